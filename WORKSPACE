@@ -1,0 +1,5 @@
+workspace(name = "lacuna")
+
+load("//tools:deps.bzl", "lacuna_deps")
+
+lacuna_deps()

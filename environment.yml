@@ -1,0 +1,7 @@
+# The pinned tools and libraries that ./dev installs into .env/build on first use.
+channels:
+  - conda-forge
+dependencies:
+  - bazel=7.7.1
+  - eigen=5.0.1
+  - gtest=1.17.0=h84d6215_1

@@ -1,0 +1,25 @@
+"""Lacuna's dependencies, for projects that use a WORKSPACE file."""
+
+load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
+load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+
+def lacuna_deps():
+    """Declares each dependency that the workspace has not declared already.
+
+    Bazel itself supplies `rules_cc` and `platforms` to a WORKSPACE build.
+    """
+    maybe(
+        http_archive,
+        name = "eigen",
+        build_file = Label("//tools/third_party:eigen.BUILD"),
+        integrity = "sha256-6cMm3IwFzR4ETHHzDxsuNKYWGjtuz0RdVrU/8WaePew=",
+        strip_prefix = "eigen-5.0.1",
+        url = "https://gitlab.com/libeigen/eigen/-/archive/5.0.1/eigen-5.0.1.tar.gz",
+    )
+    maybe(
+        http_archive,
+        name = "googletest",
+        integrity = "sha256-Zfq3AdmCnTjLd8FKzcQx0hCL/b+JeeQOuK5Wft8Qsnw=",
+        strip_prefix = "googletest-1.17.0",
+        url = "https://github.com/google/googletest/releases/download/v1.17.0/googletest-1.17.0.tar.gz",
+    )

@@ -1,0 +1,101 @@
+"""How Lacuna's libraries, vector kernels and tests are compiled."""
+
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+
+# Without fused contraction a formula rounds the same way in every loop that it is inlined into.
+_ARITHMETIC = ["-ffp-contract=off", "-fno-math-errno", "-fwrapv"]
+
+_WIDE_ISAS = Label("//tools:wide_isas")
+
+_ISAS = {
+    "avx2": ["-march=x86-64-v3", "-DLACUNA_WIDE"],
+    "avx512": ["-march=x86-64-v4", "-mprefer-vector-width=512", "-DLACUNA_WIDE"],
+    "baseline": [],
+}
+
+def lacuna_library(name, kernels = False, **attributes):
+    """A library whose headers are included as "lacuna/<package>/<file>".
+
+    It is optimised unless the build is for debugging, so a plain `bazel build` is fast too.
+
+    Args:
+      name: the target's name.
+      kernels: whether it holds CPU kernels, which are optimised even then.
+      **attributes: passed on to cc_library.
+    """
+    optimise = ["-O3"] if kernels else select({
+        Label("//tools:debug"): [],
+        "//conditions:default": ["-O2"],
+    })
+    cc_library(
+        name = name,
+        copts = optimise + _ARITHMETIC,
+        include_prefix = "/".join(["lacuna", native.package_name()]).rstrip("/"),
+        linkstatic = True,
+        local_defines = select({
+            _WIDE_ISAS: ["LACUNA_WIDE_ISAS"],
+            "//conditions:default": [],
+        }),
+        **attributes
+    )
+
+def lacuna_simd_library(name, srcs, deps, visibility = None):
+    """Compiles vector loops once for each instruction set, each with an Eigen of its own.
+
+    Args:
+      name: the target that links them all; each one is also `<name>_<instruction set>`.
+      srcs: the loops.
+      deps: what they include.
+      visibility: of all these targets.
+    """
+    for isa, flags in _ISAS.items():
+        cc_library(
+            name = name + "_" + isa,
+            srcs = srcs,
+            copts = ["-O3"] + _ARITHMETIC + flags,
+            linkstatic = True,
+            local_defines = [
+                "Eigen=Eigen_lacuna_" + isa,
+                "LACUNA_ISA=k" + isa.capitalize(),
+                "EIGEN_DONT_PARALLELIZE",
+                "EIGEN_NO_DEBUG",
+                "EIGEN_NO_IO",
+            ],
+            target_compatible_with = select({
+                _WIDE_ISAS: [],
+                "//conditions:default": ["@platforms//:incompatible"] if flags else [],
+            }),
+            visibility = visibility,
+            deps = deps + ["@eigen"],
+        )
+    cc_library(
+        name = name,
+        visibility = visibility,
+        deps = [name + "_baseline"] + select({
+            _WIDE_ISAS: [name + "_avx2", name + "_avx512"],
+            "//conditions:default": [],
+        }),
+    )
+
+def lacuna_test(name, srcs, deps = [], every_isa = False, **attributes):
+    """A GoogleTest program.
+
+    Args:
+      name: the target's name.
+      srcs: its sources, which are compiled once.
+      deps: what they need beside Lacuna and the test support.
+      every_isa: whether to run it once for each instruction set, as `<name>_<instruction set>`.
+      **attributes: passed on to cc_test.
+    """
+    cc_library(
+        name = name + "_cases",
+        testonly = True,
+        srcs = srcs,
+        copts = ["-Og"],
+        linkstatic = True,
+        alwayslink = True,
+        deps = deps + ["//:lacuna", "//tests/support"],
+    )
+    runs = {name + "_" + isa: {"LACUNA_MAX_ISA": isa} for isa in _ISAS} if every_isa else {name: {}}
+    for run, env in runs.items():
+        cc_test(name = run, env = env, deps = [name + "_cases", "//tests/support:main"], **attributes)
