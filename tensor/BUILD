@@ -1,0 +1,42 @@
+load("//tools:rules.bzl", "lacuna_library", "lacuna_simd_library")
+
+# Devices, dtypes, memory and dense kernels. It knows nothing of sparsity or gradients.
+
+package(default_visibility = [
+    "//sparse:__pkg__",
+    "//tests:__subpackages__",
+])
+
+lacuna_library(
+    name = "headers",
+    hdrs = glob(["**/*.h"]),
+)
+
+lacuna_simd_library(
+    name = "simd",
+    srcs = glob(["cpu/simd/*.cc"]),
+    deps = [":headers"],
+)
+
+lacuna_library(
+    name = "cpu",
+    srcs = glob(["cpu/*.cc"]),
+    kernels = True,
+    linkopts = ["-pthread"],
+    deps = [
+        ":headers",
+        ":simd",
+    ],
+)
+
+lacuna_library(
+    name = "tensor",
+    srcs = glob([
+        "*.cc",
+        "ops/*.cc",
+    ]),
+    deps = [
+        ":cpu",
+        ":headers",
+    ],
+)

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+
+#include "lacuna/tensor/device.h"
+#include "lacuna/tensor/kernels/arguments.h"
+#include "lacuna/tensor/kernels/index_kernels.h"
+#include "lacuna/tensor/storage.h"
+
+namespace lacuna {
+
+/// Everything that a type of device must provide. The rest of Lacuna reaches memory and kernels
+/// through this alone; sparse/backend.h adds the two sparse products.
+///
+/// Each call works on the calling thread's current device. Results may not depend on the number of
+/// threads, or on where the operands lie in memory.
+class Backend {
+ public:
+  virtual int device_count() { return 1; }
+  virtual int current_device() { return 0; }
+  virtual void set_device(int /*index*/) {}
+  virtual void restore_device(int /*index*/) noexcept {}
+
+  virtual Ref<Storage> allocate(int64_t bytes) = 0;
+
+  virtual void map(const MapArgs& args) = 0;
+  virtual void reduce(const ReduceArgs& args) = 0;
+  virtual void softmax(const SoftmaxArgs& args) = 0;
+  virtual void top_k(const TopKArgs& args) = 0;
+  virtual void gemm(const GemmArgs& args) = 0;
+  virtual void move_rows(const MoveRowsArgs& args) = 0;
+  virtual void uniform(const UniformArgs& args) = 0;
+  virtual void sort(const SortArgs& args) = 0;
+  virtual void update(const UpdateArgs& args) = 0;
+
+  /// out[i] = the sum of the first i of `size` indices, for each i up to `size` itself.
+  virtual void prefix_sum(int64_t size, IndexInput in, int64_t* out) = 0;
+  /// Runs `kernel(i)` for each i in [0, size), in any order.
+  virtual void for_each(int64_t size, const IndexKernel& kernel) = 0;
+  /// The number of i in [0, size) that pass the test.
+  virtual int64_t count_if(int64_t size, const IndexTest& test) = 0;
+  /// Writes those i in ascending order.
+  virtual void list_if(int64_t size, const IndexTest& test, Output out) = 0;
+
+ protected:
+  // Back ends are never destroyed, so that tensors work in static destructors.
+  ~Backend() = default;
+};
+
+/// The back end of a type of device; an error that says why if there is none.
+Backend& backend_for(DeviceType type);
+
+}  // namespace lacuna

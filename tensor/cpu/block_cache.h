@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+
+#include "lacuna/tensor/cpu/size_class.h"
+
+namespace lacuna::cpu {
+
+/// Large blocks from the system, on transparent huge pages, kept for reuse after they are freed.
+///
+/// Idle blocks are held to an eighth of the machine's memory. They are also given back, least
+/// recently wanted first, before a new block would take the total far above the most ever in use.
+class BlockCache {
+ public:
+  static constexpr size_t kLargestBlock = size_t{1} << 47;
+
+  static BlockCache& instance();
+
+  /// Null if the system has no memory for it.
+  void* take(SizeClass size);
+  void give(void* block, SizeClass size) noexcept;
+
+ private:
+  struct Shelf {
+    FreeList blocks;
+    size_t block_bytes = 0;
+    uint64_t last_wanted = 0;
+  };
+
+  BlockCache();
+  void shrink_idle_to(size_t bytes) noexcept;
+
+  std::mutex mutex_;
+  std::array<Shelf, SizeClass(kLargestBlock).index + 1> shelves_;
+  uint64_t clock_ = 0;
+  size_t idle_limit_;
+  size_t idle_ = 0;
+  size_t in_use_ = 0;
+  size_t most_in_use_ = 0;
+};
+
+}  // namespace lacuna::cpu

@@ -1,0 +1,37 @@
+#include "lacuna/tensor/cpu/convert.h"
+
+#include <algorithm>
+#include <concepts>
+#include <cstring>
+
+namespace lacuna::cpu {
+namespace {
+
+template <class To, class From>
+void convert_row(To* out, int64_t out_step, const From* in, int64_t in_step, int64_t count) {
+  if (out_step != 1 || in_step > 1) {
+    for (int64_t i = 0; i < count; ++i) out[i * out_step] = convert<To>(in[i * in_step]);
+  } else if (in_step == 0) {
+    std::fill_n(out, count, convert<To>(*in));
+  } else if constexpr (std::same_as<To, From>) {
+    std::memmove(out, in, count * sizeof(To));
+  } else {
+    for (int64_t i = 0; i < count; ++i) out[i] = convert<To>(in[i]);
+  }
+}
+
+}  // namespace
+
+void convert_tile(Output out, Steps out_steps, Input in, Steps in_steps, int64_t rows,
+                  int64_t columns) {
+  visit_dtype(out.dtype, [&]<class To>(To) {
+    visit_dtype(in.dtype, [&]<class From>(From) {
+      for (int64_t row = 0; row < rows; ++row) {
+        convert_row(out.as<To>() + row * out_steps.row, out_steps.column,
+                    in.as<From>() + row * in_steps.row, in_steps.column, columns);
+      }
+    });
+  });
+}
+
+}  // namespace lacuna::cpu

@@ -1,0 +1,126 @@
+// Matrix products are cut into tiles of the result. Where those are too few to share out and the
+// inner dimension is long, as in a weight's gradient, that is cut too and the parts are summed.
+
+#include <concepts>
+#include <tuple>
+#include <utility>
+
+#include "lacuna/tensor/cpu/backend.h"
+#include "lacuna/tensor/cpu/dispatch.h"
+#include "lacuna/tensor/cpu/scratch.h"
+#include "lacuna/tensor/cpu/simd/loops.h"
+#include "lacuna/tensor/cpu/thread_pool.h"
+
+namespace lacuna::cpu {
+namespace {
+
+constexpr int64_t kMultipliesPerChunk = int64_t{1} << 20;
+constexpr int64_t kSmallestPackedSide = 192;
+constexpr int64_t kEnoughTiles = 16;
+
+enum class Method : uint8_t { kPacked, kDirect, kDots };
+
+struct Tiling {
+  Method method;
+  int64_t m;
+  int64_t n;
+  int64_t k;
+};
+
+// The step that cuts `size` into equal parts of about `most`, as a multiple of `unit`.
+int64_t even_step(int64_t size, int64_t most, int64_t unit) {
+  if (size <= most) return size;
+  return ceil_div(ceil_div(size, ceil_div(size, most)), unit) * unit;
+}
+
+Tiling choose_tiling(const GemmArgs& args) {
+  const auto [m, n, k] = std::tuple(args.m, args.n, args.k);
+  Tiling tiling{};
+  if (n == 1 && args.a.column_stride == 1 && args.b.row_stride == 1) {
+    tiling = {Method::kDots, smaller(m, grain_for(k + 16)), 1, k};
+  } else if (is_floating_point(args.out.dtype) &&
+             smaller(m, smaller(n, k)) >= kSmallestPackedSide) {
+    tiling = {Method::kPacked, even_step(m, 256, 16), even_step(n, 512, 48), k};
+  } else {
+    const int64_t columns = even_step(n, 128, 64);
+    const int64_t rows = larger(96, kMultipliesPerChunk / (larger(columns, 16) * k));
+    tiling = {Method::kDirect, even_step(m, rows, 24), columns, k};
+  }
+  if (args.batch * ceil_div(m, tiling.m) * ceil_div(n, tiling.n) < kEnoughTiles) {
+    const int64_t depth = kMultipliesPerChunk / (tiling.m * larger(tiling.n, 16));
+    tiling.k = even_step(k, larger(depth, 2048), 128);
+  }
+  return tiling;
+}
+
+// A product with a vector is the same in memory as its transpose, so take whichever of the two
+// reads the matrix along its contiguous dimension.
+GemmArgs oriented(GemmArgs args) {
+  const bool flip = args.n == 1 ? args.a.column_stride != 1 : args.m == 1 && args.b.row_stride == 1;
+  if (flip) {
+    std::swap(args.m, args.n);
+    std::swap(args.a, args.b);
+    std::swap(args.a.row_stride, args.a.column_stride);
+    std::swap(args.b.row_stride, args.b.column_stride);
+  }
+  return args;
+}
+
+template <class T>
+Product<T>::Matrix part_of(const GemmArgs::Matrix& matrix, int64_t batch, int64_t row,
+                           int64_t column) {
+  return {matrix.elements.as<T>() + batch * matrix.batch_stride + row * matrix.row_stride +
+              column * matrix.column_stride,
+          matrix.row_stride, matrix.column_stride};
+}
+
+template <class T>
+void multiply(Method method, const Product<T>& p) {
+  dispatch<T>([&]<Isa I>() {
+    if (method == Method::kDots) {
+      multiply_by_vector<I, T>({p.a.data, p.a.row_stride, p.m, p.k}, p.b.data, p.out);
+    } else if (method == Method::kDirect) {
+      multiply_direct<I>(p);
+    } else if constexpr (std::floating_point<T>) {
+      multiply_packed<I>(p);
+    }
+  });
+}
+
+// Writes out[batch, parts, m, n].
+template <class T>
+void multiply_tiles(const GemmArgs& args, const Tiling& tiling, int64_t parts, T* out) {
+  const int64_t down = ceil_div(args.m, tiling.m);
+  const int64_t across = ceil_div(args.n, tiling.n);
+  const int64_t work = tiling.m * larger(tiling.n, 16) * tiling.k / 16;
+  parallel_each(args.batch * parts * down * across, work, [&](int64_t tile) {
+    const int64_t column = tile % across * tiling.n;
+    const int64_t row = tile / across % down * tiling.m;
+    const int64_t plane = tile / across / down;
+    const int64_t k = plane % parts * tiling.k;
+    multiply<T>(tiling.method, {.out = out + (plane * args.m + row) * args.n + column,
+                                .out_row_stride = args.n,
+                                .a = part_of<T>(args.a, plane / parts, row, k),
+                                .b = part_of<T>(args.b, plane / parts, k, column),
+                                .m = smaller(tiling.m, args.m - row),
+                                .n = smaller(tiling.n, args.n - column),
+                                .k = smaller(tiling.k, args.k - k)});
+  });
+}
+
+}  // namespace
+
+void CpuBackend::gemm(const GemmArgs& args) {
+  const GemmArgs product = oriented(args);
+  const Tiling tiling = choose_tiling(product);
+  const int64_t parts = ceil_div(args.k, tiling.k);
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
+    if (parts == 1) return multiply_tiles(product, tiling, 1, args.out.as<T>());
+
+    const Scratch<T> partial(args.batch * parts * args.m * args.n);
+    multiply_tiles(product, tiling, parts, partial.data());
+    reduce({Fold::kSum, args.out, Output::of(partial.data()), args.batch, parts, args.m * args.n});
+  });
+}
+
+}  // namespace lacuna::cpu

@@ -1,0 +1,73 @@
+#include <atomic>
+#include <numeric>
+#include <variant>
+
+#include "lacuna/tensor/cpu/backend.h"
+#include "lacuna/tensor/cpu/scratch.h"
+#include "lacuna/tensor/cpu/thread_pool.h"
+
+namespace lacuna::cpu {
+namespace {
+
+// Kernels and tests are taken by value, so that the compiler can hoist their checks of index width.
+
+template <class Kernel>
+void run_range(const Kernel kernel, int64_t begin, int64_t end) {
+  for (int64_t i = begin; i < end; ++i) kernel(i);
+}
+
+template <class Test>
+int64_t count_range(const Test test, int64_t begin, int64_t end) {
+  int64_t count = 0;
+  for (int64_t i = begin; i < end; ++i) count += test(i);
+  return count;
+}
+
+// Writes every candidate and advances past those that pass, which needs no branch on the data.
+template <class Test>
+void list_range(const Test test, int64_t i, const IndexOutput out, int64_t slot, int64_t end_slot) {
+  for (; slot < end_slot; ++i) {
+    out.set(slot, i);
+    slot += test(i);
+  }
+}
+
+}  // namespace
+
+void CpuBackend::prefix_sum(int64_t size, IndexInput in, int64_t* out) {
+  out[0] = 0;
+  for (int64_t i = 0; i < size; ++i) out[i + 1] = out[i] + in[i];
+}
+
+void CpuBackend::for_each(int64_t size, const IndexKernel& kernel) {
+  parallel_for(size, kChunkWork / 4, [&](int64_t begin, int64_t end) {
+    std::visit([&](const auto& chosen) { run_range(chosen, begin, end); }, kernel);
+  });
+}
+
+int64_t CpuBackend::count_if(int64_t size, const IndexTest& test) {
+  std::atomic<int64_t> total = 0;
+  parallel_for(size, kChunkWork, [&](int64_t begin, int64_t end) {
+    total += std::visit([&](const auto& chosen) { return count_range(chosen, begin, end); }, test);
+  });
+  return total;
+}
+
+void CpuBackend::list_if(int64_t size, const IndexTest& test, Output out) {
+  const int64_t chunks = ceil_div(size, kChunkWork);
+  const Scratch<int64_t> slots(chunks + 1);
+  std::visit(
+      [&](const auto& chosen) {
+        slots[0] = 0;
+        parallel_for(size, kChunkWork, [&](int64_t begin, int64_t end) {
+          slots[begin / kChunkWork + 1] = count_range(chosen, begin, end);
+        });
+        std::partial_sum(slots.data(), slots.data() + chunks + 1, slots.data());
+        parallel_each(chunks, kChunkWork, [&](int64_t chunk) {
+          list_range(chosen, chunk * kChunkWork, out, slots[chunk], slots[chunk + 1]);
+        });
+      },
+      test);
+}
+
+}  // namespace lacuna::cpu

@@ -1,0 +1,213 @@
+#pragma once
+
+// A vector register that reads like a number, on Eigen's packets. Element i of an array always
+// goes to lane i % kCount, tails included, so results do not depend on the array's address.
+
+// Exact square roots and divisions, in place of Newton steps.
+#define EIGEN_FAST_MATH 0
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+// GCC 12 finds its own AVX-512 intrinsics uninitialised, and warns of packets as template
+// arguments.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+
+#include <Eigen/Core>
+
+#include "lacuna/tensor/cpu/isa.h"
+#include "lacuna/tensor/kernels/reductions.h"
+#include "lacuna/tensor/support/integers.h"
+
+namespace lacuna::cpu {
+
+/// The instruction set that this source file is being compiled for.
+constexpr Isa kIsa = Isa::LACUNA_ISA;
+
+namespace packet = Eigen::internal;
+
+template <class T, Isa = kIsa>
+struct Lanes {
+  using Packet = packet::packet_traits<T>::type;
+  static constexpr int kCount = packet::packet_traits<T>::size;
+
+  struct Mask {
+    friend Mask operator||(Mask a, Mask b) { return {packet::por(a.bits, b.bits)}; }
+
+    Packet bits;
+  };
+
+  Lanes() = default;
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  explicit Lanes(Number each) : p(packet::pset1<Packet>(static_cast<T>(each))) {}
+
+  static Lanes of(Packet packed) {
+    Lanes lanes;
+    lanes.p = packed;
+    return lanes;
+  }
+
+  /// The first `count` elements; the other lanes get `rest`, and their memory is not touched.
+  LACUNA_PORTABLE static Lanes load(const T* from, int64_t count = kCount, T rest = 0) {
+    if (is_whole(count)) return of(packet::ploadu<Packet>(from));
+#ifdef __AVX512F__
+    if constexpr (std::same_as<T, float>) {
+      return of(_mm512_mask_loadu_ps(Lanes(rest).p, first<__mmask16>(count), from));
+    } else {
+      return of(_mm512_mask_loadu_pd(Lanes(rest).p, first<__mmask8>(count), from));
+    }
+#elif defined(__AVX2__)
+    const Mask wanted = of(packet::plset<Packet>(0)) < Lanes(count);
+    return select(wanted, of(packet::ploaduSegment<Packet>(from, 0, count)), Lanes(rest));
+#else
+    T padded[kCount];
+    for (int i = 0; i < kCount; ++i) padded[i] = i < count ? from[i] : rest;
+    return load(padded);
+#endif
+  }
+
+  LACUNA_PORTABLE void store(T* to, int64_t count = kCount) const {
+    if (is_whole(count)) return packet::pstoreu(to, p);
+#ifdef __AVX512F__
+    if constexpr (std::same_as<T, float>) {
+      _mm512_mask_storeu_ps(to, first<__mmask16>(count), p);
+    } else {
+      _mm512_mask_storeu_pd(to, first<__mmask8>(count), p);
+    }
+#else
+    T all[kCount];
+    packet::pstoreu(all, p);
+    for (int i = 0; i < kCount; ++i) {
+      if (i < count) to[i] = all[i];
+    }
+#endif
+  }
+
+  /// Folds the lanes into one number.
+  T fold(fn::Sum) const { return packet::predux(p); }
+  T fold(fn::Max) const { return has_nan() ? T(NAN) : packet::predux_max(p); }
+  T fold(fn::Min) const { return has_nan() ? T(NAN) : packet::predux_min(p); }
+
+  friend Lanes operator+(Lanes a, Lanes b) { return of(packet::padd(a.p, b.p)); }
+  friend Lanes operator-(Lanes a, Lanes b) { return of(packet::psub(a.p, b.p)); }
+  friend Lanes operator*(Lanes a, Lanes b) { return of(packet::pmul(a.p, b.p)); }
+  friend Lanes operator/(Lanes a, Lanes b) { return of(packet::pdiv(a.p, b.p)); }
+  friend Lanes operator-(Lanes x) { return of(packet::pnegate(x.p)); }
+  friend Lanes multiply_add(Lanes a, Lanes b, Lanes c) { return of(packet::pmadd(a.p, b.p, c.p)); }
+
+  friend Mask operator==(Lanes a, Lanes b) { return {packet::pcmp_eq(a.p, b.p)}; }
+  friend Mask operator<(Lanes a, Lanes b) { return {packet::pcmp_lt(a.p, b.p)}; }
+  friend Mask operator<=(Lanes a, Lanes b) { return {packet::pcmp_le(a.p, b.p)}; }
+  friend Mask operator>(Lanes a, Lanes b) { return b < a; }
+  friend Mask is_nan(Lanes x) { return {packet::pcmp_lt_or_nan(x.p, x.p)}; }
+  friend Lanes select(Mask mask, Lanes a, Lanes b) {
+    return of(packet::pselect(mask.bits, a.p, b.p));
+  }
+
+  friend Lanes abs(Lanes x) { return of(packet::pabs(x.p)); }
+  friend Lanes cos(Lanes x) { return of(packet::pcos(x.p)); }
+  friend Lanes exp(Lanes x) { return of(packet::pexp(x.p)); }
+  friend Lanes floor(Lanes x) { return of(packet::pfloor(x.p)); }
+  friend Lanes log(Lanes x) { return of(packet::plog(x.p)); }
+  friend Lanes log1p(Lanes x) { return of(packet::generic_log1p(x.p)); }
+  friend Lanes power(Lanes a, Lanes b) { return of(packet::generic_pow(a.p, b.p)); }
+  friend Lanes sin(Lanes x) { return of(packet::psin(x.p)); }
+  friend Lanes sqrt(Lanes x) { return of(packet::psqrt(x.p)); }
+  friend Lanes tanh(Lanes x) { return select(is_nan(x), x, of(packet::ptanh(x.p))); }
+
+  Packet p;
+
+ private:
+  // AVX-512 masks cost nothing, so there a count that is not a constant is not worth a branch.
+  LACUNA_PORTABLE static bool is_whole(int64_t count) {
+    return (kIsa != Isa::kAvx512 || __builtin_constant_p(count)) && count == kCount;
+  }
+
+  template <class Bits>
+  static Bits first(int64_t count) {
+    return static_cast<Bits>((1U << count) - 1);
+  }
+
+  bool has_nan() const { return packet::predux_any(is_nan(*this).bits); }
+};
+
+/// Integers take the same loops, one at a time.
+template <Isa I>
+struct Lanes<int64_t, I> {
+  static constexpr int kCount = 1;
+
+  Lanes() = default;
+  Lanes(int64_t each) : value(each) {}
+  operator int64_t() const { return value; }
+
+  static Lanes load(const int64_t* from, int64_t /*count*/ = 1, int64_t /*rest*/ = 0) {
+    return *from;
+  }
+  void store(int64_t* to, int64_t /*count*/ = 1) const { *to = value; }
+  int64_t fold(auto /*reduction*/) const { return value; }
+
+  friend Lanes abs(Lanes x) { return x < 0 ? -x : x.value; }
+  friend Lanes multiply_add(Lanes a, Lanes b, Lanes c) { return a * b + c; }
+  friend Lanes power(Lanes a, Lanes b) { return fn::power(a.value, b.value); }
+
+  int64_t value;
+};
+
+/// Calls `body(i, count)` for each vector of [0, size). `count` is a constant except at the tail.
+template <class T, class Body>
+LACUNA_PORTABLE void for_each_vector(int64_t size, const Body& body) {
+  constexpr int64_t kCount = Lanes<T>::kCount;
+  int64_t i = 0;
+  for (; i + kCount <= size; i += kCount) body(i, std::integral_constant<int64_t, kCount>());
+  if (i < size) body(i, size - i);
+}
+
+/// Folds `term(i, count)` over the vectors of [0, size) with the reduction R. A term's spare lanes
+/// must hold the identity. Long sums are taken in blocks, which keeps their rounding error small.
+template <class R, class T, class Term>
+LACUNA_PORTABLE T fold_vectors(int64_t size, const Term& term) {
+  using V = Lanes<T>;
+  constexpr int64_t kStep = 4 * V::kCount;
+  constexpr int64_t kBlock = 64 * kStep;
+  const std::integral_constant<int64_t, V::kCount> whole;
+  const V identity(R::template kIdentity<T>);
+
+  V total = identity;
+  int64_t i = 0;
+  while (i + kStep <= size) {
+    V partial[4] = {identity, identity, identity, identity};
+    for (const int64_t end = smaller(size, i + kBlock); i + kStep <= end; i += kStep) {
+      for (int k = 0; k < 4; ++k) partial[k] = R::apply(partial[k], term(i + k * V::kCount, whole));
+    }
+    total = R::apply(total,
+                     R::apply(R::apply(partial[0], partial[1]), R::apply(partial[2], partial[3])));
+  }
+  for_each_vector<T>(size - i,
+                     [&](int64_t j, auto count) { total = R::apply(total, term(i + j, count)); });
+  return total.fold(R());
+}
+
+template <class T, Isa = kIsa>
+LACUNA_PORTABLE T dot(const T* a, const T* b, int64_t size) {
+  using V = Lanes<T>;
+  return fold_vectors<fn::Sum, T>(size, [&](int64_t i, auto count) -> V {
+    return V::load(a + i, count) * V::load(b + i, count);
+  });
+}
+
+}  // namespace lacuna::cpu
+
+// Instantiates a loop for each type that this instruction set serves.
+#define LACUNA_FOR_FLOATING_TYPES(INSTANTIATE) INSTANTIATE(float) INSTANTIATE(double)
+#ifdef LACUNA_WIDE
+#define LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE) LACUNA_FOR_FLOATING_TYPES(INSTANTIATE)
+#else
+#define LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE) \
+  LACUNA_FOR_FLOATING_TYPES(INSTANTIATE) INSTANTIATE(int64_t)
+#endif

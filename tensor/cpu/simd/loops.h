@@ -1,0 +1,104 @@
+#pragma once
+
+// The inner loops, which are compiled once for each instruction set. They run on one thread, over
+// raw memory, in float or double; the baseline has them for int64_t too.
+//
+// Their sources may leave no function out of line unless its name holds the instruction set: of
+// several copies, the linker could keep the one that this processor cannot run.
+
+#include <cstdint>
+
+#include "lacuna/tensor/cpu/isa.h"
+#include "lacuna/tensor/kernels/arguments.h"
+
+namespace lacuna::cpu {
+
+/// A rectangle of an elementwise operation. Along a row each input is contiguous or constant.
+template <class T>
+struct MapTile {
+  struct Operand {
+    const T* data;
+    int64_t row_stride;
+    bool constant;
+  };
+
+  T* out;
+  int64_t out_row_stride;
+  Operand inputs[MapArgs::kMaxInputs];
+  int64_t rows;
+  int64_t columns;
+};
+
+template <Isa, class T>
+void map_tile(int functor, const MapTile<T>& tile);
+
+/// A rectangle of a matrix whose rows are contiguous.
+template <class T>
+struct Block {
+  const T* data;
+  int64_t row_stride;
+  int64_t rows;
+  int64_t columns;
+};
+
+/// out[r * out_stride] = the fold of row r.
+template <Isa, class T>
+void fold_each_row(Fold fold, const Block<T>& in, T* out, int64_t out_stride);
+
+/// out[c] = the fold of column c.
+template <Isa, class T>
+void fold_each_column(Fold fold, const Block<T>& in, T* out);
+
+template <Isa, class T>
+void softmax_rows(const Block<T>& in, T* out, bool logarithm);
+
+/// out[m, n] = a[m, k] × b[k, n].
+template <class T>
+struct Product {
+  struct Matrix {
+    const T* data;
+    int64_t row_stride;
+    int64_t column_stride;
+  };
+
+  T* out;
+  int64_t out_row_stride;
+  Matrix a;
+  Matrix b;
+  int64_t m;
+  int64_t n;
+  int64_t k;
+};
+
+/// Packs both operands, which pays when all three dimensions are large.
+template <Isa, class T>
+void multiply_packed(const Product<T>& product);
+
+/// Reads `a` where it lies, which is faster for small and narrow products.
+template <Isa, class T>
+void multiply_direct(const Product<T>& product);
+
+/// out[r] = row r · vector.
+template <Isa, class T>
+void multiply_by_vector(const Block<T>& matrix, const T* vector, T* out);
+
+/// Rows of a parameter to update: row i of the gradient belongs to row `rows[first + i]`.
+template <class T>
+struct UpdateRows {
+  T* parameter;
+  T* states[fn::kMaxStates];
+  const T* gradient;  // null for zeros
+  IndexInput rows;
+  int64_t first;
+  int64_t count;
+  int64_t width;
+};
+
+template <Isa, class T>
+void update_rows(const UpdateRule& rule, const UpdateRows<T>& rows);
+
+/// Fills `count` elements from the start of the stream.
+template <Isa, class T>
+void fill_uniform(Philox stream, T* out, int64_t count);
+
+}  // namespace lacuna::cpu

@@ -1,0 +1,47 @@
+#include <variant>
+
+#include "lacuna/tensor/cpu/simd/lanes.h"
+#include "lacuna/tensor/cpu/simd/loops.h"
+#include "lacuna/tensor/cpu/simd/prefetch.h"
+
+namespace lacuna::cpu {
+namespace {
+
+// Takes its arguments by value, so that the compiler knows that no store changes them.
+template <class Rule, class T>
+[[gnu::flatten]] void apply_to_rows(const Rule rule, const UpdateRows<T> job) {
+  using V = Lanes<T>;
+  for (int64_t i = 0; i < job.count; ++i) {
+    if (i + kPrefetchDistance < job.count) {
+      const int64_t ahead = job.rows[job.first + i + kPrefetchDistance] * job.width;
+      prefetch_row(job.parameter + ahead, job.width);
+      for (int s = 0; s < Rule::kStates; ++s) prefetch_row(job.states[s] + ahead, job.width);
+    }
+    const int64_t row = job.rows[job.first + i] * job.width;
+    for_each_vector<T>(job.width, [&](int64_t j, auto count) {
+      V parameter = V::load(job.parameter + row + j, count);
+      V states[fn::kMaxStates];
+      for (int s = 0; s < Rule::kStates; ++s) states[s] = V::load(job.states[s] + row + j, count);
+      const V gradient = job.gradient ? V::load(job.gradient + i * job.width + j, count) : V(0);
+      rule(parameter, gradient, states);
+      parameter.store(job.parameter + row + j, count);
+      for (int s = 0; s < Rule::kStates; ++s) states[s].store(job.states[s] + row + j, count);
+    });
+  }
+}
+
+}  // namespace
+
+template <Isa, class T>
+void update_rows(const UpdateRule& rule, const UpdateRows<T>& rows) {
+  std::visit(
+      [&]<class Rule>(const Rule& chosen) {
+        if constexpr (fn::kUpdatesIn<Rule, T>) apply_to_rows(chosen, rows);
+      },
+      rule);
+}
+
+#define INSTANTIATE(T) template void update_rows<kIsa>(const UpdateRule&, const UpdateRows<T>&);
+LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)
+
+}  // namespace lacuna::cpu

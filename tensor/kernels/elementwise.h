@@ -1,0 +1,121 @@
+#pragma once
+
+// The maths of each elementwise operation, written once. V is a vector of lanes on the CPU, and one
+// number in a CUDA thread. A new functor also goes into the list at the end.
+
+#include <cstdint>
+#include <numbers>
+
+#include "lacuna/tensor/kernels/scalar_math.h"
+#include "lacuna/tensor/support/type_list.h"
+
+namespace lacuna::fn {
+
+/// How a functor's result type follows from the promoted type of its operands.
+enum class Kind : uint8_t {
+  kArithmetic,  // the same
+  kFloating,    // the same, but integers become float
+  kInteger,     // the same, and never real
+  kPredicate,   // bool
+};
+
+template <Kind K, int Arity>
+struct Functor {
+  static constexpr Kind kKind = K;
+  static constexpr int kArity = Arity;
+};
+
+template <int Arity>
+using Arithmetic = Functor<Kind::kArithmetic, Arity>;
+template <int Arity>
+using Floating = Functor<Kind::kFloating, Arity>;
+using Predicate = Functor<Kind::kPredicate, 2>;
+
+// clang-format off
+#define LACUNA_APPLY template <class V> LACUNA_PORTABLE static V apply
+
+struct Copy : Arithmetic<1> { LACUNA_APPLY(V x) { return x; } };
+struct Neg : Arithmetic<1> { LACUNA_APPLY(V x) { return -x; } };
+struct Abs : Arithmetic<1> { LACUNA_APPLY(V x) { return abs(x); } };
+struct Square : Arithmetic<1> { LACUNA_APPLY(V x) { return x * x; } };
+struct SquareBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return g * (x + x); } };
+struct Sign : Arithmetic<1> {
+  LACUNA_APPLY(V x) { return select(x > V(0), V(1), select(x < V(0), V(-1), V(0))); }
+};
+
+struct Add : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return a + b; } };
+struct Sub : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return a - b; } };
+struct Mul : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return a * b; } };
+struct Div : Floating<2> { LACUNA_APPLY(V a, V b) { return a / b; } };
+struct Pow : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return power(a, b); } };
+struct AddScaled : Arithmetic<3> { LACUNA_APPLY(V a, V b, V scale) { return a + b * scale; } };
+struct Maximum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return select(a > b || is_nan(a), a, b); } };
+struct Minimum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return select(a < b || is_nan(a), a, b); } };
+struct Where : Arithmetic<3> { LACUNA_APPLY(V test, V a, V b) { return select(test == V(0), b, a); } };
+
+struct Equal : Predicate { LACUNA_APPLY(V a, V b) { return select(a == b, V(1), V(0)); } };
+struct NotEqual : Predicate { LACUNA_APPLY(V a, V b) { return select(a == b, V(0), V(1)); } };
+struct Less : Predicate { LACUNA_APPLY(V a, V b) { return select(a < b, V(1), V(0)); } };
+struct LessEqual : Predicate { LACUNA_APPLY(V a, V b) { return select(a <= b, V(1), V(0)); } };
+
+struct Exp : Floating<1> { LACUNA_APPLY(V x) { return exp(x); } };
+struct Log : Floating<1> { LACUNA_APPLY(V x) { return log(x); } };
+struct Sqrt : Floating<1> { LACUNA_APPLY(V x) { return sqrt(x); } };
+struct Rsqrt : Floating<1> { LACUNA_APPLY(V x) { return V(1) / sqrt(x); } };
+struct Sin : Floating<1> { LACUNA_APPLY(V x) { return sin(x); } };
+struct Cos : Floating<1> { LACUNA_APPLY(V x) { return cos(x); } };
+
+struct Relu : Arithmetic<1> { LACUNA_APPLY(V x) { return select(x < V(0), V(0), x); } };
+struct ReluBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return select(y <= V(0), V(0), g); } };
+
+struct Tanh : Floating<1> { LACUNA_APPLY(V x) { return tanh(x); } };
+struct TanhBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return g * (V(1) - y * y); } };
+
+struct Sigmoid : Floating<1> { LACUNA_APPLY(V x) { return V(1) / (V(1) + exp(-x)); } };
+struct SigmoidBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return g * y * (V(1) - y); } };
+
+struct LogSigmoid : Floating<1> {
+  LACUNA_APPLY(V x) { return select(x < V(0), x, V(0)) - log1p(exp(-abs(x))); }
+};
+struct LogSigmoidBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return g / (V(1) + exp(x)); } };
+
+// `total` is the sum of g·y for softmax, and of g for its logarithm.
+struct SoftmaxBackward : Floating<3> { LACUNA_APPLY(V g, V y, V total) { return y * (g - total); } };
+struct LogSoftmaxBackward : Floating<3> { LACUNA_APPLY(V g, V y, V total) { return g - exp(y) * total; } };
+
+// From uniform numbers u and v in [0, 1), or r in [0, 2^63), to other distributions.
+struct BoxMuller : Floating<2> {
+  LACUNA_APPLY(V u, V v) { return sqrt(V(-2) * log(V(1) - u)) * cos(V(2 * std::numbers::pi) * v); }
+};
+struct DropoutScale : Floating<3> { LACUNA_APPLY(V u, V p, V scale) { return select(u < p, V(0), scale); } };
+struct RoundDown : Floating<2> { LACUNA_APPLY(V u, V steps) { return floor(u * steps) / steps; } };
+struct IntoRange : Functor<Kind::kInteger, 3> { LACUNA_APPLY(V r, V low, V count) { return low + r % count; } };
+
+#undef LACUNA_APPLY
+// clang-format on
+
+using Elementwise =
+    TypeList<Copy, Neg, Abs, Square, SquareBackward, Sign, Add, Sub, Mul, Div, Pow, AddScaled,
+             Maximum, Minimum, Where, Equal, NotEqual, Less, LessEqual, Exp, Log, Sqrt, Rsqrt, Sin,
+             Cos, Relu, ReluBackward, Tanh, TanhBackward, Sigmoid, SigmoidBackward, LogSigmoid,
+             LogSigmoidBackward, SoftmaxBackward, LogSoftmaxBackward, BoxMuller, DropoutScale,
+             RoundDown, IntoRange>;
+
+/// Whether a functor is ever asked to compute in T.
+template <class F, class T>
+inline constexpr bool kComputesIn =
+    F::kKind != (std::integral<T> ? Kind::kFloating : Kind::kInteger);
+
+/// Applies F to `operand(0)`, `operand(1)`, ..., as many as it takes.
+template <class F, class Operand>
+LACUNA_PORTABLE auto apply_to(const Operand& operand) {
+  if constexpr (F::kArity == 1) {
+    return F::apply(operand(0));
+  } else if constexpr (F::kArity == 2) {
+    return F::apply(operand(0), operand(1));
+  } else {
+    return F::apply(operand(0), operand(1), operand(2));
+  }
+}
+
+}  // namespace lacuna::fn

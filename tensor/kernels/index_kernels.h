@@ -1,0 +1,146 @@
+#pragma once
+
+// Kernels on indices, each the work of one thread `i`. Every back end runs these same bodies.
+
+#include <cstdint>
+#include <variant>
+
+#include "lacuna/tensor/kernels/memory.h"
+#include "lacuna/tensor/support/integers.h"
+
+namespace lacuna {
+namespace fn {
+
+/// out[i] = start + i * step.
+template <class T>
+struct Arange {
+  Output out;
+  T start;
+  T step;
+
+  LACUNA_PORTABLE void operator()(int64_t i) const {
+    out.store(i, start + static_cast<T>(i) * step);
+  }
+};
+
+/// Appends a coordinate to row-major keys: out[i] = major[i] * size + minor[i].
+struct Ravel {
+  IndexOutput out;
+  IndexInput major;
+  IndexInput minor;
+  int64_t size;
+
+  LACUNA_PORTABLE void operator()(int64_t i) const { out.set(i, major[i] * size + minor[i]); }
+};
+
+/// The inverse of Ravel.
+struct Unravel {
+  IndexOutput major;
+  IndexOutput minor;
+  IndexInput keys;
+  int64_t size;
+
+  LACUNA_PORTABLE void operator()(int64_t i) const {
+    const int64_t key = keys[i];
+    major.set(i, key / size);
+    minor.set(i, key % size);
+  }
+};
+
+/// out[i] = how many of the sorted keys are less than wanted[i]. If `exact`, -1 where none equals
+/// it.
+struct Search {
+  IndexOutput out;
+  IndexInput sorted;
+  int64_t count;
+  IndexInput wanted;
+  bool exact;
+
+  LACUNA_PORTABLE void operator()(int64_t i) const {
+    const int64_t key = wanted[i];
+    const int64_t at = first_where(count, [&](int64_t k) { return sorted[k] >= key; });
+    out.set(i, exact && (at == count || sorted[at] != key) ? -1 : at);
+  }
+};
+
+/// Writes the number of segment `i` at the place of each of its members.
+struct LabelSegment {
+  IndexOutput out;
+  IndexInput offsets;
+  IndexInput places;
+
+  LACUNA_PORTABLE void operator()(int64_t i) const {
+    const int64_t end = offsets[i + 1];
+    for (int64_t k = offsets[i]; k < end; ++k) out.set(places[k], i);
+  }
+};
+
+/// out[i] = the length of segment chosen[i], or 0 where that is -1.
+struct MeasureSegment {
+  IndexOutput out;
+  IndexInput offsets;
+  IndexInput chosen;
+
+  LACUNA_PORTABLE void operator()(int64_t i) const {
+    const int64_t segment = chosen[i];
+    out.set(i, segment < 0 ? 0 : offsets[segment + 1] - offsets[segment]);
+  }
+};
+
+/// Copies the members of segment chosen[i] to where `out_offsets` puts it.
+struct CopySegment {
+  IndexOutput out;
+  IndexInput out_offsets;
+  IndexInput members;
+  IndexInput offsets;
+  IndexInput chosen;
+
+  LACUNA_PORTABLE void operator()(int64_t i) const {
+    const int64_t start = out_offsets[i];
+    const int64_t length = out_offsets[i + 1] - start;
+    for (int64_t k = 0; k < length; ++k) out.set(start + k, members[offsets[chosen[i]] + k]);
+  }
+};
+
+// Tests, for counting and listing the positions at which they hold.
+
+struct IsTrue {
+  const bool* mask;
+
+  LACUNA_PORTABLE bool operator()(int64_t i) const { return mask[i]; }
+};
+
+struct IsOutside {
+  IndexInput indices;
+  int64_t bound;
+
+  LACUNA_PORTABLE bool operator()(int64_t i) const {
+    return static_cast<uint64_t>(indices[i]) >= static_cast<uint64_t>(bound);
+  }
+};
+
+/// Whether the key after position `i` is smaller.
+struct Descends {
+  IndexInput keys;
+
+  LACUNA_PORTABLE bool operator()(int64_t i) const { return keys[i + 1] < keys[i]; }
+};
+
+/// Whether a run of equal keys begins or ends at `i`, which goes up to `count` itself.
+struct BoundsRun {
+  IndexInput keys;
+  int64_t count;
+
+  LACUNA_PORTABLE bool operator()(int64_t i) const {
+    return i == 0 || i == count || keys[i] != keys[i - 1];
+  }
+};
+
+}  // namespace fn
+
+using IndexKernel = std::variant<fn::Arange<int64_t>, fn::Arange<double>, fn::Ravel, fn::Unravel,
+                                 fn::Search, fn::LabelSegment, fn::MeasureSegment, fn::CopySegment>;
+
+using IndexTest = std::variant<fn::IsTrue, fn::IsOutside, fn::Descends, fn::BoundsRun>;
+
+}  // namespace lacuna

@@ -1,0 +1,40 @@
+#pragma once
+
+// The vocabulary of functors, for single numbers. cpu/simd/lanes.h has the same words for vectors.
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+
+#include "lacuna/tensor/support/portable.h"
+
+namespace lacuna::fn {
+
+using std::abs, std::cos, std::exp, std::floor, std::log, std::log1p, std::sin, std::sqrt,
+    std::tanh;
+
+template <class T>
+LACUNA_PORTABLE T select(bool condition, T if_true, T if_false) {
+  return condition ? if_true : if_false;
+}
+
+template <class T>
+LACUNA_PORTABLE bool is_nan(T x) {
+  return x != x;  // NOLINT(misc-redundant-expression)
+}
+
+template <std::floating_point T>
+LACUNA_PORTABLE T power(T base, T exponent) {
+  return std::pow(base, exponent);
+}
+
+LACUNA_PORTABLE int64_t power(int64_t base, int64_t exponent) {
+  if (exponent < 0 && base != 1 && base != -1) return 0;
+  int64_t result = 1;
+  for (; exponent != 0; exponent /= 2, base *= base) {
+    if (exponent % 2 != 0) result *= base;
+  }
+  return result;
+}
+
+}  // namespace lacuna::fn

@@ -1,0 +1,108 @@
+#pragma once
+
+// The maths of each in-place update, written once. A rule changes a parameter `p` and its `kStates`
+// running values, given the gradient `g`. V is a vector of lanes, or one number.
+
+#include <concepts>
+#include <variant>
+
+#include "lacuna/tensor/kernels/scalar_math.h"
+
+namespace lacuna {
+namespace fn {
+
+inline constexpr int kMaxStates = 2;
+
+template <class V>
+LACUNA_PORTABLE V with_decay(V g, V p, double weight_decay) {
+  return weight_decay == 0 ? g : g + V(weight_decay) * p;
+}
+
+/// A step over its scale, where no step stays none even if the scale is zero. That is what a row
+/// which a sparse gradient leaves out gets.
+template <class V>
+LACUNA_PORTABLE V scaled(V step, V scale) {
+  return select(step == V(0), step, step / scale);
+}
+
+struct Accumulate {
+  static constexpr int kStates = 0;
+
+  template <class V>
+  LACUNA_PORTABLE void operator()(V& p, V g, V* /*state*/) const {
+    p = p + g;
+  }
+};
+
+struct Descent {
+  static constexpr int kStates = 0;
+  double rate;
+  double weight_decay;
+
+  template <class V>
+  LACUNA_PORTABLE void operator()(V& p, V g, V* /*state*/) const {
+    p = p - V(rate) * with_decay(g, p, weight_decay);
+  }
+};
+
+struct Momentum {
+  static constexpr int kStates = 1;
+  double rate;
+  double weight_decay;
+  double momentum;
+  double gradient_weight;
+  bool nesterov;
+
+  template <class V>
+  LACUNA_PORTABLE void operator()(V& p, V g, V* state) const {
+    V& velocity = state[0];
+    g = with_decay(g, p, weight_decay);
+    velocity = V(momentum) * velocity + V(gradient_weight) * g;
+    p = p - V(rate) * (nesterov ? g + V(momentum) * velocity : velocity);
+  }
+};
+
+struct Adagrad {
+  static constexpr int kStates = 1;
+  double rate;
+  double weight_decay;
+  double eps;
+
+  template <class V>
+  LACUNA_PORTABLE void operator()(V& p, V g, V* state) const {
+    V& squares = state[0];
+    g = with_decay(g, p, weight_decay);
+    squares = squares + g * g;
+    p = p - scaled(V(rate) * g, sqrt(squares) + V(eps));
+  }
+};
+
+struct Adam {
+  static constexpr int kStates = 2;
+  double corrected_rate;  // the learning rate over 1 - beta1^t
+  double weight_decay;
+  double beta1;
+  double beta2;
+  double root_correction;  // 1 / sqrt(1 - beta2^t)
+  double eps;
+
+  template <class V>
+  LACUNA_PORTABLE void operator()(V& p, V g, V* state) const {
+    V& mean = state[0];
+    V& mean_square = state[1];
+    g = with_decay(g, p, weight_decay);
+    mean = V(beta1) * mean + V(1 - beta1) * g;
+    mean_square = V(beta2) * mean_square + V(1 - beta2) * g * g;
+    p = p - scaled(V(corrected_rate) * mean, sqrt(mean_square) * V(root_correction) + V(eps));
+  }
+};
+
+/// Whether a rule is ever asked to compute in T.
+template <class Rule, class T>
+inline constexpr bool kUpdatesIn = std::floating_point<T> || std::same_as<Rule, Accumulate>;
+
+}  // namespace fn
+
+using UpdateRule = std::variant<fn::Accumulate, fn::Descent, fn::Momentum, fn::Adagrad, fn::Adam>;
+
+}  // namespace lacuna

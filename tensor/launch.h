@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string_view>
+
+#include "lacuna/tensor/backend.h"
+#include "lacuna/tensor/dense_tensor.h"
+#include "lacuna/tensor/device_guard.h"
+#include "lacuna/tensor/error.h"
+
+namespace lacuna {
+
+inline void check_same_device(std::string_view op, Device a, Device b) {
+  if (a != b) fail(op, "the operands are on different devices, ", a, " and ", b);
+}
+
+/// The way from tensors to a kernel: it makes their device current, and hands out their memory.
+class Launch {
+ public:
+  Launch(std::string_view op, Device device)
+      : op_(op), device_(device), guard_(device), backend_(backend_for(device.type())) {}
+
+  Backend* operator->() const { return &backend_; }
+  Device device() const { return device_; }
+
+  /// An undefined tensor gives no data: as indices, that is 0, 1, 2, ...
+  Input read(const DenseTensor& tensor) const {
+    return tensor.defined() ? write(tensor) : Input{nullptr, kLong};
+  }
+
+  Output write(const DenseTensor& tensor) const {
+    check_same_device(op_, device_, tensor.device());
+    return {tensor.data(), tensor.dtype()};
+  }
+
+ private:
+  std::string_view op_;
+  Device device_;
+  DeviceGuard guard_;
+  Backend& backend_;
+};
+
+}  // namespace lacuna

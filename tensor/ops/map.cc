@@ -1,0 +1,144 @@
+#include "lacuna/tensor/ops/map.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "lacuna/tensor/error.h"
+#include "lacuna/tensor/launch.h"
+
+namespace lacuna::dense {
+namespace {
+
+int kind_of(DType dtype) { return is_floating_point(dtype) ? 2 : dtype == kBool ? 0 : 1; }
+
+DType operand_type(FunctorId functor, Operands inputs) {
+  const DType dtype = result_type(inputs);
+  return functor.kind == fn::Kind::kFloating && !is_floating_point(dtype) ? kFloat : dtype;
+}
+
+// The step of `x` along a dimension of the result, counted from the innermost.
+int64_t broadcast_stride(const DenseTensor& x, int64_t from_inside) {
+  const int64_t dim = x.dim() - 1 - from_inside;
+  return dim < 0 || x.size(dim) == 1 ? 0 : x.stride(dim);
+}
+
+// Makes the fewest loops that cover `out`: a dimension that continues the one inside it, in every
+// operand, is merged into it.
+void plan_loops(std::string_view op, const DenseTensor& out, Operands inputs, MapArgs& args) {
+  int rank = 0;
+  const auto add_loop = [&](int64_t size, int64_t from_inside) {
+    args.sizes[rank] = size;
+    args.out_strides[rank] = broadcast_stride(out, from_inside);
+    for (size_t k = 0; k < inputs.size(); ++k) {
+      args.inputs[k].strides[rank] = broadcast_stride(*inputs[k], from_inside);
+    }
+    ++rank;
+  };
+  const auto continues_last_loop = [&](int64_t from_inside) {
+    const int64_t size = args.sizes[rank - 1];
+    bool continues = broadcast_stride(out, from_inside) == args.out_strides[rank - 1] * size;
+    for (size_t k = 0; k < inputs.size(); ++k) {
+      continues &=
+          broadcast_stride(*inputs[k], from_inside) == args.inputs[k].strides[rank - 1] * size;
+    }
+    return continues;
+  };
+
+  for (int64_t from_inside = 0; from_inside < out.dim(); ++from_inside) {
+    const int64_t size = out.size(out.dim() - 1 - from_inside);
+    if (size == 1) continue;
+    if (rank > 0 && continues_last_loop(from_inside)) {
+      args.sizes[rank - 1] *= size;
+    } else if (rank < MapArgs::kMaxRank) {
+      add_loop(size, from_inside);
+    } else {
+      fail(op, "shape ", out.sizes(), " has more than ", MapArgs::kMaxRank,
+           " dimensions that are not contiguous");
+    }
+  }
+  while (rank < 2) add_loop(1, out.dim());
+  args.rank = rank;
+}
+
+// A number is compared as the tensor would store it, so that a half tensor of 0.1 equals 0.1.
+Scalar rounded_to(DType dtype, Scalar value) {
+  return visit_dtype(dtype, [&]<class T>(T) { return Scalar(value.to<T>()); });
+}
+
+void launch_map(std::string_view op, FunctorId functor, DType dtype, const DenseTensor& out,
+                Operands inputs) {
+  const Launch launch(op, out.device());
+  MapArgs args;
+  args.functor = functor.index;
+  args.arity = static_cast<int>(inputs.size());
+  args.compute = compute_dtype(dtype);
+  args.out = launch.write(out);
+  for (size_t k = 0; k < inputs.size(); ++k) {
+    const DenseTensor& input = *inputs[k];
+    MapArgs::Operand& operand = args.inputs[k];
+    if (input.is_number()) {
+      operand.elements = {};
+      operand.number = Input{input.data(), input.dtype()}.load<Scalar>(0);
+      if (functor.kind == fn::Kind::kPredicate && is_floating_point(dtype)) {
+        operand.number = rounded_to(dtype, operand.number);
+      }
+    } else {
+      operand.elements = launch.read(input);
+    }
+  }
+  if (out.numel() == 0) return;
+  plan_loops(op, out, inputs, args);
+  launch->map(args);
+}
+
+}  // namespace
+
+DType result_type(Operands operands) {
+  const DenseTensor& first = *operands.front();
+  const auto is_plain = [&](const DenseTensor* x) {
+    return x->dtype() == first.dtype() && !x->is_number();
+  };
+  if (std::ranges::all_of(operands, is_plain)) return first.dtype();
+
+  std::array<std::optional<DType>, 3> by_priority;
+  for (const DenseTensor* x : operands) {
+    const DType dtype = x->is_number() && x->dtype() == kDouble ? kFloat : x->dtype();
+    std::optional<DType>& slot = by_priority[x->is_number() ? 2 : x->dim() == 0 ? 1 : 0];
+    slot = promote_types(slot.value_or(dtype), dtype);
+  }
+  DType result = kBool;
+  for (const std::optional<DType>& dtype : by_priority) {
+    if (dtype && kind_of(*dtype) > kind_of(result)) result = *dtype;
+  }
+  return result;
+}
+
+DenseTensor map(std::string_view op, FunctorId functor, Operands inputs) {
+  IntArrayRef sizes = inputs.front()->sizes();
+  Device device = inputs.front()->device();
+  Dims broadcast;
+  for (const DenseTensor* x : inputs.subspan(1)) {
+    if (x->is_number()) continue;
+    device = x->device();
+    if (x->sizes() != sizes) sizes = broadcast = broadcast_sizes(op, sizes, x->sizes());
+  }
+  const DType dtype = operand_type(functor, inputs);
+  DenseTensor out =
+      DenseTensor::empty(sizes, functor.kind == fn::Kind::kPredicate ? kBool : dtype, device);
+  launch_map(op, functor, dtype, out, inputs);
+  return out;
+}
+
+void map_into(std::string_view op, FunctorId functor, const DenseTensor& out, Operands inputs) {
+  for (const DenseTensor* x : inputs) {
+    if (!broadcasts_to(x->sizes(), out.sizes())) {
+      fail(op, "shape ", x->sizes(), " does not broadcast to the destination's ", out.sizes());
+    }
+  }
+  // A number that is copied keeps all its digits.
+  const bool is_copy = functor.index == kFunctorId<fn::Copy>.index;
+  launch_map(op, functor, is_copy ? inputs[0]->dtype() : operand_type(functor, inputs), out,
+             inputs);
+}
+
+}  // namespace lacuna::dense

@@ -1,0 +1,23 @@
+#pragma once
+
+// Draws from the default generator. Parameters here are valid.
+
+#include <cstdint>
+
+#include "lacuna/tensor/dense_tensor.h"
+
+namespace lacuna::dense {
+
+/// Reals in [0, 1).
+DenseTensor uniform(IntArrayRef sizes, DType dtype, Device device);
+
+/// Reals of mean 0 and variance 1.
+DenseTensor normal(IntArrayRef sizes, DType dtype, Device device);
+
+/// Integers in [low, low + count).
+DenseTensor integers(IntArrayRef sizes, int64_t low, int64_t count, DType dtype, Device device);
+
+/// The numbers below `count`, shuffled, as an index vector.
+DenseTensor permutation(int64_t count, Device device);
+
+}  // namespace lacuna::dense

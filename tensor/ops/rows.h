@@ -1,0 +1,17 @@
+#pragma once
+
+// Indices here are contiguous vectors of Int or Long that are known to be in range.
+
+#include <cstdint>
+
+#include "lacuna/tensor/dense_tensor.h"
+
+namespace lacuna::dense {
+
+/// The slices of `x` along `dim` that `index` names.
+DenseTensor take_rows(const DenseTensor& x, const DenseTensor& index, int64_t dim = 0);
+
+/// The adjoint, for an index without repeats: `rows` slices, which are zero where it names none.
+DenseTensor put_rows(const DenseTensor& x, const DenseTensor& index, int64_t rows);
+
+}  // namespace lacuna::dense

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+#include "lacuna/tensor/device.h"
+#include "lacuna/tensor/support/ref.h"
+
+namespace lacuna {
+
+/// A block of memory on a device, shared by the tensors that view it. Each back end derives the
+/// kind that frees its own memory.
+class Storage : public RefCounted {
+ public:
+  /// Wraps memory that stays the caller's. `release`, if any, is called when no tensor needs it.
+  static Ref<Storage> borrow(void* data, int64_t bytes, Device device,
+                             std::function<void(void*)> release = {});
+
+  std::byte* data() const { return data_; }
+  int64_t nbytes() const { return bytes_; }
+  Device device() const { return device_; }
+  bool is_borrowed() const { return borrowed_; }
+
+  /// Counts in-place writes, so that a value saved for backward can tell that it was changed.
+  uint64_t version() const { return version_.load(std::memory_order_relaxed); }
+  void mark_written() { version_.store(version() + 1, std::memory_order_relaxed); }
+
+  /// A watcher holds the storage only to read it later, and checks the version when it does. The
+  /// other holders are tensors that would expect to see a write.
+  void add_watchers(int32_t count) { watchers_.fetch_add(count, std::memory_order_relaxed); }
+  int64_t viewers() const { return use_count() - watchers_.load(std::memory_order_relaxed); }
+
+ protected:
+  Storage(void* data, int64_t bytes, Device device, bool borrowed = false)
+      : data_(static_cast<std::byte*>(data)), bytes_(bytes), device_(device), borrowed_(borrowed) {}
+
+ private:
+  std::byte* data_;
+  int64_t bytes_;
+  Device device_;
+  std::atomic<uint64_t> version_ = 0;
+  std::atomic<int32_t> watchers_ = 0;
+  bool borrowed_;
+};
+
+}  // namespace lacuna

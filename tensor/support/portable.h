@@ -1,0 +1,9 @@
+#pragma once
+
+// Marks code that compiles both for the CPU and for a CUDA thread. It is always inlined: a copy
+// left out of line by an AVX-512 source file could be the one that the linker keeps for everyone.
+#ifdef __CUDACC__
+#define LACUNA_PORTABLE __host__ __device__ __forceinline__
+#else
+#define LACUNA_PORTABLE inline __attribute__((always_inline))
+#endif

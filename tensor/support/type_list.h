@@ -1,0 +1,32 @@
+#pragma once
+
+#include <type_traits>
+
+namespace lacuna {
+
+/// A closed set of types, numbered so that a choice among them can cross the back-end interface.
+template <class... Types>
+struct TypeList {
+  template <class T>
+    requires(std::is_same_v<T, Types> || ...)
+  static constexpr int kIndex = [] {
+    int index = 0;
+    (void)((std::is_same_v<T, Types> || (++index, false)) || ...);
+    return index;
+  }();
+
+  /// Calls `visitor(T{})` for the type with the given index, through a table.
+  template <class Visitor>
+  static void visit(int index, const Visitor& visitor) {
+    static constexpr void (*kCalls[])(const Visitor&) = {&call<Types, Visitor>...};
+    kCalls[index](visitor);
+  }
+
+ private:
+  template <class T, class Visitor>
+  static void call(const Visitor& visitor) {
+    visitor(T{});
+  }
+};
+
+}  // namespace lacuna
