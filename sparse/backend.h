@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+
+#include "lacuna/tensor/device.h"
+#include "lacuna/tensor/kernels/memory.h"
+#include "lacuna/tensor/kernels/reductions.h"
+
+namespace lacuna {
+
+// As in tensor/kernels/arguments.h: operands are checked and contiguous, and neither the result nor
+// the list of entries is empty. Values have one compute dtype.
+
+/// out[r] = the fold of weights[k] * dense[columns[k]] over the entries k of row r; 0 if it has
+/// none.
+struct SpmmArgs {
+  Fold fold;
+  Output out;  // [rows, width]
+  IndexInput offsets;
+  IndexInput columns;
+  Input weights;  // without data, ones
+  Input dense;    // [dense_rows, width]
+  int64_t rows;
+  int64_t entries;
+  int64_t dense_rows;
+  int64_t width;
+};
+
+/// out[k] = a[rows[k]] · b[columns[k]], for each entry k.
+struct SddmmArgs {
+  Output out;
+  IndexInput rows;
+  IndexInput columns;
+  Input a;
+  Input b;
+  int64_t entries;
+  int64_t width;
+};
+
+/// The sparse half of the back-end interface. All other sparse work is dense work on indices and
+/// values.
+class SparseBackend {
+ public:
+  virtual void spmm(const SpmmArgs& args) = 0;
+  virtual void sddmm(const SddmmArgs& args) = 0;
+
+ protected:
+  ~SparseBackend() = default;
+};
+
+SparseBackend& sparse_backend_for(DeviceType type);
+
+}  // namespace lacuna

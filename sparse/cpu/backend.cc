@@ -1,0 +1,113 @@
+// A product is cut into pieces of about equal rows plus entries, so that neither a few long rows
+// nor many empty ones unbalance it. A long row is shared among pieces, whose parts are then folded
+// in order; that also keeps its sum accurate.
+
+#include "lacuna/sparse/cpu/backend.h"
+
+#include "lacuna/sparse/cpu/simd/loops.h"
+#include "lacuna/tensor/cpu/dispatch.h"
+#include "lacuna/tensor/cpu/scratch.h"
+#include "lacuna/tensor/cpu/thread_pool.h"
+
+namespace lacuna::cpu {
+namespace {
+
+constexpr int64_t kPiece = 1024;
+
+struct Cut {
+  int64_t row;
+  int64_t entry;
+};
+
+// Where a piece starts. Only a row that is longer than a piece is cut in the middle.
+Cut start_of(const SpmmArgs& args, int64_t piece) {
+  const int64_t distance = piece * kPiece;
+  const int64_t row =
+      first_where(args.rows, [&](int64_t r) { return args.offsets[r + 1] + r > distance; });
+  const int64_t first = args.offsets[row];
+  const bool is_long = row < args.rows && args.offsets[row + 1] - first > kPiece;
+  return {row, is_long ? larger(first, distance - row) : first};
+}
+
+template <class T>
+class PiecewiseProduct {
+ public:
+  explicit PiecewiseProduct(const SpmmArgs& args)
+      : args_(args),
+        pieces_(ceil_div(args.rows + args.entries, kPiece)),
+        continued_rows_(pieces_),
+        continuations_(pieces_ * args.width) {}
+
+  void run() const {
+    parallel_for(pieces_, grain_for(kPiece * (args_.width / 4 + 4)),
+                 [&](int64_t begin, int64_t end) {
+                   Cut from = start_of(args_, begin);
+                   for (int64_t piece = begin; piece < end; ++piece) {
+                     const Cut to = start_of(args_, piece + 1);
+                     run_piece(piece, from, to);
+                     from = to;
+                   }
+                 });
+    visit_fold(args_.fold, [&]<class R>(R) { fold_continuations<R>(); });
+  }
+
+ private:
+  bool is_inside_row(Cut cut) const { return cut.entry > args_.offsets[cut.row]; }
+
+  void run_piece(int64_t piece, Cut from, Cut to) const {
+    continued_rows_[piece] = is_inside_row(from) ? from.row : -1;
+    if (is_inside_row(from)) {
+      run_rows({from.row, from.row + 1, from.entry, to.entry},
+               &continuations_[piece * args_.width]);
+      from = {from.row + 1, args_.offsets[from.row + 1]};
+    }
+    run_rows({from.row, to.row + is_inside_row(to), from.entry, to.entry},
+             args_.out.as<T>() + from.row * args_.width);
+  }
+
+  void run_rows(const RowSpan& span, T* out) const {
+    dispatch<T>([&]<Isa I>() { spmm_rows<I>(args_, span, out); });
+  }
+
+  // Neighbouring parts of a row are folded pairwise, then the last that is left into the result.
+  template <class R>
+  void fold_continuations() const {
+    const int64_t width = args_.width;
+    const auto fold_into = [&](T* total, int64_t piece) {
+      const T* part = &continuations_[piece * width];
+      for (int64_t j = 0; j < width; ++j) total[j] = R::apply(total[j], part[j]);
+    };
+    for (int64_t first = 0, end = 0; first < pieces_; first = end) {
+      const int64_t row = continued_rows_[first];
+      while (end < pieces_ && continued_rows_[end] == row) ++end;
+      if (row < 0) continue;
+      for (int64_t gap = 1; first + gap < end; gap *= 2) {
+        for (int64_t piece = first; piece + gap < end; piece += 2 * gap) {
+          fold_into(&continuations_[piece * width], piece + gap);
+        }
+      }
+      fold_into(args_.out.as<T>() + row * width, first);
+    }
+  }
+
+  const SpmmArgs& args_;
+  int64_t pieces_;
+  Scratch<int64_t> continued_rows_;
+  Scratch<T> continuations_;
+};
+
+}  // namespace
+
+void CpuSparseBackend::spmm(const SpmmArgs& args) {
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) { PiecewiseProduct<T>(args).run(); });
+}
+
+void CpuSparseBackend::sddmm(const SddmmArgs& args) {
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
+    parallel_for(args.entries, grain_for(args.width / 4 + 8), [&](int64_t begin, int64_t end) {
+      dispatch<T>([&]<Isa I>() { sddmm_entries<I, T>(args, begin, end); });
+    });
+  });
+}
+
+}  // namespace lacuna::cpu

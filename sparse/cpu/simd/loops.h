@@ -1,0 +1,27 @@
+#pragma once
+
+// The inner loops of the sparse products, under the rules of tensor/cpu/simd/loops.h.
+
+#include <cstdint>
+
+#include "lacuna/sparse/backend.h"
+#include "lacuna/tensor/cpu/isa.h"
+
+namespace lacuna::cpu {
+
+/// Some rows of a product, cut down to the entries in [first_entry, end_entry).
+struct RowSpan {
+  int64_t first_row;
+  int64_t end_row;
+  int64_t first_entry;
+  int64_t end_entry;
+};
+
+/// Writes the span's rows one after another, from `out`.
+template <Isa, class T>
+void spmm_rows(const SpmmArgs& args, const RowSpan& span, T* out);
+
+template <Isa, class T>
+void sddmm_entries(const SddmmArgs& args, int64_t begin, int64_t end);
+
+}  // namespace lacuna::cpu

@@ -1,0 +1,62 @@
+#include "lacuna/sparse/entry_list.h"
+
+#include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/rows.h"
+
+namespace lacuna {
+
+EntryList::EntryList(IntArrayRef sizes, const Coordinates& coordinates)
+    : shared_(Ref<Shared>::make(sizes, coordinates[0].numel(), coordinates[0].device())),
+      side_(&shared_->original) {
+  for (int64_t d = 0; d < dim(); ++d) side_->axes[d].coordinate.set(coordinates[d]);
+}
+
+EntryList::EntryList(const DenseTensor& offsets, const DenseTensor& columns, int64_t column_count)
+    : shared_(Ref<Shared>::make(Dims{offsets.numel() - 1, column_count}, columns.numel(),
+                                columns.device())),
+      side_(&shared_->original) {
+  side_->offsets.set(offsets);
+  side_->axes[1].coordinate.set(columns);
+}
+
+const DenseTensor& EntryList::coordinate(int64_t dim) const {
+  return side_->axes[dim].coordinate.get([&] {
+    // The only coordinate that an original list can lack is the rows of one made from offsets.
+    if (is_original()) return dense::label_segments(offsets(), count());
+    const DenseTensor& unordered = original().coordinate(1 - dim);
+    const DenseTensor& order = original().groups(1).order();
+    return order.defined() ? dense::take_rows(unordered, order) : unordered;
+  });
+}
+
+Coordinates EntryList::coordinates() const {
+  Coordinates all;
+  for (int64_t d = 0; d < dim(); ++d) all.push_back(coordinate(d));
+  return all;
+}
+
+const DenseTensor& EntryList::offsets() const {
+  return side_->offsets.get([&] {
+    const int64_t rows = sizes()[0];
+    const Groups& occupied = groups(0);
+    const DenseTensor each_row = dense::arange(rows + 1, 0, 1, dense::index_dtype(rows), device());
+    const DenseTensor groups_before = dense::count_below(occupied.keys(), each_row);
+    return occupied.offsets().defined() ? dense::take_rows(occupied.offsets(), groups_before)
+                                        : groups_before;
+  });
+}
+
+const Groups& EntryList::groups(int64_t dim) const {
+  return side_->axes[dim].groups.get([&] {
+    return !is_original() && dim == 0 ? original().groups(1).sorted()
+                                      : Groups(coordinate(dim), sizes()[dim]);
+  });
+}
+
+EntryList EntryList::transposed() const {
+  if (!is_original()) return original();
+  return {shared_,
+          &shared_->transpose.get([&] { return Side({sizes()[1], sizes()[0]}, count()); })};
+}
+
+}  // namespace lacuna

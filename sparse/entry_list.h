@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "lacuna/sparse/groups.h"
+#include "lacuna/tensor/dense_tensor.h"
+#include "lacuna/tensor/support/lazy.h"
+#include "lacuna/tensor/support/ref.h"
+
+namespace lacuna {
+
+/// One index vector for each dimension.
+using Coordinates = SmallVector<DenseTensor, 2>;
+
+/// The places of entries in an array, listed row by row. Immutable and cheap to copy.
+///
+/// Within a row, entries may come in any order and may repeat, as the ids of a bag do; a Pattern is
+/// a list in which they do not. Whatever is derived from the list is built on first use and kept.
+class EntryList {
+ public:
+  /// From valid coordinates, the first of which ascend. No one may change them afterwards.
+  EntryList(IntArrayRef sizes, const Coordinates& coordinates);
+
+  /// A matrix, from where each row's columns start.
+  EntryList(const DenseTensor& offsets, const DenseTensor& columns, int64_t column_count);
+
+  IntArrayRef sizes() const { return side_->sizes; }
+  int64_t dim() const { return std::ssize(sizes()); }
+  int64_t count() const { return side_->count; }
+  Device device() const { return shared_->device; }
+
+  const DenseTensor& coordinate(int64_t dim) const;
+  Coordinates coordinates() const;
+
+  /// Where each row starts, and then the end. This alone costs as much as there are rows.
+  const DenseTensor& offsets() const;
+
+  /// The entries grouped by one coordinate.
+  const Groups& groups(int64_t dim) const;
+
+  /// A matrix's entries listed column by column, which is in the order of `groups(1)`.
+  /// The transpose of the result is this list itself.
+  EntryList transposed() const;
+
+  /// Whether the two are one list, rather than equal ones.
+  bool is(const EntryList& other) const { return side_ == other.side_; }
+
+ private:
+  struct Axis {
+    Lazy<DenseTensor> coordinate;
+    Lazy<Groups> groups;
+  };
+
+  struct Side {
+    Side(IntArrayRef shape, int64_t entries)
+        : sizes(shape.dims()), count(entries), axes(std::make_unique<Axis[]>(shape.size())) {}
+
+    Dims sizes;
+    int64_t count;
+    std::unique_ptr<Axis[]> axes;
+    Lazy<DenseTensor> offsets;
+  };
+
+  // A list and its transpose live and die together, so that each can lead to the other.
+  struct Shared : RefCounted {
+    Shared(IntArrayRef sizes, int64_t count, Device where)
+        : device(where), original(sizes, count) {}
+
+    Device device;
+    Side original;
+    Lazy<Side> transpose;
+  };
+
+  EntryList(Ref<Shared> shared, const Side* side) : shared_(std::move(shared)), side_(side) {}
+  bool is_original() const { return side_ == &shared_->original; }
+  EntryList original() const { return {shared_, &shared_->original}; }
+
+  Ref<Shared> shared_;
+  const Side* side_;
+};
+
+}  // namespace lacuna

@@ -1,0 +1,50 @@
+#include "lacuna/sparse/groups.h"
+
+#include <utility>
+
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/rows.h"
+#include "lacuna/tensor/ops/views.h"
+
+namespace lacuna {
+
+Groups::Groups(const DenseTensor& keys, int64_t bound) {
+  dense::Sorted sorted =
+      dense::is_sorted(keys) ? dense::Sorted{keys, {}} : dense::sort_keys(keys, bound);
+  State& state = *state_;
+  state.members = keys.numel();
+  state.order = std::move(sorted.order);
+  state.offsets = dense::run_offsets(sorted.keys);
+  state.keys = std::move(sorted.keys);
+  if (state.offsets.defined()) {
+    const DenseTensor starts = dense::slice(state.offsets, 0, 0, state.offsets.numel() - 1);
+    state.keys = dense::take_rows(state.keys, starts);
+  }
+}
+
+DenseTensor Groups::counts() const {
+  if (!offsets().defined()) return dense::full(size(), 1, kInt, keys().device());
+  return dense::segment_lengths(offsets());
+}
+
+const DenseTensor& Groups::membership() const {
+  return state_->membership.get(
+      [&] { return dense::label_segments(offsets(), members(), order()); });
+}
+
+Groups Groups::sorted() const {
+  Groups result;
+  result.state_->members = members();
+  result.state_->keys = keys();
+  result.state_->offsets = offsets();
+  return result;
+}
+
+Groups::Matches Groups::match(const DenseTensor& wanted) const {
+  dense::Segments taken =
+      dense::take_segments({offsets(), order()}, dense::find(keys(), wanted), members());
+  return {dense::label_segments(taken.offsets, taken.members.numel()), std::move(taken.members)};
+}
+
+}  // namespace lacuna

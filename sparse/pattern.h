@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "lacuna/sparse/entry_list.h"
+#include "lacuna/sparse/groups.h"
+
+namespace lacuna {
+
+/// The row-major position of each entry in an array of the given sizes.
+DenseTensor ravel(IntArrayRef sizes, const Coordinates& coordinates);
+
+/// Which entries a sparse tensor stores: in bounds, in row-major order, and without repeats.
+class Pattern : public EntryList {
+ public:
+  /// From row-major positions that ascend strictly.
+  static Pattern from_keys(IntArrayRef sizes, const DenseTensor& keys);
+
+  /// From valid coordinates in any order, with repeats. Group i holds those that became entry i.
+  static std::pair<Pattern, Groups> from_coordinates(IntArrayRef sizes,
+                                                     const Coordinates& coordinates);
+
+  /// The row-major position of each entry.
+  DenseTensor keys() const { return ravel(sizes(), coordinates()); }
+
+  Pattern transposed() const { return Pattern(EntryList::transposed()); }
+  Pattern to(Device device) const;
+  bool equals(const Pattern& other) const;
+
+  /// The entries that two patterns of one shape have in common, and their positions in each.
+  struct Common {
+    DenseTensor keys;
+    DenseTensor here;
+    DenseTensor there;
+  };
+  Common intersect(const Pattern& other) const;
+
+ private:
+  explicit Pattern(EntryList canonical) : EntryList(std::move(canonical)) {}
+};
+
+}  // namespace lacuna
