@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "lacuna/engine/addend.h"
+#include "lacuna/engine/variable.h"
+
+namespace lacuna::engine {
+
+/// Whether a gradient may be written to or kept: no graph is being recorded, nothing else can see
+/// its memory, and that memory is Lacuna's own and does not overlap itself.
+bool is_reusable(const Variable& grad);
+
+/// The gradient if it is reusable, else a copy of it.
+Variable own(Variable grad);
+
+/// held += incoming, under the incoming gradient's device guard. Input buffers and leaves both use
+/// this. It takes two steps, so that a backward pass can update all of its leaves or none.
+class Accumulation {
+ public:
+  /// Does all that can fail, and leaves `held` as it is. `incoming` is defined.
+  Accumulation(Variable& held, Variable incoming);
+
+  void commit();
+
+ private:
+  Variable& held_;
+  Device device_;
+  Variable total_;                // the new value of `held`, unless that is added into
+  std::optional<Addend> addend_;  // what is still to be added
+};
+
+}  // namespace lacuna::engine

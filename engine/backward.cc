@@ -1,0 +1,218 @@
+#include "lacuna/engine/backward.h"
+
+#include <cstdint>
+#include <map>
+#include <queue>
+#include <utility>
+
+#include "lacuna/engine/accumulation.h"
+#include "lacuna/engine/grad_mode.h"
+#include "lacuna/engine/input_buffer.h"
+#include "lacuna/engine/leaf.h"
+#include "lacuna/engine/linear_nodes.h"
+#include "lacuna/engine/node_index.h"
+#include "lacuna/tensor/device_guard.h"
+#include "lacuna/tensor/ops/copy.h"
+
+namespace lacuna::engine {
+namespace {
+
+constexpr uint32_t kNoTask = UINT32_MAX;
+
+// A node's part in one pass.
+struct Task {
+  bool is_wanted() const { return is_target || leads_to_target; }
+
+  Node* node;
+  uint32_t first_buffer;
+  uint32_t first_edge = 0;
+  uint32_t awaited = 0;  // the edges that have yet to deliver
+  bool reached = false;
+  bool is_target = false;
+  bool leads_to_target = false;
+};
+
+// Runs, on the calling thread and latest first, each node that lies between the seeds and a target.
+// Afterwards the gradients wait in the targets' buffers.
+class Pass {
+ public:
+  Pass(PassOptions options, bool targets_leaves)
+      : mode_(options.create_graph),
+        retain_graph_(options.retain_graph),
+        targets_leaves_(targets_leaves) {}
+
+  void add_target(const Edge& edge) { tasks_[task_of(edge.node.get())].is_target = true; }
+
+  // The seeds keep the graph alive, so they must outlast the pass.
+  void run(std::span<Seed> seeds) {
+    for (const Seed& seed : seeds) {
+      const uint32_t task = task_of(seed.edge.node.get());
+      ++tasks_[task].awaited;
+      explore(task);
+    }
+    for (Seed& seed : seeds) {
+      deliver("backward", seed.edge, task_of(seed.edge.node.get()), std::move(seed.grad));
+    }
+    while (!ready_.empty()) {
+      const uint32_t task = ready_.top().second;
+      ready_.pop();
+      run_node(tasks_[task]);
+    }
+  }
+
+  std::vector<Leaf::Contribution> take_leaf_gradients() {
+    std::vector<Leaf::Contribution> contributions;
+    for (const Task& task : tasks_) {
+      if (!task.is_target) continue;
+      Variable grad = buffers_[task.first_buffer].take();
+      if (grad.defined()) contributions.push_back({static_cast<Leaf*>(task.node), std::move(grad)});
+    }
+    return contributions;
+  }
+
+  Variable take_gradient(const Edge& target, bool wanted_again) {
+    const Task& task = tasks_[task_of(target.node.get())];
+    if (!task.reached) return {};
+    Variable grad = take(buffers_[task.first_buffer + target.output], wanted_again);
+    return grad.defined() ? own(std::move(grad)) : zeros_for(target.spec());
+  }
+
+ private:
+  uint32_t task_of(Node* node) {
+    const auto [task, is_new] = index_.insert(node);
+    if (is_new) {
+      tasks_.push_back({node, static_cast<uint32_t>(buffers_.size())});
+      tasks_.back().is_target =
+          targets_leaves_ && node->is_leaf() && static_cast<Leaf*>(node)->is_collecting();
+      for (size_t i = 0; i < node->outputs().size(); ++i) buffers_.emplace_back();
+    }
+    return task;
+  }
+
+  // Depth first, to count each node's dependencies and learn whether it leads to a target.
+  void explore(uint32_t root) {
+    struct Visit {
+      uint32_t task;
+      uint32_t edge;
+    };
+    std::vector<Visit> stack;
+    if (reach(root)) stack.push_back({root, 0});
+    while (!stack.empty()) {
+      Visit& visit = stack.back();
+      const Task& task = tasks_[visit.task];
+      if (visit.edge == task.node->edges().size()) {
+        stack.pop_back();
+        continue;
+      }
+      const uint32_t next = next_tasks_[task.first_edge + visit.edge];
+      if (next != kNoTask && reach(next)) {
+        stack.push_back({next, 0});
+      } else {
+        if (next != kNoTask) tasks_[visit.task].leads_to_target |= tasks_[next].is_wanted();
+        ++visit.edge;
+      }
+    }
+  }
+
+  // Looks up where a node's edges go, the first time that it is reached.
+  bool reach(uint32_t task) {
+    if (std::exchange(tasks_[task].reached, true)) return false;
+    tasks_[task].first_edge = static_cast<uint32_t>(next_tasks_.size());
+    for (const Edge& edge : tasks_[task].node->edges()) {
+      next_tasks_.push_back(edge ? task_of(edge.node.get()) : kNoTask);
+      if (edge) ++tasks_[next_tasks_.back()].awaited;
+    }
+    return true;
+  }
+
+  void deliver(std::string_view source, const Edge& edge, uint32_t to, Variable grad) {
+    Task& task = tasks_[to];
+    if (grad.defined()) {
+      buffers_[task.first_buffer + edge.output].add(conform(source, std::move(grad), edge.spec()));
+    }
+    if (--task.awaited == 0 && task.leads_to_target) ready_.emplace(task.node->sequence(), to);
+  }
+
+  static Variable take(InputBuffer& buffer, bool keep) {
+    Variable grad = buffer.take();
+    if (keep) buffer.add(grad);
+    return grad;
+  }
+
+  void run_node(const Task& task) {
+    Node& node = *task.node;
+    const DeviceGuard guard(node.outputs().front().device);
+
+    SmallVector<Variable, 2> output_grads;
+    bool has_gradient = false;
+    for (const OutputSpec& spec : node.outputs()) {
+      Variable grad = take(buffers_[task.first_buffer + output_grads.size()], task.is_target);
+      if (grad.is_sparse() && !spec.sparsity && !node.takes_sparse_gradients())
+        grad = densify(grad);
+      has_gradient |= grad.defined();
+      output_grads.push_back(std::move(grad));
+    }
+
+    const std::span edges = node.edges();
+    const uint32_t* next_tasks = &next_tasks_[task.first_edge];
+    SmallVector<bool, 8> wanted;
+    for (size_t i = 0; i < edges.size(); ++i) {
+      wanted.push_back(edges[i] && tasks_[next_tasks[i]].is_wanted());
+    }
+
+    SmallVector<Variable, 4> input_grads(edges.size());
+    if (has_gradient) node.backward({output_grads, wanted, input_grads});
+    if (!retain_graph_) node.release();
+    output_grads.clear();  // so that a gradient which was only handed on can be reused
+
+    for (size_t i = 0; i < edges.size(); ++i) {
+      if (!wanted[i]) input_grads[i] = {};
+    }
+    for (size_t i = 0; i < edges.size(); ++i) {
+      if (wanted[i]) deliver(node.name(), edges[i], next_tasks[i], std::move(input_grads[i]));
+    }
+  }
+
+  AutoGradMode mode_;
+  bool retain_graph_;
+  bool targets_leaves_;
+  NodeIndex index_;
+  std::vector<Task> tasks_;
+  std::vector<uint32_t> next_tasks_;  // for each edge of each task
+  std::vector<InputBuffer> buffers_;  // for each output of each task
+  std::priority_queue<std::pair<uint64_t, uint32_t>> ready_;
+};
+
+}  // namespace
+
+void accumulate_into_leaves(std::vector<Seed> seeds, PassOptions options) {
+  Pass pass(options, /*targets_leaves=*/true);
+  pass.run(seeds);
+  std::vector contributions = pass.take_leaf_gradients();
+  Leaf::commit(contributions);
+}
+
+std::vector<Variable> gradients_at(std::vector<Seed> seeds, std::span<const Edge> targets,
+                                   PassOptions options) {
+  Pass pass(options, /*targets_leaves=*/false);
+  for (const Edge& target : targets) pass.add_target(target);
+  pass.run(seeds);
+
+  std::map<std::pair<const Node*, uint32_t>, int> uses;
+  for (const Edge& target : targets) ++uses[{target.node.get(), target.output}];
+  std::vector<Variable> grads;
+  grads.reserve(targets.size());
+  for (const Edge& target : targets) {
+    grads.push_back(pass.take_gradient(target, --uses[{target.node.get(), target.output}] > 0));
+  }
+  return grads;
+}
+
+Variable zeros_for(const OutputSpec& spec) {
+  if (!spec.sparsity) return Variable(dense::zeros(spec.sizes, spec.dtype, spec.device));
+  const Dims sizes =
+      concat(spec.sparsity->nnz(), IntArrayRef(spec.sizes).slice(spec.sparsity->dim()));
+  return Variable(SparseTensor(*spec.sparsity, dense::zeros(sizes, spec.dtype, spec.device)));
+}
+
+}  // namespace lacuna::engine

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "lacuna/engine/variable.h"
+
+namespace lacuna::engine {
+
+/// Where a pass starts: a place in the graph, and the gradient there.
+struct Seed {
+  Edge edge;
+  Variable grad;
+};
+
+struct PassOptions {
+  bool retain_graph;
+  bool create_graph;
+};
+
+/// Adds to the gradient of every leaf that the seeds lead to: of all of them or, on an error, of
+/// none.
+void accumulate_into_leaves(std::vector<Seed> seeds, PassOptions options);
+
+/// The gradient at each target, in memory of its own; undefined where the seeds do not lead to it.
+/// Only the nodes between the seeds and the targets run.
+std::vector<Variable> gradients_at(std::vector<Seed> seeds, std::span<const Edge> targets,
+                                   PassOptions options);
+
+/// A gradient of zero.
+Variable zeros_for(const OutputSpec& spec);
+
+}  // namespace lacuna::engine

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "lacuna/engine/value.h"
+#include "lacuna/sparse/sparsity.h"
+#include "lacuna/tensor/support/ref.h"
+#include "lacuna/tensor/support/small_vector.h"
+
+namespace lacuna::engine {
+
+class Node;
+class Variable;
+
+/// What the gradient of one output of a node must look like.
+struct OutputSpec {
+  explicit OutputSpec(const Value& value);
+
+  Dims sizes;
+  DType dtype;
+  Device device;
+  std::optional<Sparsity> sparsity;
+};
+
+/// Where a gradient goes: to one output of a node. Without a node, nowhere.
+struct Edge {
+  explicit operator bool() const { return static_cast<bool>(node); }
+  const OutputSpec& spec() const;
+
+  Ref<Node> node;
+  uint32_t output = 0;
+};
+
+/// One run of a node's derivative.
+struct BackwardCall {
+  std::span<Variable> output_grads;  // given, and the node's to take; not all undefined
+  std::span<const bool> wanted;      // for each input
+  std::span<Variable> input_grads;   // to be set; undefined means zero
+};
+
+/// An operation in the graph. It has an edge for each input and a spec for each output.
+class Node : public RefCounted {
+ public:
+  virtual std::string_view name() const = 0;
+  virtual void backward(const BackwardCall& call) = 0;
+
+  /// Frees what was saved for backward.
+  virtual void release() {}
+
+  /// Whether the gradient of a dense output may be given as sparse rows.
+  virtual bool takes_sparse_gradients() const { return false; }
+
+  virtual bool is_leaf() const { return false; }
+
+  std::span<const Edge> edges() const { return edges_; }
+  std::span<const OutputSpec> outputs() const { return outputs_; }
+
+  /// Grows with the time of creation on each thread, and is above that of every input's node.
+  uint64_t sequence() const { return sequence_; }
+
+  void add_input(const Edge& edge);
+
+  /// Declares the next output, and returns the edge that leads to it.
+  Edge add_output(const Value& value);
+
+  /// Destroys a node and those that only it kept alive, without recursion.
+  static void destroy(Node* node) noexcept;
+
+ protected:
+  Node();
+
+ private:
+  SmallVector<Edge, 2> edges_;
+  SmallVector<OutputSpec, 1> outputs_;
+  uint64_t sequence_;
+  Node* next_to_destroy_ = nullptr;
+};
+
+inline const OutputSpec& Edge::spec() const { return node->outputs()[output]; }
+
+}  // namespace lacuna::engine

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <utility>
+#include <variant>
+
+#include "lacuna/sparse/sparse_tensor.h"
+#include "lacuna/tensor/dense_tensor.h"
+
+namespace lacuna::engine {
+
+/// A dense or a sparse tensor.
+class Value {
+ public:
+  Value(const DenseTensor& dense) : tensor_(dense) {}
+  Value(DenseTensor&& dense) : tensor_(std::move(dense)) {}
+  Value(SparseTensor sparse) : tensor_(std::move(sparse)) {}
+
+  /// Null if it is the other kind.
+  const DenseTensor* dense() const { return std::get_if<DenseTensor>(&tensor_); }
+  const SparseTensor* sparse() const { return std::get_if<SparseTensor>(&tensor_); }
+
+  /// The numbers that are stored: the dense tensor itself, or the sparse one's values.
+  const DenseTensor& stored() const { return sparse() ? sparse()->values() : *dense(); }
+
+  /// A value of the same kind and pattern that stores other numbers.
+  Value with_stored(DenseTensor stored) const {
+    if (sparse()) return sparse()->with_values(std::move(stored));
+    return stored;
+  }
+
+  IntArrayRef sizes() const { return sparse() ? sparse()->sizes() : dense()->sizes(); }
+
+ private:
+  std::variant<DenseTensor, SparseTensor> tensor_;
+};
+
+}  // namespace lacuna::engine

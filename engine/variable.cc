@@ -1,0 +1,56 @@
+#include "lacuna/engine/variable.h"
+
+#include "lacuna/engine/leaf.h"
+#include "lacuna/tensor/error.h"
+
+namespace lacuna::engine {
+
+constinit const Edge Variable::kNowhere;
+
+void Variable::rebind(const Variable& other) const {
+  if (state_->own_leaf) state_->abandon_leaf();
+  state_->value = other.state_->value;
+  state_->edge = other.state_->edge;
+}
+
+void Variable::set_leaf_requires_grad(bool requires_grad) const {
+  constexpr std::string_view kOp = "requires_grad_";
+  State& self = state(kOp);
+  if (requires_grad == this->requires_grad()) return;
+  if (!is_leaf()) {
+    fail(kOp, "this tensor is the result of ", edge().node->name(),
+         ", not a leaf; detach() gives one that requires no gradient");
+  }
+  if (!is_floating_point(dtype())) {
+    fail(kOp, "only floating-point tensors can require a gradient, and this one is ", dtype());
+  }
+  if (requires_grad && !self.own_leaf) self.own_leaf = Ref<Leaf>::make(self.value);
+  if (self.own_leaf) leaf()->set_collecting(requires_grad);
+  self.edge = requires_grad ? Edge{self.own_leaf} : Edge{};
+}
+
+Leaf* Variable::leaf() const {
+  const State& self = state("grad");
+  Node* node = self.own_leaf ? self.own_leaf.get() : self.edge.node.get();
+  return node && node->is_leaf() ? static_cast<Leaf*>(node) : nullptr;
+}
+
+void Variable::State::abandon_leaf() noexcept {
+  auto& leaf = static_cast<Leaf&>(*own_leaf);
+  leaf.set_collecting(false);
+  leaf.set_grad({});
+  own_leaf = {};
+}
+
+void Variable::fail_undefined(std::string_view op) { fail(op, "the tensor is undefined"); }
+
+void Variable::fail_not_dense(std::string_view op) const {
+  fail(op, "expected a dense tensor, but got a ", layout(), " one of shape ", sizes(),
+       "; use to_dense(), or with_values(f(values())) to work on the stored entries");
+}
+
+void Variable::fail_not_sparse(std::string_view op) const {
+  fail(op, "expected a sparse tensor, but got a dense one of shape ", sizes());
+}
+
+}  // namespace lacuna::engine
