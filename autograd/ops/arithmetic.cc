@@ -1,0 +1,124 @@
+#include "lacuna/autograd/ops/arithmetic.h"
+
+#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/sparse_arithmetic.h"
+#include "lacuna/autograd/record.h"
+
+namespace lacuna {
+
+using namespace ops;
+
+namespace {
+
+// Scaling keeps a gradient's sparse rows sparse.
+bool is_scaling(const Tensor& a, const Tensor& b) { return a.numel() == 1 || b.numel() == 1; }
+
+Tensor add_scaled(const char* op, const Tensor& a, const Tensor& b, Scalar alpha) {
+  if (a.is_sparse() || b.is_sparse()) return add_sparse(op, a, b, alpha);
+  const Operand scale = alpha;
+  return record({op, kTakesSparseGradients}, map<fn::AddScaled>(op, a, b, *scale), wrt(a, kHandOn),
+                wrt(b, [alpha](Grad g) { return g * alpha; }));
+}
+
+Tensor pow_number(const Tensor& x, const Tensor& exponent) {
+  const auto n = exponent.item<double>();
+  if (x.is_sparse()) {
+    if (!(n > 0)) fail_would_fill("pow", x);
+    return x.with_values(pow_number(x.values(), exponent));
+  }
+  if (is_floating_point(x.dense("pow").dtype())) {
+    if (n == 1) return x.clone();
+    if (n == 2) return x.square();
+    if (n == 3) return x.square() * x;
+    if (n == 0.5) return x.sqrt();
+    if (n == -0.5) return x.rsqrt();
+    if (n == -1) return 1 / x;
+  } else if (n < 0 && !exponent.is_floating_point()) {
+    fail("pow", "integers cannot be raised to the negative power ", n);
+  }
+  const auto derivative = [n](Grad g, Saved x_) {
+    return n == 0 ? Tensor() : g * n * pow(x_, n - 1);
+  };
+  return record("pow", map<fn::Pow>("pow", x, exponent), wrt(x, derivative, x));
+}
+
+template <class F>
+Tensor extreme(const char* op, const Tensor& a, const Tensor& b) {
+  const auto share = [](Grad g, Saved own, Saved other) {
+    const Tensor loses = std::same_as<F, fn::Maximum> ? own < other : own > other;
+    return where(loses, 0, where(own == other, g / 2, g));
+  };
+  return record(op, map<F>(op, a, b), wrt(a, share, a, b), wrt(b, share, b, a));
+}
+
+}  // namespace
+
+Tensor add(const Operand& a, const Operand& b, Scalar alpha) {
+  if (alpha.to<double>() != 1) return add_scaled("add", *a, *b, alpha);
+  if (a->is_sparse() || b->is_sparse()) return add_sparse("add", *a, *b, 1);
+  return record({"add", kTakesSparseGradients}, map<fn::Add>("add", *a, *b), wrt(*a, kHandOn),
+                wrt(*b, kHandOn));
+}
+
+Tensor sub(const Operand& a, const Operand& b, Scalar alpha) {
+  if (a->value("sub").stored().dtype() == kBool && b->value("sub").stored().dtype() == kBool) {
+    fail("sub", "Bool tensors cannot be subtracted; use != or convert them");
+  }
+  if (alpha.to<double>() != 1) return add_scaled("sub", *a, *b, -alpha);
+  if (a->is_sparse() || b->is_sparse()) return add_sparse("sub", *a, *b, -1);
+  return record({"sub", kTakesSparseGradients}, map<fn::Sub>("sub", *a, *b), wrt(*a, kHandOn),
+                wrt(*b, [](Grad g) { return -g; }));
+}
+
+Tensor mul(const Operand& a, const Operand& b) {
+  if (a->is_sparse() || b->is_sparse()) return mul_sparse(*a, *b);
+  const auto times = [](Grad g, Saved other) { return g * other; };
+  DenseTensor product = map<fn::Mul>("mul", *a, *b);
+  return record({"mul", is_scaling(*a, *b)}, std::move(product), wrt(*a, times, *b),
+                wrt(*b, times, *a));
+}
+
+Tensor div(const Operand& a, const Operand& b) {
+  if (a->is_sparse() || b->is_sparse()) return div_sparse(*a, *b);
+  DenseTensor quotient = map<fn::Div>("div", *a, *b);
+  return record({"div", b->numel() == 1}, std::move(quotient),
+                wrt(
+                    *a, [](Grad g, Saved b_) { return g / b_; }, *b),
+                wrt(*b, [](Grad g, Saved a_, Saved b_) { return -g * (a_ / b_ / b_); }, *a, *b));
+}
+
+Tensor pow(const Operand& base, const Operand& exponent) {
+  if (is_number(*exponent)) return pow_number(*base, *exponent);
+  if (exponent->is_sparse()) fail_would_fill("pow", *exponent);
+  // At a base or an exponent of zero the formulas give NaN, where the limits are 0.
+  const auto by_base = [](Grad g, Saved x, Saved n) {
+    return g * n * pow(x, where((n == 0) & (x == 0), 0, n - 1));
+  };
+  const auto by_exponent = [](Grad g, Saved x, Saved n, Saved y) {
+    return g * y * where((x == 0) & (n >= 0), 1, y.new_ones({}) * x).log();
+  };
+  return record("pow", map<fn::Pow>("pow", *base, *exponent), wrt(*base, by_base, *base, *exponent),
+                wrt(*exponent, by_exponent, *base, *exponent, kResult));
+}
+
+Tensor maximum(const Operand& a, const Operand& b) {
+  return extreme<fn::Maximum>("maximum", *a, *b);
+}
+Tensor minimum(const Operand& a, const Operand& b) {
+  return extreme<fn::Minimum>("minimum", *a, *b);
+}
+
+Tensor Tensor::add(const Operand& other, Scalar alpha) const {
+  return lacuna::add(*this, other, alpha);
+}
+Tensor Tensor::sub(const Operand& other, Scalar alpha) const {
+  return lacuna::sub(*this, other, alpha);
+}
+Tensor Tensor::mul(const Operand& other) const { return lacuna::mul(*this, other); }
+Tensor Tensor::div(const Operand& other) const { return lacuna::div(*this, other); }
+Tensor Tensor::pow(const Operand& exponent) const { return lacuna::pow(*this, exponent); }
+Tensor Tensor::maximum(const Tensor& other) const { return lacuna::maximum(*this, other); }
+Tensor Tensor::minimum(const Tensor& other) const { return lacuna::minimum(*this, other); }
+
+}  // namespace lacuna

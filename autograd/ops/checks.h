@@ -1,0 +1,45 @@
+#pragma once
+
+// Errors that several operations share.
+
+#include <string_view>
+
+#include "lacuna/autograd/tensor.h"
+#include "lacuna/tensor/error.h"
+#include "lacuna/tensor/launch.h"
+
+namespace lacuna::ops {
+
+inline bool is_number(const Tensor& x) {
+  return x.defined() && !x.is_sparse() && x.dense("").is_number();
+}
+
+[[noreturn]] inline void fail_would_fill(std::string_view op, const Tensor& sparse) {
+  fail(op, "this would fill the unstored entries of a sparse tensor of shape ", sparse.sizes(),
+       "; use to_dense() for that, or with_values(f(values())) for the stored entries alone");
+}
+
+inline void check_floating(std::string_view op, const Tensor& x) {
+  const DType dtype = x.value(op).stored().dtype();
+  if (!is_floating_point(dtype)) fail(op, "expected a floating-point tensor, but got ", dtype);
+}
+
+inline void check_dim(std::string_view op, std::string_view what, const Tensor& x, int64_t dim) {
+  if (std::ssize(x.value(op).sizes()) != dim) {
+    fail(op, what, " must have ", dim, dim == 1 ? " dimension" : " dimensions",
+         ", but its shape is ", x.sizes());
+  }
+}
+
+/// Products do not promote: a mix of dtypes there is nearly always a mistake, and a costly one.
+inline void check_same_dtype_and_device(std::string_view op, const Tensor& a, const Tensor& b) {
+  const DenseTensor& first = a.value(op).stored();
+  const DenseTensor& second = b.value(op).stored();
+  check_same_device(op, first.device(), second.device());
+  if (first.dtype() != second.dtype()) {
+    fail(op, "the operands have different dtypes, ", first.dtype(), " and ", second.dtype(),
+         "; convert one with to()");
+  }
+}
+
+}  // namespace lacuna::ops

@@ -1,0 +1,104 @@
+#include "lacuna/autograd/ops/compare.h"
+
+#include <cmath>
+#include <utility>
+
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/record.h"
+
+namespace lacuna {
+
+using namespace ops;
+
+namespace {
+
+template <class F>
+Tensor compare(std::string_view op, const Operand& a, const Operand& b) {
+  return Tensor(map<F>(op, *a, *b));
+}
+
+Tensor truth(std::string_view op, const Tensor& x) { return Tensor(x.dense(op)).to(kBool); }
+
+const Tensor& checked_bool(std::string_view op, const Tensor& x) {
+  if (x.dense(op).dtype() != kBool) fail(op, "expected a Bool tensor, but got ", x.dtype());
+  return x;
+}
+
+// Dense tensors of the elements in which two tensors can differ, outside the graph.
+std::pair<Tensor, Tensor> comparable(std::string_view op, const Tensor& a, const Tensor& b) {
+  const Tensor left(a.value(op));
+  const Tensor right(b.value(op));
+  if (!a.is_sparse() || !b.is_sparse()) return {left.to_dense(), right.to_dense()};
+  const Tensor either = ones_like(a, kBool) + ones_like(b, kBool);
+  return {left.expand(either.sizes()).sparse_mask(either).values(),
+          right.expand(either.sizes()).sparse_mask(either).values()};
+}
+
+bool all_true(const Tensor& flags) { return flags.sum().item<int64_t>() == flags.numel(); }
+
+}  // namespace
+
+Tensor eq(const Operand& a, const Operand& b) { return compare<fn::Equal>("eq", a, b); }
+Tensor ne(const Operand& a, const Operand& b) { return compare<fn::NotEqual>("ne", a, b); }
+Tensor lt(const Operand& a, const Operand& b) { return compare<fn::Less>("lt", a, b); }
+Tensor le(const Operand& a, const Operand& b) { return compare<fn::LessEqual>("le", a, b); }
+Tensor gt(const Operand& a, const Operand& b) { return compare<fn::Less>("gt", b, a); }
+Tensor ge(const Operand& a, const Operand& b) { return compare<fn::LessEqual>("ge", b, a); }
+
+Tensor logical_and(const Tensor& a, const Tensor& b) {
+  constexpr std::string_view kOp = "logical_and";
+  return compare<fn::Minimum>(kOp, truth(kOp, a), truth(kOp, b));
+}
+
+Tensor logical_or(const Tensor& a, const Tensor& b) {
+  constexpr std::string_view kOp = "logical_or";
+  return compare<fn::Maximum>(kOp, truth(kOp, a), truth(kOp, b));
+}
+
+Tensor logical_not(const Tensor& x) { return compare<fn::Equal>("logical_not", x, 0); }
+
+Tensor operator&(const Tensor& a, const Tensor& b) {
+  return logical_and(checked_bool("operator&", a), checked_bool("operator&", b));
+}
+
+Tensor operator|(const Tensor& a, const Tensor& b) {
+  return logical_or(checked_bool("operator|", a), checked_bool("operator|", b));
+}
+
+Tensor operator~(const Tensor& x) { return logical_not(checked_bool("operator~", x)); }
+
+Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
+  return record("where", map<fn::Where>("where", checked_bool("where", condition), *a, *b),
+                wrt(
+                    *a, [](Grad g, Saved chosen) { return where(chosen, g, 0); }, condition),
+                wrt(*b, [](Grad g, Saved chosen) { return where(chosen, 0, g); }, condition));
+}
+
+bool equal(const Tensor& a, const Tensor& b) {
+  if (a.value("equal").sizes() != b.value("equal").sizes()) return false;
+  const auto [left, right] = comparable("equal", a, b);
+  return all_true(compare<fn::Equal>("equal", left, right));
+}
+
+bool allclose(const Tensor& a, const Tensor& b, double rtol, double atol, bool equal_nan) {
+  const auto [left, right] = comparable("allclose", a, b);
+  const Tensor x = left.to(kDouble);
+  const Tensor y = right.to(kDouble);
+  const Tensor gap = Tensor(map<fn::Sub>("allclose", x, y)).abs();
+  const Tensor close = (x == y) | ((gap <= atol + rtol * y.abs()) & (gap < HUGE_VAL));
+  return all_true(equal_nan ? close | ((x != x) & (y != y)) : close);
+}
+
+Tensor Tensor::eq(const Operand& other) const { return lacuna::eq(*this, other); }
+Tensor Tensor::ne(const Operand& other) const { return lacuna::ne(*this, other); }
+Tensor Tensor::lt(const Operand& other) const { return lacuna::lt(*this, other); }
+Tensor Tensor::le(const Operand& other) const { return lacuna::le(*this, other); }
+Tensor Tensor::gt(const Operand& other) const { return lacuna::gt(*this, other); }
+Tensor Tensor::ge(const Operand& other) const { return lacuna::ge(*this, other); }
+bool Tensor::equal(const Tensor& other) const { return lacuna::equal(*this, other); }
+bool Tensor::allclose(const Tensor& other, double rtol, double atol, bool equal_nan) const {
+  return lacuna::allclose(*this, other, rtol, atol, equal_nan);
+}
+
+}  // namespace lacuna

@@ -1,0 +1,190 @@
+#include "lacuna/autograd/ops/factories.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "lacuna/tensor/kernels/memory.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/map.h"
+
+namespace lacuna {
+namespace ops {
+
+Tensor make_leaf(engine::Value value, const TensorOptions& options) {
+  return Tensor(std::move(value)).requires_grad_(options.requires_grad());
+}
+
+Tensor make_like(std::string_view op, const Tensor& x, const TensorOptions& options,
+                 const std::function<DenseTensor(IntArrayRef, DType, Device)>& make) {
+  const DenseTensor& stored = x.value(op).stored();
+  DenseTensor made =
+      make(stored.sizes(), options.dtype_or(x.dtype()), options.device_or(x.device()));
+  if (!x.is_sparse()) return make_leaf(std::move(made), options);
+  const Sparsity sparsity = x.sparse(op).sparsity().to(made.device());
+  return make_leaf(SparseTensor(sparsity, std::move(made)), options);
+}
+
+Tensor copy_of(const void* data, int64_t count, DType dtype, const TensorOptions& options) {
+  const Tensor source = from_blob(const_cast<void*>(data), count, dtype);
+  const DType natural = is_floating_point(dtype) ? kFloat : kLong;
+  const DenseTensor copy = dense::clone(source.dense("tensor"), options.dtype_or(natural));
+  return make_leaf(dense::to_device(copy, options.device()), options);
+}
+
+}  // namespace ops
+
+namespace {
+
+TensorOptions inherited(const Tensor& x, const TensorOptions& options) {
+  return options.dtype(options.dtype_or(x.dtype())).device(options.device_or(x.device()));
+}
+
+int64_t arange_count(Scalar start, Scalar end, Scalar step, bool real) {
+  const auto fail_range = [&](std::string_view problem) {
+    fail("arange", "the range from ", start.to<double>(), " to ", end.to<double>(), " in steps of ",
+         step.to<double>(), problem);
+  };
+  // Long double holds every int64_t, and their differences.
+  const auto wide = [&](Scalar x) -> long double {
+    if (real) return x.to<double>();
+    return x.to<int64_t>();
+  };
+  const long double steps = (wide(end) - wide(start)) / wide(step);
+  const long double count = std::ceil(real ? static_cast<double>(steps) : steps);
+  if (!(steps >= 0) || wide(step) == 0) fail_range(" never gets there");
+  if (count >= 0x1p63L) fail_range(" is too long");
+  return static_cast<int64_t>(count);
+}
+
+}  // namespace
+
+TensorData::TensorData(std::initializer_list<TensorData> rows) {
+  if (rows.size() > 0) sizes_ = rows.begin()->sizes_;
+  for (const TensorData& row : rows) {
+    if (IntArrayRef(row.sizes_) != sizes_) {
+      fail("tensor", "the nested lists are ragged: one has shape ", IntArrayRef(sizes_),
+           " and another ", IntArrayRef(row.sizes_));
+    }
+    numbers_.insert(numbers_.end(), row.numbers_.begin(), row.numbers_.end());
+  }
+  sizes_.insert(0, std::ssize(rows));
+}
+
+Tensor tensor(const TensorData& data, const TensorOptions& options) {
+  DType natural = data.numbers_.empty() ? kFloat : kBool;
+  for (const Scalar& number : data.numbers_)
+    natural = promote_types(natural, number.default_dtype());
+  const DenseTensor host = DenseTensor::empty(data.sizes_, options.dtype_or(natural), kCPU);
+  const Output elements = {host.data(), host.dtype()};
+  for (int64_t i = 0; i < host.numel(); ++i) elements.store(i, data.numbers_[i]);
+  return ops::make_leaf(dense::to_device(host, options.device()), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, const TensorOptions& options) {
+  return from_blob(data, sizes, std::function<void(void*)>(), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides, const TensorOptions& options) {
+  return from_blob(data, sizes, strides, {}, options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, std::function<void(void*)> deleter,
+                 const TensorOptions& options) {
+  checked_numel("from_blob", sizes);
+  return from_blob(data, sizes, contiguous_strides(sizes), std::move(deleter), options);
+}
+
+Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
+                 std::function<void(void*)> deleter, const TensorOptions& options) {
+  constexpr std::string_view kOp = "from_blob";
+  const DType dtype = options.dtype();
+  if (checked_numel(kOp, sizes) > 0 && !data) fail(kOp, "the pointer is null");
+  if (reinterpret_cast<uintptr_t>(data) % element_size(dtype) != 0) {
+    fail(kOp, "the pointer is not aligned for ", dtype);
+  }
+  if (strides.size() != sizes.size() ||
+      std::ranges::any_of(strides, [](int64_t s) { return s < 0; })) {
+    fail(kOp, "shape ", sizes, " needs as many strides, none negative, but got ", strides);
+  }
+  Ref<Storage> storage = Storage::borrow(data, strided_extent(sizes, strides) * element_size(dtype),
+                                         resolve(options.device_or(kCPU)), std::move(deleter));
+  return ops::make_leaf(DenseTensor(std::move(storage), dtype, sizes.dims(), strides.dims()),
+                        options);
+}
+
+Tensor empty(IntArrayRef sizes, const TensorOptions& options) {
+  return ops::make_leaf(DenseTensor::empty(sizes, options.dtype(), options.device()), options);
+}
+
+Tensor zeros(IntArrayRef sizes, const TensorOptions& options) {
+  checked_numel("zeros", sizes);
+  return full(sizes, 0.0, options);
+}
+
+Tensor ones(IntArrayRef sizes, const TensorOptions& options) {
+  checked_numel("ones", sizes);
+  return full(sizes, 1.0, options);
+}
+
+Tensor full(IntArrayRef sizes, Scalar value, const TensorOptions& options) {
+  checked_numel("full", sizes);
+  const DType dtype = options.dtype_or(value.default_dtype());
+  return ops::make_leaf(dense::full(sizes, value, dtype, options.device()), options);
+}
+
+Tensor empty_like(const Tensor& x, const TensorOptions& options) {
+  return ops::make_like("empty_like", x, options, DenseTensor::empty);
+}
+
+Tensor zeros_like(const Tensor& x, const TensorOptions& options) {
+  return ops::make_like("zeros_like", x, options, dense::zeros);
+}
+
+Tensor ones_like(const Tensor& x, const TensorOptions& options) { return full_like(x, 1, options); }
+
+Tensor full_like(const Tensor& x, Scalar value, const TensorOptions& options) {
+  return ops::make_like("full_like", x, options,
+                        [&](IntArrayRef sizes, DType dtype, Device device) {
+                          return dense::full(sizes, value, dtype, device);
+                        });
+}
+
+Tensor arange(Scalar end, const TensorOptions& options) { return arange(0, end, 1, options); }
+
+Tensor arange(Scalar start, Scalar end, const TensorOptions& options) {
+  return arange(start, end, 1, options);
+}
+
+Tensor arange(Scalar start, Scalar end, Scalar step, const TensorOptions& options) {
+  const bool real = std::max({start.dtype(), end.dtype(), step.dtype()}) == kDouble;
+  return ops::make_leaf(dense::arange(arange_count(start, end, step, real), start, step,
+                                      options.dtype_or(real ? kFloat : kLong), options.device()),
+                        options);
+}
+
+Tensor eye(int64_t n, const TensorOptions& options) {
+  checked_numel("eye", {n, n});
+  const DenseTensor matrix = dense::zeros({n, n}, options.dtype(), options.device());
+  dense::copy_into(matrix.as_strided({n}, {n + 1}), dense::number(1));
+  return ops::make_leaf(matrix, options);
+}
+
+Tensor Tensor::new_empty(IntArrayRef sizes, const TensorOptions& options) const {
+  return empty(sizes, inherited(*this, options));
+}
+
+Tensor Tensor::new_zeros(IntArrayRef sizes, const TensorOptions& options) const {
+  return zeros(sizes, inherited(*this, options));
+}
+
+Tensor Tensor::new_ones(IntArrayRef sizes, const TensorOptions& options) const {
+  return ones(sizes, inherited(*this, options));
+}
+
+Tensor Tensor::new_full(IntArrayRef sizes, Scalar value, const TensorOptions& options) const {
+  return full(sizes, value, inherited(*this, options));
+}
+
+}  // namespace lacuna

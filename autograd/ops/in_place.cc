@@ -1,0 +1,173 @@
+#include "lacuna/autograd/ops/in_place.h"
+
+#include <array>
+
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/sparse_structure.h"
+#include "lacuna/autograd/record.h"
+#include "lacuna/engine/addend.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/views.h"
+
+namespace lacuna {
+
+using namespace ops;
+
+namespace {
+
+void check_castable(std::string_view op, DType result, const Tensor& self) {
+  if (!can_cast(result, self.dtype())) {
+    fail(op, "a ", result, " result cannot be written to a ", self.dtype(), " tensor");
+  }
+}
+
+// The memory of `self`, which from here on counts as changed.
+const DenseTensor& begin_write(std::string_view op, const Tensor& self) {
+  const DenseTensor& stored = self.value(op).stored();
+  if (dense::overlaps_itself(stored)) {
+    fail(op, "several elements of this tensor are one place in memory (shape ", stored.sizes(),
+         ", strides ", stored.strides(), "); write to a clone()");
+  }
+  stored.storage()->mark_written();
+  return stored;
+}
+
+// `source`, or a copy if writing `out` could change elements of it that are still to be read.
+DenseTensor apart_from(const DenseTensor& out, const DenseTensor& source) {
+  const bool is_same = source.data() == out.data() && source.dtype() == out.dtype() &&
+                       source.sizes() == out.sizes() && source.strides() == out.strides();
+  return !is_same && dense::may_overlap(out, source) ? dense::clone(source) : source;
+}
+
+void check_rebindable(std::string_view op, const Tensor& self, std::string_view why) {
+  const Storage& storage = *self.value(op).stored().storage();
+  const auto refuse = [&](std::string_view what) {
+    fail(op, "cannot change ", what, " in place ", why,
+         "; compute a new tensor instead, as in x = x + y",
+         GradMode::is_enabled() ? ", or use a NoGradGuard" : "");
+  };
+  if (self.is_leaf() && self.requires_grad()) refuse("a leaf that requires a gradient");
+  if (self.is_view()) refuse("a view");
+  if (storage.is_borrowed()) refuse("memory from from_blob");
+  if (self.use_count() > 1 || storage.viewers() > 1)
+    refuse("a tensor that has other handles or views");
+}
+
+// Gives `self` the value of a result that was computed apart.
+const Tensor& assign(std::string_view op, const Tensor& self, Tensor result) {
+  if (result.sizes() != self.sizes()) {
+    fail(op, "the result has shape ", result.sizes(), ", but the destination ", self.sizes());
+  }
+  if (self.is_sparse() && result.sparse_dim() != self.sparse_dim()) fail_would_fill(op, self);
+  check_castable(op, result.dtype(), self);
+  result =
+      (self.is_sparse() ? to_layout(result, self.layout()) : result.to_dense()).to(self.dtype());
+
+  if (result.requires_grad()) {
+    check_rebindable(op, self, "while a graph is recorded");
+  } else if (self.is_sparse() &&
+             !self.sparse(op).sparsity().has_entries_of(result.sparse(op).sparsity())) {
+    check_rebindable(op, self, "so that its pattern changes");
+  } else {
+    dense::copy_into(begin_write(op, self), result.value(op).stored());
+    return self;
+  }
+  self.rebind(result);
+  return self;
+}
+
+bool is_direct(const Tensor& self, const Tensor& other) {
+  return !self.is_sparse() && !other.is_sparse() && !is_recorded(self, other);
+}
+
+template <class F, class... Numbers>
+const Tensor& write(std::string_view op, const Tensor& self, const Tensor& other,
+                    const Numbers&... numbers) {
+  const DenseTensor& out = self.dense(op);
+  const DenseTensor source = apart_from(out, other.dense(op));
+  const DType promoted = dense::result_type(std::array{&out, &source, &numbers...});
+  check_castable(op, F::kKind == fn::Kind::kFloating ? promote_types(promoted, kHalf) : promoted,
+                 self);
+  if (!source.is_number()) check_same_device(op, out.device(), source.device());
+  if (!broadcasts_to(source.sizes(), out.sizes())) {
+    fail(op, "shape ", source.sizes(), " does not broadcast to the destination's ", out.sizes());
+  }
+  dense::map_into<F>(op, begin_write(op, self), out, source, numbers...);
+  return self;
+}
+
+// A sparse tensor into a dense one at the cost of its entries, as a hand-written optimizer needs.
+bool try_scatter(std::string_view op, const Tensor& self, const Tensor& other, Scalar alpha) {
+  if (self.is_sparse() || !other.is_sparse() || is_recorded(self, other) ||
+      !self.dense(op).is_contiguous() || other.sizes() != self.sizes()) {
+    return false;
+  }
+  check_same_device(op, self.device(), other.device());
+  const Tensor scaled = other * alpha;
+  check_castable(op, scaled.dtype(), self);
+  const engine::Addend addend(self.value(op), scaled.to(self.dtype()).value(op));
+  begin_write(op, self);
+  addend.add_into(self.value(op));
+  return true;
+}
+
+// `source` as a value for all of `self`, which is recorded as not depending on what it was.
+Tensor replacement(const char* op, const Tensor& self, const Tensor& source) {
+  const Tensor fitted = source.to(self.dtype()).expand(self.sizes());
+  const engine::Value& value = fitted.value(op);
+  return record(op, value.with_stored(dense::clone(value.stored())), wrt(fitted, kHandOn),
+                wrt(self, [](Grad) { return Tensor(); }));
+}
+
+}  // namespace
+
+const Tensor& Tensor::add_(const Operand& other, Scalar alpha) const {
+  if (try_scatter("add_", *this, *other, alpha)) return *this;
+  if (!is_direct(*this, *other)) return assign("add_", *this, add(other, alpha));
+  if (alpha.to<double>() == 1) return write<fn::Add>("add_", *this, *other);
+  return write<fn::AddScaled>("add_", *this, *other, dense::number(alpha));
+}
+
+const Tensor& Tensor::sub_(const Operand& other, Scalar alpha) const {
+  if (try_scatter("sub_", *this, *other, -alpha)) return *this;
+  if (!is_direct(*this, *other)) return assign("sub_", *this, sub(other, alpha));
+  return write<fn::AddScaled>("sub_", *this, *other, dense::number(-alpha));
+}
+
+const Tensor& Tensor::mul_(const Operand& other) const {
+  if (!is_direct(*this, *other)) return assign("mul_", *this, mul(other));
+  return write<fn::Mul>("mul_", *this, *other);
+}
+
+const Tensor& Tensor::div_(const Operand& other) const {
+  if (!is_direct(*this, *other)) return assign("div_", *this, div(other));
+  return write<fn::Div>("div_", *this, *other);
+}
+
+const Tensor& Tensor::copy_(const Tensor& source) const {
+  constexpr const char* kOp = "copy_";
+  if (!broadcasts_to(source.value(kOp).sizes(), value(kOp).sizes())) {
+    fail(kOp, "shape ", source.sizes(), " does not broadcast to the destination's ", sizes());
+  }
+  if (!is_direct(*this, source))
+    return assign(kOp, *this, replacement(kOp, *this, source.to(device())));
+  const DenseTensor from = is_number(source) ? source.dense(kOp) : source.to(device()).dense(kOp);
+  dense::copy_into(begin_write(kOp, *this), apart_from(dense(kOp), from));
+  return *this;
+}
+
+const Tensor& Tensor::fill_(const Operand& value) const {
+  if (is_sparse()) fail_would_fill("fill_", *this);
+  check_dim("fill_", "the value", *value, 0);
+  return copy_(*value);
+}
+
+const Tensor& Tensor::zero_() const {
+  const DenseTensor& stored = value("zero_").stored();
+  return is_sparse() ? copy_(with_values(new_zeros(stored.sizes()))) : fill_(0);
+}
+
+const Tensor& Tensor::operator=(const Operand& source) && { return copy_(*source); }
+
+}  // namespace lacuna

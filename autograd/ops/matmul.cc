@@ -1,0 +1,123 @@
+#include "lacuna/autograd/ops/matmul.h"
+
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/ops/sparse_products.h"
+#include "lacuna/autograd/record.h"
+#include "lacuna/tensor/ops/matmul.h"
+#include "lacuna/tensor/ops/views.h"
+
+namespace lacuna {
+
+using namespace ops;
+
+namespace {
+
+// Which operands of a product are read transposed. Saying so here, rather than through views, saves
+// graph nodes and gives each operand's gradient that operand's own order in memory.
+struct Transposes {
+  bool a = false;
+  bool b = false;
+};
+
+bool is_column_major(const Tensor& x) { return x.stride(-2) == 1 && x.stride(-1) > 1; }
+
+// Matrices, or equal batches of them.
+Tensor gemm(const Tensor& a, const Tensor& b, Transposes t = {}) {
+  const auto read = [](const Tensor& x, bool transposed) {
+    return transposed ? dense::transpose(x.dense("matmul"), -2, -1) : x.dense("matmul");
+  };
+  const auto by_a = [t](Grad g, Saved b_) {
+    return t.a ? gemm(b_, g, {t.b, true}) : gemm(g, b_, {false, !t.b});
+  };
+  const auto by_b = [t](Grad g, Saved a_) {
+    return t.b ? gemm(g, a_, {true, t.a}) : gemm(a_, g, {!t.a, false});
+  };
+  return record("matmul", dense::matmul(read(a, t.a), read(b, t.b)), wrt(a, by_a, b),
+                wrt(b, by_b, a));
+}
+
+Tensor as_rows(const Tensor& x) {
+  return x.dim() == 2 ? x : x.reshape({product(x.sizes().slice(0, x.dim() - 1)), x.size(-1)});
+}
+
+Tensor dense_matmul(const Tensor& a, const Tensor& b) {
+  const IntArrayRef rows = a.sizes().slice(0, a.dim() - 1);
+  if (b.dim() == 1) return shaped(gemm(as_rows(a), b.unsqueeze(1)), rows);
+  if (b.dim() == 2) {
+    const bool flips = b.requires_grad() && is_column_major(b);
+    return shaped(gemm(as_rows(a), flips ? b.t() : b, {.b = flips}), concat(rows, b.size(1)));
+  }
+  const Tensor left = a.dim() == 1 ? a.unsqueeze(0) : a;
+  const Dims batch = broadcast_sizes("matmul", left.sizes().slice(0, left.dim() - 2),
+                                     b.sizes().slice(0, b.dim() - 2));
+  const auto batched = [&](const Tensor& x) {
+    const IntArrayRef matrix = x.sizes().slice(x.dim() - 2);
+    return x.expand(concat(batch, matrix)).reshape(concat(product(batch), matrix));
+  };
+  const Dims matrix = a.dim() == 1 ? Dims{b.size(-1)} : Dims{a.size(-2), b.size(-1)};
+  return shaped(gemm(batched(left), batched(b)), concat(batch, matrix));
+}
+
+void check_product(std::string_view op, const Tensor& a, const Tensor& b, int64_t b_inner) {
+  check_same_dtype_and_device(op, a, b);
+  if (a.dim() == 0 || b.dim() == 0 || a.size(-1) != b.size(b.dim() == 1 ? 0 : b_inner)) {
+    fail(op, "shapes ", a.sizes(), " and ", b.sizes(), " cannot be multiplied");
+  }
+}
+
+Tensor multiply(std::string_view op, const Tensor& a, const Tensor& b) {
+  check_product(op, a, b, -2);
+  return a.is_sparse() || b.is_sparse() ? sparse_matmul(op, a, b) : dense_matmul(a, b);
+}
+
+}  // namespace
+
+Tensor matmul(const Tensor& a, const Tensor& b) { return multiply("matmul", a, b); }
+
+Tensor mm(const Tensor& a, const Tensor& b) {
+  check_dim("mm", "the first operand", a, 2);
+  check_dim("mm", "the second operand", b, 2);
+  return multiply("mm", a, b);
+}
+
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  if (weight.value("linear").sizes().size() != 1) check_dim("linear", "the weight", weight, 2);
+  check_product("linear", x, weight, 1);
+  const bool is_plain = !x.is_sparse() && !weight.is_sparse() && weight.dim() == 2;
+  const Tensor y = is_plain ? shaped(gemm(as_rows(x), weight, {.b = true}),
+                                     concat(x.sizes().slice(0, x.dim() - 1), weight.size(0)))
+                            : multiply("linear", x, weight.t());
+  if (!bias.defined()) return y;
+  if (!broadcasts_to(bias.sizes(), y.sizes())) {
+    fail("linear", "a bias of shape ", bias.sizes(), " does not fit a result of shape ", y.sizes());
+  }
+  check_same_dtype_and_device("linear", y, bias);
+  return y + bias;
+}
+
+Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {
+  constexpr std::string_view kOp = "sampled_matmul";
+  const sparse::Matrix matrix = as_matrix(kOp, pattern);
+  check_product(kOp, a, b, -2);
+  check_same_device(kOp, pattern.device(), a.device());
+  if (a.dense(kOp).dim() != 2 || b.dense(kOp).dim() != 2 || a.size(0) != matrix.rows() ||
+      b.size(1) != matrix.columns()) {
+    fail(kOp, "the product of shapes ", a.sizes(), " and ", b.sizes(),
+         " does not have the pattern's shape, ", pattern.sizes());
+  }
+  return pattern.with_values(sddmm(matrix, a, b.t()));
+}
+
+Tensor aggregate(const Tensor& a, const Tensor& x, Reduce reduce) {
+  constexpr std::string_view kOp = "aggregate";
+  const sparse::Matrix matrix = as_matrix(kOp, a);
+  check_product(kOp, a, x, 0);
+  return reduce_rows(kOp, matrix, a.values(), x, reduce, gradient_for(matrix));
+}
+
+Tensor Tensor::matmul(const Tensor& other) const { return lacuna::matmul(*this, other); }
+Tensor Tensor::mm(const Tensor& other) const { return lacuna::mm(*this, other); }
+
+}  // namespace lacuna

@@ -1,0 +1,105 @@
+#include "lacuna/autograd/ops/primitives.h"
+
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/record.h"
+#include "lacuna/tensor/ops/rows.h"
+
+namespace lacuna::ops {
+namespace {
+
+DenseTensor dense_or_undefined(const Tensor& x) {
+  return x.defined() ? x.dense("matmul") : DenseTensor();
+}
+
+// As spmm, but a sparse tensor of only the rows at which the matrix has entries.
+Tensor spmm_occupied_rows(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x) {
+  return record(
+      "matmul", sparse::spmm_occupied_rows(matrix, dense_or_undefined(weights), x.dense("matmul")),
+      wrt(
+          weights, [matrix](Grad g, Saved x_) { return sddmm(matrix, g.to_dense(), x_); }, x),
+      wrt(x, [matrix](Grad g, Saved w) { return spmm(matrix.t(), w, g.to_dense()); }, weights));
+}
+
+}  // namespace
+
+Tensor make_sparse(const Sparsity& sparsity, const Tensor& values) {
+  return record("with_values", SparseTensor(sparsity, values.dense("with_values")),
+                wrt(values, [](Grad g) { return g.values(); }));
+}
+
+Tensor take_distinct(const Tensor& x, const DenseTensor& index) {
+  if (!index.defined()) return x;
+  return record("take", dense::take_rows(x.dense("take"), index),
+                wrt(x, [index, rows = x.size(0)](Grad g) { return put_distinct(g, index, rows); }));
+}
+
+Tensor put_distinct(const Tensor& x, const DenseTensor& index, int64_t rows) {
+  return record("put", dense::put_rows(x.dense("put"), index, rows),
+                wrt(x, [index](Grad g) { return take_distinct(g, index); }));
+}
+
+Tensor sum_groups(const Groups& groups, const Tensor& x) {
+  return record("sum_groups", sparse::fold_groups(Fold::kSum, groups, x.dense("sum_groups")),
+                wrt(x, [groups](Grad g) { return spread(groups, g); }));
+}
+
+Tensor spread(const Groups& groups, const Tensor& x) {
+  return record("spread", sparse::spread(groups, x.dense("spread")),
+                wrt(x, [groups](Grad g) { return sum_groups(groups, g); }));
+}
+
+Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x) {
+  const auto derivative = [groups](Grad g, Saved x_, Saved y) {
+    const Tensor ties = x_ == spread(groups, y);
+    return ties * spread(groups, g / sum_groups(groups, ties.to(kLong)));
+  };
+  return record("reduce_stored", sparse::fold_groups(fold, groups, x.dense("reduce_stored")),
+                wrt(x, derivative, x, kResult));
+}
+
+Tensor scatter_groups(const Groups& groups, const Tensor& x, int64_t rows) {
+  const Tensor sums = sum_groups(groups, x);
+  return groups.size() == rows ? sums : put_distinct(sums, groups.keys(), rows);
+}
+
+Tensor take(const Tensor& x, const DenseTensor& index, int64_t dim, RowGradient gradient) {
+  const auto derivative = [index, dim, gradient, rows = x.size(dim)](Grad g) {
+    const Groups groups(index, rows);
+    if (gradient == RowGradient::kSparse) {
+      return make_sparse(row_sparsity(groups.keys(), rows), sum_groups(groups, g));
+    }
+    if (dim == 0) return scatter_groups(groups, g, rows);
+    return scatter_groups(groups, g.transpose(0, dim), rows).transpose(0, dim);
+  };
+  return record("index_select", dense::take_rows(x.dense("index_select"), index, dim),
+                wrt(x, derivative));
+}
+
+Tensor spmm(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x,
+            RowGradient gradient) {
+  const auto by_x = [matrix, gradient](Grad g, Saved w) {
+    return gradient == RowGradient::kSparse ? spmm_occupied_rows(matrix.t(), w, g)
+                                            : spmm(matrix.t(), w, g);
+  };
+  return record("matmul", sparse::spmm(matrix, dense_or_undefined(weights), x.dense("matmul")),
+                wrt(
+                    weights, [matrix](Grad g, Saved x_) { return sddmm(matrix, g, x_); }, x),
+                wrt(x, by_x, weights));
+}
+
+Tensor sddmm(const sparse::Matrix& matrix, const Tensor& a, const Tensor& b) {
+  constexpr const char* kOp = "sampled_matmul";
+  return record(kOp, sparse::sddmm(matrix, a.dense(kOp), b.dense(kOp)),
+                wrt(
+                    a, [matrix](Grad g, Saved b_) { return spmm(matrix, g, b_); }, b),
+                wrt(b, [matrix](Grad g, Saved a_) { return spmm(matrix.t(), g, a_); }, a));
+}
+
+Tensor shaped(const Tensor& x, IntArrayRef sizes) {
+  Tensor result = x.sizes() == sizes ? x : x.reshape(sizes);
+  result.mark_view(false);
+  return result;
+}
+
+}  // namespace lacuna::ops

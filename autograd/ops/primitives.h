@@ -1,0 +1,55 @@
+#pragma once
+
+// The small set of operations from which sparse and indexed ones are composed. It is closed under
+// differentiation: the derivative of each is written in the others. Arguments are known to be
+// valid, and index vectors are ones that no user can change.
+
+#include <cstdint>
+
+#include "lacuna/autograd/tensor.h"
+#include "lacuna/sparse/groups.h"
+#include "lacuna/sparse/ops/products.h"
+#include "lacuna/sparse/sparsity.h"
+
+namespace lacuna::ops {
+
+/// A sparse tensor that shares `values`. The adjoint of Tensor::values.
+Tensor make_sparse(const Sparsity& sparsity, const Tensor& values);
+
+/// The rows of `x` that an index without repeats names. An undefined index names all, in order.
+Tensor take_distinct(const Tensor& x, const DenseTensor& index);
+
+/// The adjoint: `rows` rows, which are zero where the index names none.
+Tensor put_distinct(const Tensor& x, const DenseTensor& index, int64_t rows);
+
+/// The sum of the rows of each group.
+Tensor sum_groups(const Groups& groups, const Tensor& x);
+
+/// The adjoint: each member gets its group's row.
+Tensor spread(const Groups& groups, const Tensor& x);
+
+/// The largest or smallest row of each group, element by element. Ties share the gradient evenly.
+Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x);
+
+/// `rows` rows, where each group's sum goes to the row that its key names.
+Tensor scatter_groups(const Groups& groups, const Tensor& x, int64_t rows);
+
+/// Whether the gradient of an operand holds only the rows that were used.
+enum class RowGradient : uint8_t { kDense, kSparse };
+
+/// The slices of `x` along `dim` that an index names, with repeats. kSparse needs dim 0.
+Tensor take(const Tensor& x, const DenseTensor& index, int64_t dim = 0,
+            RowGradient gradient = RowGradient::kDense);
+
+/// matrix × x, whose entries are `weights`, or ones if that is undefined.
+Tensor spmm(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x,
+            RowGradient gradient = RowGradient::kDense);
+
+/// For each entry (i, j), row i of `a` times row j of `b`.
+Tensor sddmm(const sparse::Matrix& matrix, const Tensor& a, const Tensor& b);
+
+/// `x` with other sizes, as the result of an operation rather than a view of a tensor that the user
+/// has. `x` must be such a result itself.
+Tensor shaped(const Tensor& x, IntArrayRef sizes);
+
+}  // namespace lacuna::ops

@@ -1,0 +1,32 @@
+#pragma once
+
+// Random tensors, from the stream that manual_seed starts. A seed gives the same stream whatever
+// the number of threads or the device.
+
+#include <cstdint>
+
+#include "lacuna/autograd/tensor.h"
+#include "lacuna/tensor/generator.h"
+
+namespace lacuna {
+
+/// Uniform in [0, 1).
+Tensor rand(IntArrayRef sizes, const TensorOptions& options = {});
+Tensor rand_like(const Tensor& x, const TensorOptions& options = {});
+
+/// Normal, with mean 0 and variance 1.
+Tensor randn(IntArrayRef sizes, const TensorOptions& options = {});
+Tensor randn_like(const Tensor& x, const TensorOptions& options = {});
+
+/// Uniform in [low, high); Long by default.
+Tensor randint(int64_t high, IntArrayRef sizes, const TensorOptions& options = {});
+Tensor randint(int64_t low, int64_t high, IntArrayRef sizes, const TensorOptions& options = {});
+
+/// The numbers below n, shuffled; Long by default.
+Tensor randperm(int64_t n, const TensorOptions& options = {});
+
+/// In training, zeroes each element with probability p and scales the rest by 1 / (1 - p).
+/// A sparse tensor keeps its pattern.
+Tensor dropout(const Tensor& x, double p = 0.5, bool train = true);
+
+}  // namespace lacuna

@@ -1,0 +1,51 @@
+#include "lacuna/autograd/ops/ranking.h"
+
+#include "lacuna/autograd/ops/indexing.h"
+#include "lacuna/autograd/ops/reduced_shape.h"
+#include "lacuna/tensor/ops/reduce.h"
+#include "lacuna/tensor/ops/views.h"
+
+namespace lacuna {
+namespace {
+
+Tensor position_of_best(std::string_view op, const Tensor& x, std::optional<int64_t> dim,
+                        bool keepdim, bool largest) {
+  const ops::ReducedShape shape(op, x, dim ? IntArrayRef(*dim) : IntArrayRef(), keepdim);
+  if (shape.count() == 0) {
+    fail(op, "there is nothing to choose from along an empty dimension of shape ", x.sizes());
+  }
+  const DenseTensor rows = dim ? x.dense(op) : dense::reshape(x.dense(op), x.numel());
+  const DenseTensor best = dense::top_k(rows, 1, wrap_dim(op, dim.value_or(0), x.dim()), largest);
+  return Tensor(dense::reshape(best, shape.result()));
+}
+
+}  // namespace
+
+std::tuple<Tensor, Tensor> topk(const Tensor& x, int64_t k, int64_t dim, bool largest) {
+  const int64_t size = ops::ReducedShape("topk", x, dim, false).count();
+  if (k < 0 || k > size || (x.dim() == 0 && k == 0)) {
+    fail("topk", "cannot take ", k, " elements along dimension ", dim, " of shape ", x.sizes());
+  }
+  const Tensor indices(dense::top_k(x.dense("topk"), k, wrap_dim("topk", dim, x.dim()), largest));
+  return {gather(x, dim, indices), indices};
+}
+
+Tensor argmax(const Tensor& x, std::optional<int64_t> dim, bool keepdim) {
+  return position_of_best("argmax", x, dim, keepdim, /*largest=*/true);
+}
+
+Tensor argmin(const Tensor& x, std::optional<int64_t> dim, bool keepdim) {
+  return position_of_best("argmin", x, dim, keepdim, /*largest=*/false);
+}
+
+std::tuple<Tensor, Tensor> Tensor::topk(int64_t k, int64_t dim, bool largest) const {
+  return lacuna::topk(*this, k, dim, largest);
+}
+Tensor Tensor::argmax(std::optional<int64_t> dim, bool keepdim) const {
+  return lacuna::argmax(*this, dim, keepdim);
+}
+Tensor Tensor::argmin(std::optional<int64_t> dim, bool keepdim) const {
+  return lacuna::argmin(*this, dim, keepdim);
+}
+
+}  // namespace lacuna

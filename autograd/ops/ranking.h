@@ -1,0 +1,20 @@
+#pragma once
+
+// NaN ranks above every number, and of equal elements the first comes first.
+
+#include <cstdint>
+#include <optional>
+#include <tuple>
+
+#include "lacuna/autograd/tensor.h"
+
+namespace lacuna {
+
+/// The k largest or smallest elements along `dim`, best first, and their indices.
+std::tuple<Tensor, Tensor> topk(const Tensor& x, int64_t k, int64_t dim = -1, bool largest = true);
+
+/// Without a dimension, the position in the flattened tensor.
+Tensor argmax(const Tensor& x, std::optional<int64_t> dim = std::nullopt, bool keepdim = false);
+Tensor argmin(const Tensor& x, std::optional<int64_t> dim = std::nullopt, bool keepdim = false);
+
+}  // namespace lacuna

@@ -1,0 +1,106 @@
+#include "lacuna/autograd/ops/reductions.h"
+
+#include <utility>
+
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/ops/reduced_shape.h"
+#include "lacuna/autograd/ops/sparse_reductions.h"
+#include "lacuna/autograd/record.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/reduce.h"
+#include "lacuna/tensor/ops/views.h"
+
+namespace lacuna {
+
+using namespace ops;
+
+namespace {
+
+// The sum divided by `count`, both in the compute dtype.
+Tensor sum_over(const char* op, const Tensor& x, const ReducedShape& shape, int64_t count) {
+  const DType dtype = x.is_floating_point() ? x.dtype() : kLong;
+  if (x.is_sparse()) {
+    const Tensor total = reduce_entries(x.to(compute_dtype(dtype)), shape, Reduce::kSum);
+    return (count == 1 ? total : total / count).to(dtype);
+  }
+  const DenseTensor total = dense::reduce(op, Fold::kSum, x.dense(op), shape.dims());
+  if (count != 1) dense::map_into<fn::Div>(op, total, total, dense::number(count));
+  const auto derivative = [shape, count](Grad g) {
+    return shape.expand(count == 1 ? g : g / count);
+  };
+  return record(op, dense::reshape(dense::cast(total, dtype), shape.result()), wrt(x, derivative));
+}
+
+Tensor extreme(const char* op, Fold fold, const Tensor& x, IntArrayRef dims, bool keepdim) {
+  const ReducedShape shape(op, x, dims, keepdim);
+  const DenseTensor best =
+      dense::cast(dense::reduce(op, fold, x.dense(op), shape.dims()), x.dtype());
+  const auto derivative = [shape](Grad g, Saved x_, Saved y) {
+    const Tensor ties = x_ == shape.expand(y);
+    return ties * (g.reshape(shape.kept()) / ties.sum(shape.dims(), true));
+  };
+  return record(op, dense::reshape(best, shape.result()), wrt(x, derivative, x, kResult));
+}
+
+}  // namespace
+
+Tensor sum(const Tensor& x, IntArrayRef dims, bool keepdim) {
+  return sum_over("sum", x, ReducedShape("sum", x, dims, keepdim), 1);
+}
+
+Tensor mean(const Tensor& x, IntArrayRef dims, bool keepdim) {
+  check_floating("mean", x);
+  const ReducedShape shape("mean", x, dims, keepdim);
+  return sum_over("mean", x, shape, shape.count());
+}
+
+Tensor amax(const Tensor& x, IntArrayRef dims, bool keepdim) {
+  return extreme("amax", Fold::kMax, x, dims, keepdim);
+}
+
+Tensor amin(const Tensor& x, IntArrayRef dims, bool keepdim) {
+  return extreme("amin", Fold::kMin, x, dims, keepdim);
+}
+
+Tensor sum_to_size(const Tensor& x, IntArrayRef sizes) {
+  if (!broadcasts_to(sizes, x.value("sum_to_size").sizes())) {
+    fail("sum_to_size", "shape ", sizes, " does not broadcast to ", x.sizes());
+  }
+  const int64_t lead = x.dim() - std::ssize(sizes);
+  Dims dims;
+  for (int64_t dim = 0; dim < x.dim(); ++dim) {
+    if (dim < lead || sizes[dim - lead] != x.size(dim)) dims.push_back(dim);
+  }
+  if (dims.empty()) return x;
+  const bool only_leading = std::ssize(dims) == lead;
+  return shaped(sum(x, dims, /*keepdim=*/!only_leading), sizes);
+}
+
+Tensor reduce_stored(const Tensor& x, int64_t dim, Reduce reduce) {
+  constexpr std::string_view kOp = "reduce_stored";
+  const int64_t sparse_dim = x.sparse(kOp).sparsity().dim();
+  if (wrap_dim(kOp, dim, x.dim()) >= sparse_dim) {
+    fail(kOp, "dimension ", dim, " of shape ", x.sizes(), " is dense; reduce the values instead");
+  }
+  if (reduce == Reduce::kMean) check_floating(kOp, x);
+  if (reduce == Reduce::kSum) return sum(x, dim);
+  return reduce_entries(x, ReducedShape(kOp, x, dim, /*keepdim=*/false), reduce);
+}
+
+Tensor Tensor::sum(IntArrayRef dims, bool keepdim) const {
+  return lacuna::sum(*this, dims, keepdim);
+}
+Tensor Tensor::mean(IntArrayRef dims, bool keepdim) const {
+  return lacuna::mean(*this, dims, keepdim);
+}
+Tensor Tensor::amax(IntArrayRef dims, bool keepdim) const {
+  return lacuna::amax(*this, dims, keepdim);
+}
+Tensor Tensor::amin(IntArrayRef dims, bool keepdim) const {
+  return lacuna::amin(*this, dims, keepdim);
+}
+
+}  // namespace lacuna

@@ -1,0 +1,219 @@
+#include "lacuna/autograd/ops/sparse.h"
+
+#include <string>
+#include <utility>
+
+#include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/ops/sparse_structure.h"
+#include "lacuna/autograd/record.h"
+#include "lacuna/engine/linear_nodes.h"
+#include "lacuna/tensor/launch.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/views.h"
+
+namespace lacuna {
+
+using namespace ops;
+
+namespace {
+
+// The arguments of a constructor, checked and brought to one device.
+class Assembly {
+ public:
+  Assembly(std::string_view op, const Tensor& values, IntArrayRef sizes, int64_t sparse_dim,
+           const TensorOptions& options)
+      : op_(op), sizes_(sizes), sparse_dim_(sparse_dim), options_(options), values_(values) {
+    checked_numel(op, sizes);
+    if (sparse_dim < 1 || sparse_dim > std::ssize(sizes)) {
+      fail(op, "shape ", sizes, " cannot have ", sparse_dim, " sparse dimensions");
+    }
+    if (values.dense(op).dim() == 0 || values.sizes().slice(1) != sizes.slice(sparse_dim)) {
+      fail(op, "the values must be a list of entries of shape ", sizes.slice(sparse_dim),
+           ", but their shape is ", values.sizes());
+    }
+    device_ = resolve(options.device_or(values.device()));
+  }
+
+  int64_t entries() const { return values_.size(0); }
+
+  DenseTensor indices(const Tensor& given) const {
+    if (!options_.has_device()) check_same_device(op_, given.dense(op_).device(), device_);
+    return dense::to_device(given.dense(op_), device_);
+  }
+
+  DenseTensor coordinate(std::string_view what, const DenseTensor& given, int64_t dim) const {
+    if (given.sizes() != entries()) {
+      fail(op_, "there are ", entries(), " values, but ", what, " have shape ", given.sizes());
+    }
+    return dense::checked_indices(op_, what, given, sizes_[dim]);
+  }
+
+  Tensor build(const Coordinates& coordinates, Layout layout) const {
+    const Tensor values = values_.to(device_, options_.dtype_or(values_.dtype()));
+    Tensor result = assemble(sizes_.slice(0, sparse_dim_), coordinates, values, layout);
+    return options_.requires_grad() ? result.requires_grad_() : result;
+  }
+
+ private:
+  std::string_view op_;
+  IntArrayRef sizes_;
+  int64_t sparse_dim_;
+  const TensorOptions& options_;
+  const Tensor& values_;
+  Device device_;
+};
+
+Tensor compressed_tensor(std::string_view op, Layout layout, const Tensor& starts,
+                         const Tensor& indices, const Tensor& values, IntArrayRef sizes,
+                         const TensorOptions& options) {
+  const Assembly assembly(op, values, sizes, 2, options);
+  const int64_t major = layout == kSparseCsr ? 0 : 1;
+  const std::string_view starts_name = major == 0 ? "crow_indices" : "ccol_indices";
+  if (starts.dense(op).sizes() != sizes[major] + 1) {
+    fail(op, "shape ", sizes, " needs ", sizes[major] + 1, ' ', starts_name,
+         ", but they have shape ", starts.sizes());
+  }
+  Coordinates coordinates(2);
+  coordinates[1 - major] = assembly.coordinate(major == 0 ? "col_indices" : "row_indices",
+                                               assembly.indices(indices), 1 - major);
+  coordinates[major] = dense::label_segments(
+      dense::checked_offsets(op, starts_name, assembly.indices(starts), assembly.entries()),
+      assembly.entries());
+  return assembly.build(coordinates, layout);
+}
+
+Tensor copy_as_long(const DenseTensor& indices) { return Tensor(dense::clone(indices, kLong)); }
+
+const Pattern& pattern_in(std::string_view op, const Tensor& x, Layout layout) {
+  const Sparsity& sparsity = x.sparse(op).sparsity();
+  if (x.layout() != layout) fail(op, "expected layout ", layout, ", but got ", x.layout());
+  return sparsity.pattern();
+}
+
+// Keeps the entries of a dense tensor that hold anything but zeros.
+Tensor sparsify(const Tensor& x, int64_t sparse_dim) {
+  const IntArrayRef sizes = x.sizes().slice(0, sparse_dim);
+  Tensor is_stored = x != 0;
+  if (sparse_dim < x.dim()) is_stored = is_stored.flatten(sparse_dim).sum(-1) != 0;
+  const DenseTensor keys = dense::true_positions(is_stored.dense("to_sparse"));
+  return engine::project(x, {Pattern::from_keys(sizes, keys), kSparse});
+}
+
+Tensor convert(std::string_view op, const Tensor& x, int64_t sparse_dim, Layout layout) {
+  if (sparse_dim < 1 || sparse_dim > std::ssize(x.value(op).sizes())) {
+    fail(op, "shape ", x.sizes(), " cannot have ", sparse_dim, " sparse dimensions");
+  }
+  if (!x.is_sparse()) return to_layout(sparsify(x, sparse_dim), layout);
+  return to_layout(with_sparse_dim(op, x, sparse_dim), layout);
+}
+
+}  // namespace
+
+Tensor sparse_coo_tensor(const Tensor& indices, const Tensor& values, IntArrayRef sizes,
+                         const TensorOptions& options) {
+  constexpr std::string_view kOp = "sparse_coo_tensor";
+  if (indices.dense(kOp).dim() != 2) {
+    fail(kOp, "the indices must be [sparse dimensions, entries], but their shape is ",
+         indices.sizes());
+  }
+  const Assembly assembly(kOp, values, sizes, indices.size(0), options);
+  const DenseTensor all = assembly.indices(indices);
+  Coordinates coordinates;
+  for (int64_t dim = 0; dim < all.size(0); ++dim) {
+    const DenseTensor row = dense::reshape(dense::slice(all, 0, dim, 1), all.size(1));
+    coordinates.push_back(
+        assembly.coordinate("the indices of dimension " + std::to_string(dim), row, dim));
+  }
+  return assembly.build(coordinates, kSparse);
+}
+
+Tensor sparse_csr_tensor(const Tensor& crow_indices, const Tensor& col_indices,
+                         const Tensor& values, IntArrayRef sizes, const TensorOptions& options) {
+  return compressed_tensor("sparse_csr_tensor", kSparseCsr, crow_indices, col_indices, values,
+                           sizes, options);
+}
+
+Tensor sparse_csc_tensor(const Tensor& ccol_indices, const Tensor& row_indices,
+                         const Tensor& values, IntArrayRef sizes, const TensorOptions& options) {
+  return compressed_tensor("sparse_csc_tensor", kSparseCsc, ccol_indices, row_indices, values,
+                           sizes, options);
+}
+
+int64_t Tensor::nnz() const { return sparse("nnz").sparsity().nnz(); }
+
+int64_t Tensor::sparse_dim() const { return is_sparse() ? sparse("").sparsity().dim() : 0; }
+
+Tensor Tensor::values() const {
+  const SparseTensor& x = sparse("values");
+  Tensor result =
+      record("values", x.values(),
+             wrt(*this, [sparsity = x.sparsity()](Grad g) { return make_sparse(sparsity, g); }));
+  result.mark_view(true);
+  return result;
+}
+
+Tensor Tensor::with_values(const Tensor& values) const {
+  constexpr std::string_view kOp = "with_values";
+  const Sparsity& sparsity = sparse(kOp).sparsity();
+  if (values.dense(kOp).dim() == 0 || values.size(0) != nnz()) {
+    fail(kOp, "the pattern has ", nnz(), " entries, but the values have shape ", values.sizes());
+  }
+  check_same_device(kOp, device(), values.device());
+  checked_numel(kOp, concat(sparsity.sizes(), values.sizes().slice(1)));
+  return make_sparse(sparsity, values);
+}
+
+Tensor Tensor::indices() const {
+  const Sparsity& sparsity = sparse("indices").sparsity();
+  DenseTensor all = DenseTensor::empty({sparsity.dim(), nnz()}, kLong, device());
+  for (int64_t dim = 0; dim < sparsity.dim(); ++dim) {
+    dense::copy_into(dense::slice(all, 0, dim, 1), sparsity.coordinate(dim));
+  }
+  return Tensor(std::move(all));
+}
+
+Tensor Tensor::crow_indices() const {
+  return copy_as_long(pattern_in("crow_indices", *this, kSparseCsr).offsets());
+}
+
+Tensor Tensor::col_indices() const {
+  return copy_as_long(pattern_in("col_indices", *this, kSparseCsr).coordinate(1));
+}
+
+Tensor Tensor::ccol_indices() const {
+  return copy_as_long(pattern_in("ccol_indices", *this, kSparseCsc).offsets());
+}
+
+Tensor Tensor::row_indices() const {
+  return copy_as_long(pattern_in("row_indices", *this, kSparseCsc).coordinate(1));
+}
+
+Tensor Tensor::to_dense() const {
+  return value("to_dense").sparse() ? Tensor(engine::densify(*this)) : *this;
+}
+
+Tensor Tensor::to_sparse() const {
+  return to_sparse(is_sparse() ? sparse_dim() : std::ssize(value("to_sparse").sizes()));
+}
+
+Tensor Tensor::to_sparse(int64_t sparse_dim) const {
+  return convert("to_sparse", *this, sparse_dim, kSparse);
+}
+
+Tensor Tensor::to_sparse_csr() const { return convert("to_sparse_csr", *this, 2, kSparseCsr); }
+Tensor Tensor::to_sparse_csc() const { return convert("to_sparse_csc", *this, 2, kSparseCsc); }
+
+Tensor Tensor::sparse_mask(const Tensor& mask) const {
+  constexpr std::string_view kOp = "sparse_mask";
+  const Sparsity& sparsity = mask.sparse(kOp).sparsity();
+  if (value(kOp).sizes() != mask.sizes()) {
+    fail(kOp, "shape ", sizes(), " differs from the mask's, ", mask.sizes());
+  }
+  check_same_device(kOp, device(), mask.device());
+  return engine::project(is_sparse() ? with_sparse_dim(kOp, *this, sparsity.dim()) : *this,
+                         sparsity);
+}
+
+}  // namespace lacuna

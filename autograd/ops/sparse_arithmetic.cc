@@ -1,0 +1,81 @@
+#include "lacuna/autograd/ops/sparse_arithmetic.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/ops/sparse_structure.h"
+#include "lacuna/engine/linear_nodes.h"
+#include "lacuna/tensor/ops/map.h"
+
+namespace lacuna::ops {
+namespace {
+
+Dims common_sizes(std::string_view op, const Tensor& a, const Tensor& b) {
+  Dims sizes = broadcast_sizes(op, a.value(op).sizes(), b.value(op).sizes());
+  checked_numel(op, sizes);
+  if (!is_number(a) && !is_number(b)) check_same_device(op, a.device(), b.device());
+  return sizes;
+}
+
+Tensor expanded(const Tensor& x, IntArrayRef sizes) {
+  return x.sizes() == sizes ? x : x.expand(sizes);
+}
+
+// Both at their common shape and, if both are sparse, with equally many sparse dimensions.
+std::pair<Tensor, Tensor> matched(std::string_view op, const Tensor& a, const Tensor& b) {
+  const Dims sizes = common_sizes(op, a, b);
+  const Tensor left = expanded(a, sizes);
+  const Tensor right = expanded(b, sizes);
+  if (!a.is_sparse() || !b.is_sparse()) return {left, right};
+  const int64_t sparse_dim = std::max(left.sparse_dim(), right.sparse_dim());
+  return {with_sparse_dim(op, left, sparse_dim), with_sparse_dim(op, right, sparse_dim)};
+}
+
+// `combine` of a sparse tensor's values and a dense tensor's elements at the same places.
+Tensor on_pattern(std::string_view op, const Tensor& sparse, const Tensor& dense,
+                  Tensor (*combine)(const Operand&, const Operand&)) {
+  const Tensor full = expanded(sparse, common_sizes(op, sparse, dense));
+  return full.with_values(combine(full.values(), at_entries_of(full, dense)));
+}
+
+Tensor on_intersection(const Tensor& a, const Tensor& b) {
+  const auto [left, other] = matched("mul", a, b);
+  const Tensor right = to_layout(other, left.layout());
+  const Pattern& pattern = left.sparse("mul").sparsity().pattern();
+  const Pattern& other_pattern = right.sparse("mul").sparsity().pattern();
+  if (pattern.is(other_pattern)) return left.with_values(left.values() * right.values());
+
+  const Pattern::Common common = pattern.intersect(other_pattern);
+  return make_sparse(
+      {Pattern::from_keys(pattern.sizes(), common.keys), left.layout()},
+      take_distinct(left.values(), common.here) * take_distinct(right.values(), common.there));
+}
+
+}  // namespace
+
+Tensor add_sparse(const char* op, const Tensor& a, const Tensor& b, Scalar alpha) {
+  if (is_number(a) || is_number(b)) fail_would_fill(op, a.is_sparse() ? a : b);
+  const Operand scale = alpha;
+  const bool is_scaled = alpha.to<double>() != 1;
+  const std::array operands = {&a.value(op).stored(), &b.value(op).stored(), &scale->dense(op)};
+  const DType dtype = dense::result_type(std::span(operands).first(is_scaled ? 3 : 2));
+  const auto [left, right] =
+      matched(op, a.to(dtype), is_scaled ? b.to(dtype) * alpha : b.to(dtype));
+  return engine::add(std::array<engine::Variable, 2>{left, right});
+}
+
+Tensor mul_sparse(const Tensor& a, const Tensor& b) {
+  if (a.is_sparse() && b.is_sparse()) return on_intersection(a, b);
+  return a.is_sparse() ? on_pattern("mul", a, b, mul) : on_pattern("mul", b, a, mul);
+}
+
+Tensor div_sparse(const Tensor& a, const Tensor& b) {
+  if (b.is_sparse()) fail_would_fill("div", b);
+  return on_pattern("div", a, b, div);
+}
+
+}  // namespace lacuna::ops

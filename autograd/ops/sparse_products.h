@@ -1,0 +1,28 @@
+#pragma once
+
+// The cases of matmul.h and embedding.h that involve a list of entries.
+
+#include <string_view>
+
+#include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/ops/reductions.h"
+#include "lacuna/autograd/tensor.h"
+
+namespace lacuna::ops {
+
+/// The entries of a sparse matrix; an error for any other tensor.
+sparse::Matrix as_matrix(std::string_view op, const Tensor& x);
+
+/// A dense operand gets a sparse gradient if the matrix cannot touch all of its rows.
+inline RowGradient gradient_for(const sparse::Matrix& matrix) {
+  return matrix.entries.count() < matrix.columns() ? RowGradient::kSparse : RowGradient::kDense;
+}
+
+/// As spmm, with any reduction over each row's entries.
+Tensor reduce_rows(std::string_view op, const sparse::Matrix& matrix, const Tensor& weights,
+                   const Tensor& x, Reduce reduce, RowGradient gradient);
+
+/// A product whose inner sizes agree, and of which an operand is sparse.
+Tensor sparse_matmul(std::string_view op, const Tensor& a, const Tensor& b);
+
+}  // namespace lacuna::ops

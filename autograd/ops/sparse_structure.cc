@@ -1,0 +1,125 @@
+#include "lacuna/autograd/ops/sparse_structure.h"
+
+#include <algorithm>
+
+#include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/map.h"
+#include "lacuna/tensor/ops/rows.h"
+#include "lacuna/tensor/ops/views.h"
+
+namespace lacuna::ops {
+namespace {
+
+const Sparsity& sparsity_of(const Tensor& x) { return x.sparse("sparse").sparsity(); }
+
+// With `count` new sparse dimensions of size 1 in front. Only COO can have more than two.
+Tensor with_leading_dims(const Tensor& x, int64_t count) {
+  if (count == 0) return x;
+  Coordinates coordinates(count, dense::zeros(x.nnz(), kInt, x.device()));
+  for (const DenseTensor& each : sparsity_of(x).coordinates()) coordinates.push_back(each);
+  return assemble(concat(Dims(count, 1), sparsity_of(x).sizes()), coordinates, x.values(), kSparse);
+}
+
+}  // namespace
+
+Tensor assemble(IntArrayRef sparse_sizes, const Coordinates& coordinates, const Tensor& values,
+                Layout layout) {
+  const auto [sparsity, groups] =
+      Sparsity::from_coordinates(sparse_sizes.dims(), coordinates, layout);
+  return make_sparse(sparsity, sum_groups(groups, values));
+}
+
+Tensor to_layout(const Tensor& x, Layout layout) {
+  if (x.layout() == layout) return x;
+  const auto [sparsity, order] = sparsity_of(x).in_layout(layout);
+  return make_sparse(sparsity, take_distinct(x.values(), order));
+}
+
+Tensor with_sparse_dim(std::string_view op, const Tensor& x, int64_t sparse_dim) {
+  const Sparsity& sparsity = sparsity_of(x);
+  if (sparse_dim == sparsity.dim()) return x;
+  if (sparse_dim < sparsity.dim()) {
+    fail(op, "expected at most ", sparse_dim, " sparse dimensions, but shape ", x.sizes(), " has ",
+         sparsity.dim());
+  }
+  const Tensor by_row = to_layout(x, kSparse);
+  const IntArrayRef sizes = x.sizes().slice(0, sparse_dim);
+  const int64_t block = product(sizes.slice(sparsity.dim()));
+  const DenseTensor keys = dense::map<fn::AddScaled>(
+      op, dense::arange(block, 0, 1, kLong, x.device()),
+      dense::reshape(sparsity_of(by_row).positions(), {x.nnz(), 1}), dense::number(block));
+  return make_sparse({Pattern::from_keys(sizes, dense::reshape(keys, keys.numel())), kSparse},
+                     by_row.values().reshape(concat(keys.numel(), x.sizes().slice(sparse_dim))));
+}
+
+Tensor permute_sparse(const Tensor& x, IntArrayRef order) {
+  const Sparsity& sparsity = sparsity_of(x);
+  const IntArrayRef sparse_order = order.slice(0, sparsity.dim());
+  if (std::ranges::max(sparse_order) >= sparsity.dim()) {
+    fail("transpose", "a sparse dimension cannot change places with a dense one; of shape ",
+         x.sizes(), ", the first ", sparsity.dim(), " are sparse");
+  }
+  Dims value_order = {0};
+  for (const int64_t dim : order.slice(sparsity.dim()))
+    value_order.push_back(dim - sparsity.dim() + 1);
+  const Tensor values = x.dense_dim() > 1 ? x.values().permute(value_order) : x.values();
+
+  if (std::ranges::is_sorted(sparse_order)) return make_sparse(sparsity, values);
+  if (sparsity.dim() == 2) {
+    const Tensor flipped = make_sparse(sparsity.flipped(), values);
+    return x.layout() == kSparse ? to_layout(flipped, kSparse) : flipped;
+  }
+  Dims sizes;
+  Coordinates coordinates;
+  for (const int64_t dim : sparse_order) {
+    sizes.push_back(sparsity.size(dim));
+    coordinates.push_back(sparsity.coordinate(dim));
+  }
+  return assemble(sizes, coordinates, values, kSparse);
+}
+
+Tensor expand_sparse(const Tensor& x, IntArrayRef sizes) {
+  Tensor result = with_leading_dims(x, std::ssize(sizes) - x.dim());
+  for (int64_t dim = 0; dim < result.dim(); ++dim) {
+    if (result.size(dim) == sizes[dim]) continue;
+    result = take_sparse(result, dim, dense::zeros(sizes[dim], kInt, x.device()));
+  }
+  return result;
+}
+
+Tensor take_sparse(const Tensor& x, int64_t dim, const DenseTensor& index) {
+  const Sparsity& sparsity = sparsity_of(x);
+  Dims sizes = x.sizes().dims();
+  sizes[dim] = index.numel();
+  checked_numel("index_select", sizes);
+  if (dim >= sparsity.dim())
+    return x.with_values(take(x.values(), index, dim - sparsity.dim() + 1));
+
+  const auto [slots, entries] = sparsity.groups(dim).match(index);
+  Coordinates coordinates;
+  for (int64_t d = 0; d < sparsity.dim(); ++d) {
+    coordinates.push_back(d == dim ? slots : dense::take_rows(sparsity.coordinate(d), entries));
+  }
+  return assemble(IntArrayRef(sizes).slice(0, sparsity.dim()), coordinates,
+                  take(x.values(), entries), x.layout());
+}
+
+Tensor at_entries_of(const Tensor& sparse, const Tensor& x) {
+  if (x.dim() <= sparse.dense_dim()) return x;
+  const Sparsity& sparsity = sparsity_of(sparse);
+  const Dims sizes = concat(Dims(sparse.dim() - x.dim(), 1), x.sizes());
+  Dims varying_sizes;
+  Coordinates varying;
+  for (int64_t dim = 0; dim < sparsity.dim(); ++dim) {
+    if (sizes[dim] == 1) continue;
+    varying_sizes.push_back(sizes[dim]);
+    varying.push_back(sparsity.coordinate(dim));
+  }
+  const Tensor rows =
+      x.reshape(concat(product(varying_sizes), IntArrayRef(sizes).slice(sparsity.dim())));
+  return varying.empty() ? rows : take(rows, ravel(varying_sizes, varying));
+}
+
+}  // namespace lacuna::ops

@@ -1,0 +1,34 @@
+#pragma once
+
+// Operations that move a sparse tensor's entries to other places. Arguments are known to be valid.
+
+#include <cstdint>
+#include <string_view>
+
+#include "lacuna/autograd/tensor.h"
+#include "lacuna/sparse/entry_list.h"
+
+namespace lacuna::ops {
+
+/// A sparse tensor of entries in any order, whose repeats are summed. It copies the values.
+Tensor assemble(IntArrayRef sparse_sizes, const Coordinates& coordinates, const Tensor& values,
+                Layout layout);
+
+/// The same entries in another sparse layout.
+Tensor to_layout(const Tensor& x, Layout layout);
+
+/// `x` with at least as many sparse dimensions as it has: dense ones become sparse, with every
+/// element stored. Fewer is an error, since that would fill rows.
+Tensor with_sparse_dim(std::string_view op, const Tensor& x, int64_t sparse_dim);
+
+Tensor permute_sparse(const Tensor& x, IntArrayRef order);
+Tensor expand_sparse(const Tensor& x, IntArrayRef sizes);
+
+/// The slices along `dim` that an index vector names, with repeats.
+Tensor take_sparse(const Tensor& x, int64_t dim, const DenseTensor& index);
+
+/// A dense tensor, which broadcasts to the shape of a sparse one, at that one's entries. The result
+/// broadcasts to the shape of the values.
+Tensor at_entries_of(const Tensor& sparse, const Tensor& x);
+
+}  // namespace lacuna::ops

@@ -1,0 +1,209 @@
+#include "lacuna/autograd/ops/views.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "lacuna/autograd/ops/sparse_structure.h"
+#include "lacuna/autograd/record.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/views.h"
+
+namespace lacuna {
+
+using namespace ops;
+
+namespace {
+
+template <class Derivative>
+Tensor record_view(const char* op, DenseTensor view, const Tensor& x, Derivative derivative) {
+  const bool shares = view.storage() == x.dense(op).storage();
+  Tensor result = record(op, std::move(view), wrt(x, std::move(derivative)));
+  result.mark_view(shares);
+  return result;
+}
+
+Tensor reshape_to(const char* op, const Tensor& x, IntArrayRef sizes) {
+  return record_view(op, dense::reshape(x.dense(op), sizes), x,
+                     [from = x.sizes().dims()](Grad g) { return g.reshape(from); });
+}
+
+struct Range {
+  int64_t dim;
+  int64_t start;
+  int64_t length;
+  int64_t step;
+
+  DenseTensor of(const DenseTensor& x) const { return dense::slice(x, dim, start, length, step); }
+};
+
+Tensor take_range(const char* op, const Tensor& x, Range range);
+
+// The adjoint of take_range: `x` in its place among zeros.
+Tensor pad_range(const Tensor& x, Range range, int64_t size) {
+  Dims sizes = x.sizes().dims();
+  sizes[range.dim] = size;
+  DenseTensor padded = dense::zeros(sizes, x.dtype(), x.device());
+  dense::copy_into(range.of(padded), x.dense("slice"));
+  return record("pad", std::move(padded),
+                wrt(x, [range](Grad g) { return take_range("slice", g, range); }));
+}
+
+Tensor take_range(const char* op, const Tensor& x, Range range) {
+  if (x.is_sparse()) {
+    return take_sparse(x, range.dim,
+                       dense::arange(range.length, range.start, range.step, kLong, x.device()));
+  }
+  return record_view(op, range.of(x.dense(op)), x, [range, size = x.size(range.dim)](Grad g) {
+    return pad_range(g, range, size);
+  });
+}
+
+}  // namespace
+
+Tensor reshape(const Tensor& x, IntArrayRef sizes) {
+  return reshape_to("reshape", x, dense::infer_sizes("reshape", x.dense("reshape").sizes(), sizes));
+}
+
+Tensor Tensor::view(IntArrayRef sizes) const {
+  const Dims inferred = dense::infer_sizes("view", dense("view").sizes(), sizes);
+  if (!dense::try_view(dense("view"), inferred)) {
+    fail("view", "shape ", this->sizes(), " with strides ", strides(), " cannot be viewed as ",
+         sizes, "; reshape() copies when it must");
+  }
+  return reshape_to("view", *this, inferred);
+}
+
+Tensor flatten(const Tensor& x, int64_t start_dim, int64_t end_dim) {
+  const IntArrayRef from = x.value("flatten").sizes();
+  const int64_t first = wrap_dim("flatten", start_dim, x.dim());
+  const int64_t last = wrap_dim("flatten", end_dim, x.dim());
+  if (first > last) fail("flatten", "dimension ", start_dim, " comes after ", end_dim);
+  if (from.empty()) return reshape_to("flatten", x, 1);
+  Dims sizes = concat(from.slice(0, first), from.slice(last + 1));
+  sizes.insert(first, product(from.slice(first, last - first + 1)));
+  return reshape_to("flatten", x, sizes);
+}
+
+Tensor squeeze(const Tensor& x) {
+  Dims sizes;
+  for (const int64_t size : x.value("squeeze").sizes()) {
+    if (size != 1) sizes.push_back(size);
+  }
+  return reshape_to("squeeze", x, sizes);
+}
+
+Tensor squeeze(const Tensor& x, int64_t dim) {
+  Dims sizes = x.value("squeeze").sizes().dims();
+  dim = wrap_dim("squeeze", dim, x.dim());
+  if (!sizes.empty() && sizes[dim] == 1) sizes.erase(dim);
+  return reshape_to("squeeze", x, sizes);
+}
+
+Tensor unsqueeze(const Tensor& x, int64_t dim) {
+  Dims sizes = x.value("unsqueeze").sizes().dims();
+  sizes.insert(wrap_dim("unsqueeze", dim, x.dim() + 1), 1);
+  return reshape_to("unsqueeze", x, sizes);
+}
+
+Tensor permute(const Tensor& x, IntArrayRef dims) {
+  if (dims.size() != x.value("permute").sizes().size()) {
+    fail("permute", dims, " is not an order of the dimensions of shape ", x.sizes());
+  }
+  wrap_dims("permute", dims, x.dim());
+  Dims order;
+  Dims inverse(dims.size());
+  for (const int64_t dim : dims) {
+    order.push_back(wrap_dim("permute", dim, x.dim()));
+    inverse[order.back()] = std::ssize(order) - 1;
+  }
+  if (x.is_sparse()) return permute_sparse(x, order);
+  return record_view("permute", dense::permute(x.dense("permute"), order), x,
+                     [inverse](Grad g) { return g.permute(inverse); });
+}
+
+Tensor transpose(const Tensor& x, int64_t dim0, int64_t dim1) {
+  if (!x.is_sparse()) {
+    return record_view("transpose", dense::transpose(x.dense("transpose"), dim0, dim1), x,
+                       [dim0, dim1](Grad g) { return g.transpose(dim0, dim1); });
+  }
+  Dims order(x.dim());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[wrap_dim("transpose", dim0, x.dim())],
+            order[wrap_dim("transpose", dim1, x.dim())]);
+  return permute_sparse(x, order);
+}
+
+Tensor t(const Tensor& x) {
+  if (x.value("t").sizes().size() > 2) {
+    fail("t", "shape ", x.sizes(), " has more than 2 dimensions; use transpose()");
+  }
+  return transpose(x, 0, -1);
+}
+
+Tensor broadcast_to(const Tensor& x, IntArrayRef sizes) {
+  const Dims target = dense::expanded_sizes(x.value("expand").sizes(), sizes);
+  if (x.is_sparse()) return expand_sparse(x, target);
+  return record_view("expand", dense::expand(x.dense("expand"), target), x, kHandOn);
+}
+
+Tensor narrow(const Tensor& x, int64_t dim, int64_t start, int64_t length) {
+  dim = existing_dim("narrow", dim, x.value("narrow").sizes());
+  const int64_t size = x.size(dim);
+  const int64_t first = start < 0 ? start + size : start;
+  if (first < 0 || first > size || length < 0 || length > size - first) {
+    fail("narrow", length, " elements from ", start, " do not fit in dimension ", dim, " of shape ",
+         x.sizes());
+  }
+  return take_range("narrow", x, {dim, first, length, 1});
+}
+
+Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end,
+             int64_t step) {
+  dim = existing_dim("slice", dim, x.value("slice").sizes());
+  if (step <= 0) fail("slice", "the step must be positive, not ", step);
+  const int64_t size = x.size(dim);
+  const auto clamped = [&](int64_t i) {
+    return std::clamp<int64_t>(i < 0 ? i + size : i, 0, size);
+  };
+  const int64_t first = clamped(start.value_or(0));
+  const int64_t span = clamped(end.value_or(size)) - first;
+  return take_range("slice", x, {dim, first, span > 0 ? (span - 1) / step + 1 : 0, step});
+}
+
+Tensor select(const Tensor& x, int64_t dim, int64_t index) {
+  dim = existing_dim("select", dim, x.dense("select").sizes());
+  const int64_t size = x.size(dim);
+  if (index < -size || index >= size) {
+    fail("select", "index ", index, " is out of range for dimension ", dim, " of shape ",
+         x.sizes());
+  }
+  return squeeze(take_range("select", x, {dim, index < 0 ? index + size : index, 1, 1}), dim);
+}
+
+Tensor Tensor::reshape(IntArrayRef sizes) const { return lacuna::reshape(*this, sizes); }
+Tensor Tensor::flatten(int64_t start_dim, int64_t end_dim) const {
+  return lacuna::flatten(*this, start_dim, end_dim);
+}
+Tensor Tensor::squeeze() const { return lacuna::squeeze(*this); }
+Tensor Tensor::squeeze(int64_t dim) const { return lacuna::squeeze(*this, dim); }
+Tensor Tensor::unsqueeze(int64_t dim) const { return lacuna::unsqueeze(*this, dim); }
+Tensor Tensor::permute(IntArrayRef dims) const { return lacuna::permute(*this, dims); }
+Tensor Tensor::transpose(int64_t dim0, int64_t dim1) const {
+  return lacuna::transpose(*this, dim0, dim1);
+}
+Tensor Tensor::t() const { return lacuna::t(*this); }
+Tensor Tensor::expand(IntArrayRef sizes) const { return broadcast_to(*this, sizes); }
+Tensor Tensor::narrow(int64_t dim, int64_t start, int64_t length) const {
+  return lacuna::narrow(*this, dim, start, length);
+}
+Tensor Tensor::slice(int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end,
+                     int64_t step) const {
+  return lacuna::slice(*this, dim, start, end, step);
+}
+Tensor Tensor::select(int64_t dim, int64_t index) const {
+  return lacuna::select(*this, dim, index);
+}
+
+}  // namespace lacuna

@@ -1,0 +1,32 @@
+#include "lacuna/autograd/tensor.h"
+
+#include "lacuna/engine/grad_mode.h"
+#include "lacuna/tensor/ops/copy.h"
+
+namespace lacuna {
+
+static_assert(sizeof(Tensor) == sizeof(void*));
+
+int64_t Tensor::size(int64_t dim) const { return sizes()[existing_dim("size", dim, sizes())]; }
+
+int64_t Tensor::stride(int64_t dim) const {
+  return strides()[existing_dim("stride", dim, sizes())];
+}
+
+Scalar Tensor::item() const {
+  engine::graph_was_bypassed |= requires_grad();
+  return dense::item(is_sparse() && numel() == 1 ? to_dense().dense("item") : dense("item"));
+}
+
+void* Tensor::data_ptr() const {
+  engine::graph_was_bypassed |= requires_grad();
+  if (is_meta()) fail("data_ptr", "a meta tensor has no data");
+  return dense("data_ptr").data();
+}
+
+Tensor Tensor::detach() const {
+  engine::graph_was_bypassed |= requires_grad();
+  return Tensor(value("detach"));
+}
+
+}  // namespace lacuna
