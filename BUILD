@@ -1,0 +1,19 @@
+load("//tools:rules.bzl", "lacuna_library")
+load("//tools:settings.bzl", "bool_flag")
+
+# Whether to build the AVX2 and AVX-512 kernels beside the baseline ones, on x86-64.
+bool_flag(
+    name = "wide_isas",
+    build_setting_default = True,
+    visibility = ["//visibility:public"],
+)
+
+lacuna_library(
+    name = "lacuna",
+    hdrs = ["lacuna.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//autograd",
+        "//train",
+    ],
+)
