@@ -1,0 +1,10 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "support",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    linkstatic = True,
+    visibility = ["//examples:__pkg__"],
+    deps = ["//:lacuna"],
+)

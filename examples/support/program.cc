@@ -1,0 +1,74 @@
+#include "examples/support/program.h"
+
+#include <getopt.h>
+
+#include <array>
+#include <charconv>
+#include <exception>
+#include <iomanip>
+#include <iostream>
+#include <stdexcept>
+
+#include "lacuna/lacuna.h"
+
+namespace examples {
+namespace {
+
+constexpr int kUsageError = 2;
+
+int64_t parse_count(std::string_view flag, std::string_view text) {
+  int64_t count = -1;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, count).ptr != end || count < 0) {
+    throw std::invalid_argument(std::string(flag) +
+                                " needs a whole number that is not negative, not \"" +
+                                std::string(text) + '"');
+  }
+  return count;
+}
+
+void print_help(const Program& program) {
+  std::cout << "usage: " << program.name << " [--data DIR] [--seed N] [--epochs N]\n\n"
+            << program.summary << "\n\n"
+            << "  --data DIR   a folder with " << program.data_files << "\n"
+            << "               (default: generated data)\n"
+            << "  --seed N     of all random numbers (default: 0)\n"
+            << "  --epochs N   passes over the training data (default: " << program.default_epochs
+            << ")\n";
+}
+
+}  // namespace
+
+int Program::run(int argc, char** argv) const try {
+  constexpr std::array<option, 5> kOptions = {{{"data", required_argument, nullptr, 'd'},
+                                               {"seed", required_argument, nullptr, 's'},
+                                               {"epochs", required_argument, nullptr, 'e'},
+                                               {"help", no_argument, nullptr, 'h'}}};
+  Flags flags = {.data = "", .epochs = default_epochs};
+  for (int flag = 0; (flag = getopt_long(argc, argv, "h", kOptions.data(), nullptr)) != -1;) {
+    if (flag == '?') throw std::invalid_argument("those are not its flags");
+    if (flag == 'd') flags.data = optarg;
+    if (flag == 's') flags.seed = parse_count("--seed", optarg);
+    if (flag == 'e') flags.epochs = parse_count("--epochs", optarg);
+    if (flag == 'h') {
+      print_help(*this);
+      return 0;
+    }
+  }
+  if (optind < argc)
+    throw std::invalid_argument(std::string("unexpected argument ") + argv[optind]);
+
+  std::cout << std::fixed << std::setprecision(3) << name << " on " << lacuna::get_num_threads()
+            << " threads, " << lacuna::cpu::name(lacuna::cpu::active_isa()) << '\n';
+  lacuna::manual_seed(flags.seed);
+  train(flags);
+  return 0;
+} catch (const std::invalid_argument& error) {
+  std::cerr << name << ": " << error.what() << "; see --help\n";
+  return kUsageError;
+} catch (const std::exception& error) {
+  std::cerr << name << ": " << error.what() << '\n';
+  return 1;
+}
+
+}  // namespace examples
