@@ -14,7 +14,12 @@ Tensor position_of_best(std::string_view op, const Tensor& x, std::optional<int6
   if (shape.count() == 0) {
     fail(op, "there is nothing to choose from along an empty dimension of shape ", x.sizes());
   }
-  const DenseTensor rows = dim ? x.dense(op) : dense::reshape(x.dense(op), x.numel());
+  DenseTensor rows = dim ? x.dense(op) : dense::reshape(x.dense(op), x.numel());
+  if (!largest && x.is_floating_point()) {
+    // NaN is the minimum as well as the maximum, but ranks only as the largest.
+    rows = dense::map<fn::Neg>(op, rows);
+    largest = true;
+  }
   const DenseTensor best = dense::top_k(rows, 1, wrap_dim(op, dim.value_or(0), x.dim()), largest);
   return Tensor(dense::reshape(best, shape.result()));
 }

@@ -13,7 +13,7 @@ namespace lacuna {
 /// The k largest or smallest elements along `dim`, best first, and their indices.
 std::tuple<Tensor, Tensor> topk(const Tensor& x, int64_t k, int64_t dim = -1, bool largest = true);
 
-/// Without a dimension, the position in the flattened tensor.
+/// Without a dimension, the position in the flattened tensor. NaN wins both, as in amax and amin.
 Tensor argmax(const Tensor& x, std::optional<int64_t> dim = std::nullopt, bool keepdim = false);
 Tensor argmin(const Tensor& x, std::optional<int64_t> dim = std::nullopt, bool keepdim = false);
 

@@ -21,6 +21,7 @@ struct Cut {
 
 // Where a piece starts. Only a row that is longer than a piece is cut in the middle.
 Cut start_of(const SpmmArgs& args, int64_t piece) {
+  if (piece == 0) return {0, 0};
   const int64_t distance = piece * kPiece;
   const int64_t row =
       first_where(args.rows, [&](int64_t r) { return args.offsets[r + 1] + r > distance; });
