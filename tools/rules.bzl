@@ -84,18 +84,20 @@ def lacuna_test(name, srcs, deps = [], every_isa = False, **attributes):
       name: the target's name.
       srcs: its sources, which are compiled once.
       deps: what they need beside Lacuna and the test support.
-      every_isa: whether to run it once for each instruction set, as `<name>_<instruction set>`.
+      every_isa: whether to run it for the narrower instruction sets too, as `<name>_<set>`.
       **attributes: passed on to cc_test.
     """
     cc_library(
         name = name + "_cases",
         testonly = True,
         srcs = srcs,
-        copts = ["-Og"],
+        copts = ["-O0"],
         linkstatic = True,
         alwayslink = True,
-        deps = deps + ["//:lacuna", "//tests/support"],
+        deps = deps + ["//:lacuna", "//tests/support", "@googletest//:gtest"],
     )
-    runs = {name + "_" + isa: {"LACUNA_MAX_ISA": isa} for isa in _ISAS} if every_isa else {name: {}}
+    runs = {name: {}}
+    if every_isa:
+        runs |= {name + "_" + isa: {"LACUNA_MAX_ISA": isa} for isa in ["baseline", "avx2"]}
     for run, env in runs.items():
         cc_test(name = run, env = env, deps = [name + "_cases", "//tests/support:main"], **attributes)

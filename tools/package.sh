@@ -1,0 +1,33 @@
+# Writes Lacuna as headers and libraries, for builds other than Bazel's. Sourced by ./dev.
+
+# Copies lacuna.h and the headers that it includes.
+copy_headers() {
+  local include=$1 header
+  [[ -f $include/lacuna/$2 ]] && return
+  mkdir -p "$(dirname "$include/lacuna/$2")"
+  cp "$2" "$include/lacuna/$2"
+  for header in $(sed -n 's|^#include "lacuna/\(.*\)"$|\1|p' "$2"); do
+    copy_headers "$include" "$header"
+  done
+}
+
+package() {
+  [[ $# -eq 1 ]] || die "usage: ./dev package DIR"
+  local prefix objects version
+  mkdir -p "$1"/lib/{pkgconfig,cmake/lacuna}
+  prefix=$(cd "$1" && pwd -P)
+  cd "$root"
+  build_quietly //tools/package:objects
+  mapfile -t objects < <(bazel cquery --output=files //tools/package:objects 2>/dev/null)
+
+  rm -rf "$prefix/include/lacuna" "$prefix/lib/liblacuna.a"
+  copy_headers "$prefix/include" lacuna.h
+  ar qcs "$prefix/lib/liblacuna.a" "${objects[@]}"
+  # The pool's threads never end, so the library may not be unloaded under them.
+  "${CXX:-c++}" -shared -pthread -Wl,-soname,liblacuna.so,-z,nodelete,-Bsymbolic-functions \
+    -o "$prefix/lib/liblacuna.so" "${objects[@]}"
+
+  version=$(sed -n 's/^    version = "\(.*\)",$/\1/p' MODULE.bazel)
+  sed "s/@VERSION@/$version/" tools/package/lacuna.pc >"$prefix/lib/pkgconfig/lacuna.pc"
+  cp tools/package/lacuna-config.cmake "$prefix/lib/cmake/lacuna"
+}
