@@ -1,0 +1,9 @@
+load("//tools:rules.bzl", "lacuna_test")
+
+lacuna_test(
+    name = "autograd",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "lacuna/lacuna.h"
+
+namespace lacuna {
+
+using Numbers = std::vector<double>;
+
+/// The elements in row-major order, from any layout and device.
+Numbers numbers(const Tensor& x);
+
+/// Whether each number is within tolerance·(1 + |expected|). NaN matches NaN.
+testing::AssertionResult near(const Numbers& actual, const Numbers& expected, double tolerance);
+
+/// The same for tensors, whose shapes must be equal too.
+testing::AssertionResult near(const Tensor& actual, const Tensor& expected,
+                              double tolerance = 1e-9);
+
+/// Whether a tensor has the shape and the elements of nested braces.
+testing::AssertionResult holds(const Tensor& actual, const TensorData& expected,
+                               double tolerance = 0);
+
+testing::AssertionResult throws_error(const std::function<void()>& action, std::string_view part);
+
+}  // namespace lacuna
+
+/// The expression must throw a lacuna::Error whose message contains `part`.
+#define EXPECT_ERROR(expression, part) \
+  EXPECT_TRUE(::lacuna::throws_error([&] { (void)(expression); }, part))

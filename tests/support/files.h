@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdlib>
+#include <fstream>
+#include <string>
+#include <string_view>
+
+#include <gtest/gtest.h>
+
+namespace lacuna {
+
+/// Tests on the public data sets, which are skipped where LACUNA_DATA does not name their folder.
+class RealData : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!std::getenv("LACUNA_DATA")) GTEST_SKIP() << "LACUNA_DATA names no folder of real data";
+  }
+
+  static std::string path(const std::string& name) {
+    return std::getenv("LACUNA_DATA") + ("/" + name);
+  }
+};
+
+/// The path of a temporary file that holds exactly these bytes.
+inline std::string file_of(std::string_view bytes) {
+  std::string path = testing::TempDir() + "sample.txt";
+  std::ofstream(path, std::ios::binary) << bytes;
+  return path;
+}
+
+}  // namespace lacuna

@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "tests/support/expect.h"
+#include "tests/support/samples.h"
+
+namespace lacuna {
+namespace {
+
+// The elements along the middle dimension of [outer, length, inner], for each of the others.
+std::vector<Numbers> lines_of(const Tensor& x) {
+  const Numbers all = numbers(x);
+  const int64_t inner = x.size(2);
+  const int64_t plane = x.size(1) * inner;
+  std::vector<Numbers> lines(x.size(0) * inner);
+  for (int64_t i = 0; i < std::ssize(all); ++i)
+    lines[i / plane * inner + i % inner].push_back(all[i]);
+  return lines;
+}
+
+const Dims kShapes[] = {{1, 1, 1},    {3, 5, 1},    {1, 20'011, 1}, {700, 33, 1},
+                        {2, 9000, 1}, {1, 1500, 7}, {3, 40, 130},   {2, 1, 5}};
+
+TEST(Reduce, MatchesPlainLoops) {
+  for (const Dims& shape : kShapes) {
+    for (const DType dtype : {kFloat, kDouble, kInt}) {
+      const Tensor x = randint(-99, 99, shape, dtype);
+      Numbers sums;
+      Numbers largest;
+      Numbers smallest;
+      Numbers positions;
+      for (const Numbers& line : lines_of(x)) {
+        sums.push_back(std::accumulate(line.begin(), line.end(), 0.0));
+        largest.push_back(std::ranges::max(line));
+        smallest.push_back(std::ranges::min(line));
+        positions.push_back(static_cast<double>(std::ranges::max_element(line) - line.begin()));
+      }
+      SCOPED_TRACE(testing::Message() << x.sizes() << dtype);
+      EXPECT_EQ(numbers(x.sum(1)), sums);
+      EXPECT_EQ(numbers(scattered(x).sum(1)), sums);
+      EXPECT_EQ(numbers(x.amax(1)), largest);
+      EXPECT_EQ(numbers(x.amin(-2)), smallest);
+      EXPECT_EQ(numbers(x.argmax(1)), positions);
+    }
+  }
+}
+
+TEST(Reduce, SoftmaxMatchesPlainLoops) {
+  for (const Dims& shape : kShapes) {
+    for (const DType dtype : {kFloat, kDouble}) {
+      const Tensor x = randn(shape, dtype);
+      Numbers expected;
+      for (const Numbers& line : lines_of(x)) {
+        double total = 0;
+        for (const double value : line) total += std::exp(value);
+        for (const double value : line) expected.push_back(value - std::log(total));
+      }
+      const double tolerance = dtype == kFloat ? 1e-6 : 1e-13;
+      EXPECT_TRUE(near(numbers(x.log_softmax(1).transpose(1, 2)), expected, tolerance));
+      EXPECT_TRUE(near(numbers(x.softmax(1).log().transpose(1, 2)), expected, tolerance));
+    }
+  }
+}
+
+TEST(Reduce, TopKIsTheStartOfAStableSort) {
+  const Tensor x = randint(300, {3, 5000, 1}, kFloat);
+  for (const bool largest : {true, false}) {
+    Numbers expected;
+    for (const Numbers& line : lines_of(x)) {
+      std::vector<int> order(line.size());
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, {}, [&](int i) { return largest ? -line[i] : line[i]; });
+      expected.insert(expected.end(), order.begin(), order.begin() + 40);
+    }
+    const auto [values, indices] = x.topk(40, 1, largest);
+    EXPECT_EQ(numbers(indices), expected);
+    EXPECT_TRUE(near(values, x.gather(1, indices), 0));
+  }
+}
+
+TEST(Reduce, TakesSeveralDimensions) {
+  const Tensor x = arange(24.0).reshape({2, 3, 4});
+  EXPECT_TRUE(holds(x.sum({0, 2}), {60, 92, 124}));
+  EXPECT_TRUE(holds(x.mean({0, 1}, true), {{{10, 11, 12, 13}}}));
+  EXPECT_TRUE(holds(x.sum(), 276));
+  EXPECT_ERROR(x.sum({0, -3}), "name one twice");
+  EXPECT_ERROR(x.sum(3), "dimension 3 is out of range");
+}
+
+TEST(Reduce, HandlesEmptinessAndNaN) {
+  EXPECT_TRUE(holds(ones({0, 2}).sum(0), {0, 0}));
+  EXPECT_TRUE(holds(ones(0).mean(), NAN));
+  EXPECT_ERROR(ones({0, 2}).amax(0), "empty dimension");
+  const Tensor x = ones(500);
+  x[321] = NAN;
+  EXPECT_TRUE(holds(stack({x.amax(), x.amin()}), {NAN, NAN}));
+  EXPECT_TRUE(holds(stack({x.argmax(), x.argmin()}), {321, 321}));
+  EXPECT_TRUE(holds(tensor({0.0, -HUGE_VAL}).softmax(0), {1, 0}));
+}
+
+TEST(Reduce, LongFloatSumsStayAccurate) {
+  constexpr int64_t kCount = 1 << 21;
+  const Tensor x = full(kCount, 0.1);
+  EXPECT_TRUE(holds(x.sum(), 0.1 * kCount, 2e-6));
+  EXPECT_TRUE(holds(x.view({-1, 2}).sum(0), {0.05 * kCount, 0.05 * kCount}, 2e-6));
+  EXPECT_TRUE(holds(matmul(x.view({1, -1}).to_sparse(), ones(kCount)), {0.1 * kCount}, 2e-5));
+}
+
+}  // namespace
+}  // namespace lacuna
