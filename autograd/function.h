@@ -102,7 +102,7 @@ struct FunctionCall {
   variable_list run(const std::function<variable_list(AutogradContext*)>& forward) const;
 
   const std::type_info& type;
-  variable_list (*backward)(AutogradContext*, variable_list);
+  variable_list (*backward)(AutogradContext*, variable_list&&);
   variable_list inputs = {};
   std::vector<bool> is_tensor = {};
 };
@@ -130,7 +130,7 @@ template <class Derived>
 struct Function {
   template <class... Arguments>
   static auto apply(Arguments&&... arguments) {
-    FunctionCall call = {typeid(Derived), [](AutogradContext* ctx, variable_list grads) {
+    FunctionCall call = {typeid(Derived), [](AutogradContext* ctx, variable_list&& grads) {
                            return variable_list(Derived::backward(ctx, std::move(grads)));
                          }};
     (call.add_argument(arguments), ...);

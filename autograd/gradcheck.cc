@@ -134,6 +134,7 @@ class JacobianCheck {
   void compare(size_t input) {
     const Tensor& x = setup_.inputs[input];
     std::vector<Numbers> analytical;
+    analytical.reserve(rows_.size());
     for (const Element& row : rows_) analytical.push_back(gradient_of(row, x));
     for (int64_t k = 0; k < stored(x).numel(); ++k) {
       const Numbers above = outputs_with(x, k, setup_.options.eps);

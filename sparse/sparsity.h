@@ -69,7 +69,7 @@ class Sparsity {
       std::swap(coordinates[0], coordinates[1]);
     }
     auto [pattern, groups] = Pattern::from_coordinates(sizes, coordinates);
-    return {{std::move(pattern), layout}, std::move(groups)};
+    return {{std::move(pattern), layout}, groups};
   }
 
  private:

@@ -14,6 +14,7 @@ class Error : public std::runtime_error {
 
 /// Throws an Error that reads "operation: parts...".
 template <class... Parts>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, all literals are one type
 [[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view operation, Parts... parts) {
   std::ostringstream message;
   message.imbue(std::locale::classic());

@@ -15,7 +15,7 @@ namespace {
 
 // `total` sums a tensor over the elements that share a softmax, in a shape that broadcasts back.
 template <class Total>
-Tensor record_softmax(DenseTensor result, const Tensor& x, bool logarithm, Total total) {
+Tensor record_softmax(DenseTensor result, const Tensor& x, bool logarithm, const Total& total) {
   const auto derivative = [logarithm, total](Grad g, Saved y) {
     const Tensor sum = total(logarithm ? g : g * y);
     if (logarithm)

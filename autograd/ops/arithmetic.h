@@ -3,9 +3,10 @@
 // Arithmetic broadcasts and promotes types, and either side may be a C++ number. With sparse
 // operands:
 //
-//   sparse ± dense   dense                  sparse × dense, sparse ÷ dense   the sparse one's
-//   pattern sparse ± sparse  the union              sparse × sparse                  the
-//   intersection
+//   sparse ± dense                    dense
+//   sparse ± sparse                   the union of the patterns
+//   sparse × dense, sparse ÷ dense    the sparse one's pattern
+//   sparse × sparse                   the intersection
 //
 // A sparse result has the layout of the first sparse operand. What would fill a sparse tensor, such
 // as adding a number to it or dividing by it, is an error.

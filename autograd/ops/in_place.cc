@@ -168,6 +168,7 @@ const Tensor& Tensor::zero_() const {
   return is_sparse() ? copy_(with_values(new_zeros(stored.sizes()))) : fill_(0);
 }
 
+// NOLINTNEXTLINE(misc-unconventional-assign-operator,readability-make-member-function-const)
 const Tensor& Tensor::operator=(const Operand& source) && { return copy_(*source); }
 
 }  // namespace lacuna

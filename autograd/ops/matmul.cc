@@ -86,9 +86,9 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   if (weight.value("linear").sizes().size() != 1) check_dim("linear", "the weight", weight, 2);
   check_product("linear", x, weight, 1);
   const bool is_plain = !x.is_sparse() && !weight.is_sparse() && weight.dim() == 2;
-  const Tensor y = is_plain ? shaped(gemm(as_rows(x), weight, {.b = true}),
-                                     concat(x.sizes().slice(0, x.dim() - 1), weight.size(0)))
-                            : multiply("linear", x, weight.t());
+  Tensor y = is_plain ? shaped(gemm(as_rows(x), weight, {.b = true}),
+                               concat(x.sizes().slice(0, x.dim() - 1), weight.size(0)))
+                      : multiply("linear", x, weight.t());
   if (!bias.defined()) return y;
   if (!broadcasts_to(bias.sizes(), y.sizes())) {
     fail("linear", "a bias of shape ", bias.sizes(), " does not fit a result of shape ", y.sizes());

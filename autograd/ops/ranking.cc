@@ -2,6 +2,7 @@
 
 #include "lacuna/autograd/ops/indexing.h"
 #include "lacuna/autograd/ops/reduced_shape.h"
+#include "lacuna/tensor/ops/map.h"
 #include "lacuna/tensor/ops/reduce.h"
 #include "lacuna/tensor/ops/views.h"
 

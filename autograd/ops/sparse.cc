@@ -53,7 +53,8 @@ class Assembly {
   Tensor build(const Coordinates& coordinates, Layout layout) const {
     const Tensor values = values_.to(device_, options_.dtype_or(values_.dtype()));
     Tensor result = assemble(sizes_.slice(0, sparse_dim_), coordinates, values, layout);
-    return options_.requires_grad() ? result.requires_grad_() : result;
+    if (options_.requires_grad()) result.requires_grad_();
+    return result;
   }
 
  private:

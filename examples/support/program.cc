@@ -18,8 +18,7 @@ constexpr int kUsageError = 2;
 
 int64_t parse_count(std::string_view flag, std::string_view text) {
   int64_t count = -1;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, count).ptr != end || count < 0) {
+  if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 0) {
     throw std::invalid_argument(std::string(flag) +
                                 " needs a whole number that is not negative, not \"" +
                                 std::string(text) + '"');

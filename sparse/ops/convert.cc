@@ -28,7 +28,7 @@ SparseTensor project(const DenseTensor& x, const Sparsity& onto) {
 
 SparseTensor project(const SparseTensor& x, const Sparsity& onto) {
   if (x.sparsity().dim() != onto.dim()) return project(to_dense(x), onto);
-  const SparseTensor source = to_layout(x, onto.layout());
+  SparseTensor source = to_layout(x, onto.layout());
   if (source.sparsity().is(onto)) return source;
   const Pattern::Common common = onto.pattern().intersect(source.sparsity().pattern());
   return {onto, dense::put_rows(dense::take_rows(source.values(), common.there), common.here,

@@ -13,13 +13,15 @@ constexpr int64_t kRunsAtOnce = 64;
 // Few values of a long row are ever kept, so vectors find the best of each run first, and only a
 // run whose best would be kept is looked into.
 template <class T>
-void rank_row(const T* row, int64_t length, int64_t* best, int64_t k, bool largest) {
-  fn::Ranking<T> ranking(row, best, k, largest);
-  int64_t next = k;
+void rank_row(const TopKArgs& args, int64_t number) {
+  const int64_t length = args.length;
+  const T* row = args.in.as<T>() + number * length;
+  fn::Ranking<T> ranking(row, args.out + number * args.k, args.k, args.largest);
+  int64_t next = args.k;
   while (const int64_t runs = smaller(kRunsAtOnce, (length - next) / kRun)) {
     T extremes[kRunsAtOnce];
     dispatch<T>([&]<Isa I>() {
-      fold_each_row<I, T>(largest ? Fold::kMax : Fold::kMin, {row + next, kRun, runs, kRun},
+      fold_each_row<I, T>(args.largest ? Fold::kMax : Fold::kMin, {row + next, kRun, runs, kRun},
                           extremes, 1);
     });
     for (int64_t run = 0; run < runs; ++run, next += kRun) {
@@ -35,10 +37,8 @@ void rank_row(const T* row, int64_t length, int64_t* best, int64_t k, bool large
 
 void CpuBackend::top_k(const TopKArgs& args) {
   visit_compute_dtype(args.in.dtype, [&]<class T>(T) {
-    parallel_each(args.rows, args.length + 32 * args.k, [&](int64_t row) {
-      rank_row(args.in.as<T>() + row * args.length, args.length, args.out + row * args.k, args.k,
-               args.largest);
-    });
+    parallel_each(args.rows, args.length + 32 * args.k,
+                  [&](int64_t row) { rank_row<T>(args, row); });
   });
 }
 

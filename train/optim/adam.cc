@@ -5,8 +5,8 @@
 
 namespace lacuna::optim {
 
-Adam::Adam(std::vector<Tensor> parameters, const AdamOptions& options)
-    : Optimizer("Adam", std::move(parameters)), options_(options) {
+Adam::Adam(std::vector<Tensor> parameters, AdamOptions options)
+    : Optimizer("Adam", std::move(parameters)), options_(std::move(options)) {
   plan(1);  // reports a bad option now
 }
 

@@ -19,7 +19,7 @@ struct AdamOptions {
 /// when the gradient is sparse.
 class Adam final : public Optimizer {
  public:
-  explicit Adam(std::vector<Tensor> parameters, const AdamOptions& options = {});
+  explicit Adam(std::vector<Tensor> parameters, AdamOptions options = {});
 
   /// These may be changed between steps.
   AdamOptions& options() { return options_; }
