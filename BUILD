@@ -8,6 +8,13 @@ bool_flag(
     visibility = ["//visibility:public"],
 )
 
+# Whether to build the CUDA back end, which needs the toolkit: --@lacuna//:cuda.
+bool_flag(
+    name = "cuda",
+    build_setting_default = False,
+    visibility = ["//visibility:public"],
+)
+
 lacuna_library(
     name = "lacuna",
     hdrs = ["lacuna.h"],

@@ -8,6 +8,7 @@
 
 // IWYU pragma: begin_exports
 #include "lacuna/autograd/function.h"
+#include "lacuna/autograd/generator.h"
 #include "lacuna/autograd/grad.h"
 #include "lacuna/autograd/gradcheck.h"
 #include "lacuna/autograd/ops/activations.h"
@@ -30,7 +31,10 @@
 #include "lacuna/autograd/tensor.h"
 #include "lacuna/tensor/cpu/isa.h"
 #include "lacuna/tensor/cpu/threads.h"
+#include "lacuna/tensor/cuda/devices.h"
 #include "lacuna/tensor/device_guard.h"
+#include "lacuna/tensor/event.h"
+#include "lacuna/tensor/stream.h"
 #include "lacuna/train/io/matrix_market.h"
 #include "lacuna/train/optim/adagrad.h"
 #include "lacuna/train/optim/adam.h"

@@ -1,6 +1,7 @@
 #include "lacuna/autograd/tensor.h"
 
 #include "lacuna/engine/grad_mode.h"
+#include "lacuna/tensor/meta/backend.h"
 #include "lacuna/tensor/ops/copy.h"
 
 namespace lacuna {
@@ -20,7 +21,8 @@ Scalar Tensor::item() const {
 
 void* Tensor::data_ptr() const {
   engine::graph_was_bypassed |= requires_grad();
-  if (is_meta()) fail("data_ptr", "a meta tensor has no data");
+  if (is_meta()) meta::fail_without_data("data_ptr");
+  dense("data_ptr").storage()->use(Access::kRead);
   return dense("data_ptr").data();
 }
 

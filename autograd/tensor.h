@@ -17,6 +17,7 @@ namespace lacuna {
 
 class MutableGrad;
 class Operand;
+class TensorData;
 
 /// A dense or sparse array that can record how it was computed. It is a handle, one pointer wide:
 /// copies are the same tensor.
@@ -47,6 +48,8 @@ class Tensor : public engine::Variable {
   IntArrayRef strides() const { return dense("strides").strides(); }
   int64_t stride(int64_t dim) const;
   bool is_contiguous() const { return dense("is_contiguous").is_contiguous(); }
+  const Ref<Storage>& storage() const { return dense("storage").storage(); }
+  int64_t storage_offset() const { return dense("storage_offset").storage_offset(); }
   DType scalar_type() const { return dtype(); }
   int64_t element_size() const { return lacuna::element_size(dtype()); }
   bool is_floating_point() const { return lacuna::is_floating_point(dtype()); }
@@ -101,6 +104,7 @@ class Tensor : public engine::Variable {
   Tensor cuda() const { return is_cuda() ? *this : to(kCUDA); }
 
   // New dense tensors of this dtype and device, unless the options say otherwise: ops/factories.h.
+  Tensor new_tensor(const TensorData& data, const TensorOptions& options = {}) const;
   Tensor new_empty(IntArrayRef sizes, const TensorOptions& options = {}) const;
   Tensor new_zeros(IntArrayRef sizes, const TensorOptions& options = {}) const;
   Tensor new_ones(IntArrayRef sizes, const TensorOptions& options = {}) const;

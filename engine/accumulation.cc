@@ -19,6 +19,10 @@ bool can_absorb(const Variable& total, const Variable& term) {
          (!total.is_sparse() || are_aligned(total.value(kOp), term.value(kOp)));
 }
 
+void order_after_users(const Variable& grad) {
+  grad.value(kOp).stored().storage()->order_after_users();
+}
+
 }  // namespace
 
 bool is_reusable(const Variable& grad) {
@@ -36,11 +40,15 @@ Variable own(Variable grad) {
 Accumulation::Accumulation(Variable& held, Variable incoming)
     : held_(held), device_(incoming.device()) {
   const DeviceGuard guard(device_);
+  // Another pass may have written a leaf's gradient, and a node that was handed the same memory may
+  // still be reading it.
+  if (held.defined()) order_after_users(held);
   if (!held.defined()) {
     total_ = std::move(incoming);
   } else if (can_absorb(held, incoming)) {
     addend_.emplace(held.value(kOp), incoming.value(kOp));
   } else if (can_absorb(incoming, held)) {
+    order_after_users(incoming);
     addend_.emplace(incoming.value(kOp), held.value(kOp));
     total_ = std::move(incoming);
   } else {

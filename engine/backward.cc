@@ -1,5 +1,6 @@
 #include "lacuna/engine/backward.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <queue>
@@ -18,6 +19,27 @@ namespace lacuna::engine {
 namespace {
 
 constexpr uint32_t kNoTask = UINT32_MAX;
+
+// At the end of its scope, makes the caller's streams wait for those that a pass used. The caller
+// may then change what backward read, without knowing where it ran.
+class StreamJoin : Scoped {
+ public:
+  StreamJoin() = default;
+  ~StreamJoin() {
+    try {
+      for (const Stream stream : streams_) current_stream(stream.device()).wait(stream);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next call reports it
+    }
+  }
+
+  void include(Stream stream) {
+    if (stream.device().is_cuda() && std::ranges::count(streams_, stream) == 0)
+      streams_.push_back(stream);
+  }
+
+ private:
+  std::vector<Stream> streams_;
+};
 
 // A node's part in one pass.
 struct Task {
@@ -141,7 +163,8 @@ class Pass {
 
   void run_node(const Task& task) {
     Node& node = *task.node;
-    const DeviceGuard guard(node.outputs().front().device);
+    streams_.include(node.stream());
+    const StreamGuard guard(node.stream());
 
     SmallVector<Variable, 2> output_grads;
     bool has_gradient = false;
@@ -174,6 +197,7 @@ class Pass {
   }
 
   AutoGradMode mode_;
+  StreamJoin streams_;
   bool retain_graph_;
   bool targets_leaves_;
   NodeIndex index_;

@@ -18,13 +18,17 @@ namespace lacuna::engine {
 ///                       the pieces at the end, since merging them in pairs is quadratic
 class InputBuffer {
  public:
+  /// The gradient comes from the current stream of its device. Sums are made on the stream of the
+  /// first one.
   void add(Variable incoming);
 
-  /// The sum so far, which leaves the buffer empty. Undefined if nothing arrived.
+  /// The sum so far, ready for the current stream. Undefined if nothing arrived. This empties the
+  /// buffer.
   Variable take();
 
  private:
   Variable held_;
+  Stream stream_;
   std::vector<Variable> earlier_pieces_;  // sparse, and not yet added
 };
 

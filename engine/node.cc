@@ -29,7 +29,8 @@ void Node::add_input(const Edge& edge) {
 }
 
 Edge Node::add_output(const Value& value) {
-  outputs_.emplace_back(value);
+  const Device device = outputs_.emplace_back(value).device;
+  if (device.is_cuda() && !stream_.device().is_cuda()) stream_ = current_stream(device);
   return {Ref<Node>(this), static_cast<uint32_t>(outputs_.size() - 1)};
 }
 

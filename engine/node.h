@@ -8,6 +8,7 @@
 
 #include "lacuna/engine/value.h"
 #include "lacuna/sparse/sparsity.h"
+#include "lacuna/tensor/stream.h"
 #include "lacuna/tensor/support/ref.h"
 #include "lacuna/tensor/support/small_vector.h"
 
@@ -62,6 +63,9 @@ class Node : public RefCounted {
   /// Grows with the time of creation on each thread, and is above that of every input's node.
   uint64_t sequence() const { return sequence_; }
 
+  /// The stream, and so the device, on which the operation ran. Its derivative runs there too.
+  Stream stream() const { return stream_; }
+
   void add_input(const Edge& edge);
 
   /// Declares the next output, and returns the edge that leads to it.
@@ -76,6 +80,7 @@ class Node : public RefCounted {
  private:
   SmallVector<Edge, 2> edges_;
   SmallVector<OutputSpec, 1> outputs_;
+  Stream stream_;
   uint64_t sequence_;
   Node* next_to_destroy_ = nullptr;
 };

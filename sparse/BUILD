@@ -1,4 +1,5 @@
 load("//tools:rules.bzl", "lacuna_library", "lacuna_simd_library")
+load("//tools/cuda:rules.bzl", "lacuna_toolkit_library")
 
 # Patterns, sparse tensors and their kernels. It knows nothing of gradients.
 
@@ -30,15 +31,30 @@ lacuna_library(
     ],
 )
 
+lacuna_toolkit_library(
+    name = "toolkit",
+    srcs = glob([
+        "cuda/toolkit/*.cc",
+        "cuda/toolkit/*.cu",
+    ]),
+    otherwise = ["cuda/without_toolkit.cc"],
+    deps = [":headers"],
+)
+
 lacuna_library(
     name = "sparse",
-    srcs = glob([
-        "*.cc",
-        "ops/*.cc",
-    ]),
+    srcs = glob(
+        [
+            "*.cc",
+            "cuda/*.cc",
+            "ops/*.cc",
+        ],
+        exclude = ["cuda/without_toolkit.cc"],
+    ),
     deps = [
         ":cpu",
         ":headers",
+        ":toolkit",
         "//tensor",
     ],
 )

@@ -8,6 +8,8 @@
 
 namespace lacuna {
 
+class EntryList;
+
 // As in tensor/kernels/arguments.h: operands are checked and contiguous, and neither the result nor
 // the list of entries is empty. Values have one compute dtype.
 
@@ -24,6 +26,7 @@ struct SpmmArgs {
   int64_t entries;
   int64_t dense_rows;
   int64_t width;
+  const EntryList* pattern;  // if the entries are exactly those of one, to be summed
 };
 
 /// out[k] = a[rows[k]] · b[columns[k]], for each entry k.
@@ -35,6 +38,7 @@ struct SddmmArgs {
   Input b;
   int64_t entries;
   int64_t width;
+  const EntryList* pattern;  // if the entries are exactly those of one
 };
 
 /// The sparse half of the back-end interface. All other sparse work is dense work on indices and

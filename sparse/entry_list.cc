@@ -8,24 +8,25 @@ namespace lacuna {
 EntryList::EntryList(IntArrayRef sizes, const Coordinates& coordinates)
     : shared_(Ref<Shared>::make(sizes, coordinates[0].numel(), coordinates[0].device())),
       side_(&shared_->original) {
-  for (int64_t d = 0; d < dim(); ++d) side_->axes[d].coordinate.set(coordinates[d]);
+  shared_->is_canonical = true;
+  for (int64_t d = 0; d < dim(); ++d) side_->axes[d].coordinate.set(kept(coordinates[d]));
 }
 
 EntryList::EntryList(const DenseTensor& offsets, const DenseTensor& columns, int64_t column_count)
     : shared_(Ref<Shared>::make(Dims{offsets.numel() - 1, column_count}, columns.numel(),
                                 columns.device())),
       side_(&shared_->original) {
-  side_->offsets.set(offsets);
-  side_->axes[1].coordinate.set(columns);
+  side_->offsets.set(kept(offsets));
+  side_->axes[1].coordinate.set(kept(columns));
 }
 
 const DenseTensor& EntryList::coordinate(int64_t dim) const {
   return side_->axes[dim].coordinate.get([&] {
     // The only coordinate that an original list can lack is the rows of one made from offsets.
-    if (is_original()) return dense::label_segments(offsets(), count());
+    if (is_original()) return kept(dense::label_segments(offsets(), count()));
     const DenseTensor& unordered = original().coordinate(1 - dim);
     const DenseTensor& order = original().groups(1).order();
-    return order.defined() ? dense::take_rows(unordered, order) : unordered;
+    return order.defined() ? kept(dense::take_rows(unordered, order)) : unordered;
   });
 }
 
@@ -41,8 +42,8 @@ const DenseTensor& EntryList::offsets() const {
     const Groups& occupied = groups(0);
     const DenseTensor each_row = dense::arange(rows + 1, 0, 1, dense::index_dtype(rows), device());
     const DenseTensor groups_before = dense::count_below(occupied.keys(), each_row);
-    return occupied.offsets().defined() ? dense::take_rows(occupied.offsets(), groups_before)
-                                        : groups_before;
+    return kept(occupied.offsets().defined() ? dense::take_rows(occupied.offsets(), groups_before)
+                                             : groups_before);
   });
 }
 

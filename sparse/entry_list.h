@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "lacuna/sparse/groups.h"
+#include "lacuna/sparse/plan_cache.h"
 #include "lacuna/tensor/dense_tensor.h"
 #include "lacuna/tensor/support/lazy.h"
 #include "lacuna/tensor/support/ref.h"
@@ -19,7 +20,7 @@ using Coordinates = SmallVector<DenseTensor, 2>;
 /// a list in which they do not. Whatever is derived from the list is built on first use and kept.
 class EntryList {
  public:
-  /// From valid coordinates, the first of which ascend. No one may change them afterwards.
+  /// From the valid coordinates of a pattern. No one may change them afterwards.
   EntryList(IntArrayRef sizes, const Coordinates& coordinates);
 
   /// A matrix, from where each row's columns start.
@@ -29,6 +30,11 @@ class EntryList {
   int64_t dim() const { return std::ssize(sizes()); }
   int64_t count() const { return side_->count; }
   Device device() const { return shared_->device; }
+
+  /// Whether it is a Pattern's: in row-major order, and without repeats.
+  bool is_canonical() const { return shared_->is_canonical; }
+
+  const PlanCache& plans() const { return side_->plans; }
 
   const DenseTensor& coordinate(int64_t dim) const;
   Coordinates coordinates() const;
@@ -60,6 +66,7 @@ class EntryList {
     int64_t count;
     std::unique_ptr<Axis[]> axes;
     Lazy<DenseTensor> offsets;
+    PlanCache plans;
   };
 
   // A list and its transpose live and die together, so that each can lead to the other.
@@ -68,6 +75,7 @@ class EntryList {
         : device(where), original(sizes, count) {}
 
     Device device;
+    bool is_canonical = false;
     Side original;
     Lazy<Side> transpose;
   };

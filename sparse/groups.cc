@@ -14,12 +14,12 @@ Groups::Groups(const DenseTensor& keys, int64_t bound) {
       dense::is_sorted(keys) ? dense::Sorted{keys, {}} : dense::sort_keys(keys, bound);
   State& state = *state_;
   state.members = keys.numel();
-  state.order = std::move(sorted.order);
-  state.offsets = dense::run_offsets(sorted.keys);
-  state.keys = std::move(sorted.keys);
+  state.order = kept(std::move(sorted.order));
+  state.offsets = kept(dense::run_offsets(sorted.keys));
+  state.keys = kept(std::move(sorted.keys));
   if (state.offsets.defined()) {
     const DenseTensor starts = dense::slice(state.offsets, 0, 0, state.offsets.numel() - 1);
-    state.keys = dense::take_rows(state.keys, starts);
+    state.keys = kept(dense::take_rows(state.keys, starts));
   }
 }
 
@@ -30,7 +30,7 @@ DenseTensor Groups::counts() const {
 
 const DenseTensor& Groups::membership() const {
   return state_->membership.get(
-      [&] { return dense::label_segments(offsets(), members(), order()); });
+      [&] { return kept(dense::label_segments(offsets(), members(), order())); });
 }
 
 Groups Groups::sorted() const {

@@ -8,6 +8,13 @@
 
 namespace lacuna {
 
+/// Marks indices that are kept for later, which a stream other than the one that made them may be
+/// the next to need. The user cannot know when they were made, so that stream waits by itself.
+inline DenseTensor kept(DenseTensor indices) {
+  if (indices.defined()) indices.storage()->order_future_users();
+  return indices;
+}
+
 /// The positions of a list of keys, grouped by key. Immutable and cheap to copy.
 ///
 /// Only keys that occur have a group, so nothing here costs as much as the range of the keys.

@@ -1,4 +1,5 @@
 load("//tools:rules.bzl", "lacuna_library", "lacuna_simd_library")
+load("//tools/cuda:rules.bzl", "lacuna_toolkit_library")
 
 # Devices, dtypes, memory and dense kernels. It knows nothing of sparsity or gradients.
 
@@ -9,7 +10,10 @@ package(default_visibility = [
 
 lacuna_library(
     name = "headers",
-    hdrs = glob(["**/*.h"]),
+    hdrs = glob([
+        "**/*.h",
+        "**/*.cuh",
+    ]),
 )
 
 lacuna_simd_library(
@@ -29,14 +33,29 @@ lacuna_library(
     ],
 )
 
+lacuna_toolkit_library(
+    name = "toolkit",
+    srcs = glob([
+        "cuda/toolkit/*.cc",
+        "cuda/toolkit/*.cu",
+    ]),
+    otherwise = ["cuda/without_toolkit.cc"],
+    deps = [":headers"],
+)
+
 lacuna_library(
     name = "tensor",
-    srcs = glob([
-        "*.cc",
-        "ops/*.cc",
-    ]),
+    srcs = glob(
+        [
+            "*.cc",
+            "cuda/*.cc",
+            "ops/*.cc",
+        ],
+        exclude = ["cuda/without_toolkit.cc"],
+    ),
     deps = [
         ":cpu",
         ":headers",
+        ":toolkit",
     ],
 )

@@ -12,15 +12,10 @@ namespace lacuna {
 /// Everything that a type of device must provide. The rest of Lacuna reaches memory and kernels
 /// through this alone; sparse/backend.h adds the two sparse products.
 ///
-/// Each call works on the calling thread's current device. Results may not depend on the number of
-/// threads, or on where the operands lie in memory.
+/// Each call works on the calling thread's current device and stream. Results may not depend on the
+/// number of threads, or on where the operands lie in memory.
 class Backend {
  public:
-  virtual int device_count() { return 1; }
-  virtual int current_device() { return 0; }
-  virtual void set_device(int /*index*/) {}
-  virtual void restore_device(int /*index*/) noexcept {}
-
   virtual Ref<Storage> allocate(int64_t bytes) = 0;
 
   virtual void map(const MapArgs& args) = 0;
@@ -33,8 +28,9 @@ class Backend {
   virtual void sort(const SortArgs& args) = 0;
   virtual void update(const UpdateArgs& args) = 0;
 
-  /// out[i] = the sum of the first i of `size` indices, for each i up to `size` itself.
-  virtual void prefix_sum(int64_t size, IndexInput in, int64_t* out) = 0;
+  /// Replaces each number by the sum of those up to it.
+  virtual void running_sum(int64_t* numbers, int64_t count) = 0;
+
   /// Runs `kernel(i)` for each i in [0, size), in any order.
   virtual void for_each(int64_t size, const IndexKernel& kernel) = 0;
   /// The number of i in [0, size) that pass the test.
@@ -47,7 +43,6 @@ class Backend {
   ~Backend() = default;
 };
 
-/// The back end of a type of device; an error that says why if there is none.
 Backend& backend_for(DeviceType type);
 
 }  // namespace lacuna

@@ -37,7 +37,7 @@ DenseTensor DenseTensor::empty(IntArrayRef sizes, DType dtype, Device device) {
   if (__builtin_mul_overflow(made.numel_, made.element_size_, &bytes)) {
     fail("empty", "shape ", sizes, " has more bytes than 64 bits can count");
   }
-  const DeviceGuard guard(device);
+  const DeviceGuard guard(device.is_cuda() ? resolve(device) : device);
   made.storage_ = backend_for(device.type()).allocate(bytes);
   return made;
 }

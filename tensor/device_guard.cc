@@ -1,6 +1,7 @@
 #include "lacuna/tensor/device_guard.h"
 
-#include "lacuna/tensor/backend.h"
+#include "lacuna/tensor/cuda/devices.h"
+#include "lacuna/tensor/cuda/driver.h"
 #include "lacuna/tensor/error.h"
 
 namespace lacuna {
@@ -12,14 +13,13 @@ constinit thread_local Device thread_default_device;
 
 void DeviceGuard::set_index(int64_t index) {
   if (type_ != kCUDA) return;
-  const Device device = resolve({type_, index});
-  Backend& backend = backend_for(type_);
-  const int current = backend.current_device();
-  if (current != device.index()) backend.set_device(device.index());
+  const int chosen = resolve({type_, index}).index();
+  const int current = cuda::current_device();
+  cuda::set_device(chosen);
   if (original_ < 0) original_ = current;
 }
 
-void DeviceGuard::restore() const noexcept { backend_for(type_).restore_device(original_); }
+void DeviceGuard::restore() const noexcept { cuda::restore_device(original_); }
 
 DefaultDeviceGuard::DefaultDeviceGuard(Device device) : default_(thread_default_device, device) {}
 
@@ -27,10 +27,11 @@ Device default_device() { return thread_default_device; }
 
 Device resolve(Device device) {
   if (!device.is_cuda()) return device;
-  Backend& backend = backend_for(device.type());
-  if (!device.has_index()) return {device.type(), backend.current_device()};
-  const int count = backend.device_count();
-  if (device.index() >= count) fail("Device", device, " does not exist; there are ", count);
+  if (!device.has_index()) return {kCUDA, cuda::current_device()};
+  if (device.index() >= cuda::device_count()) {
+    cuda::driver();  // says why, if there are none at all
+    fail("Device", device, " does not exist; the last is cuda:", cuda::device_count() - 1);
+  }
   return device;
 }
 

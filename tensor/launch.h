@@ -24,15 +24,18 @@ class Launch {
 
   /// An undefined tensor gives no data: as indices, that is 0, 1, 2, ...
   Input read(const DenseTensor& tensor) const {
-    return tensor.defined() ? write(tensor) : Input{nullptr, kLong};
+    return tensor.defined() ? use(tensor, Access::kRead) : Input{nullptr, kLong};
   }
 
-  Output write(const DenseTensor& tensor) const {
+  Output write(const DenseTensor& tensor) const { return use(tensor, Access::kWrite); }
+
+ private:
+  Output use(const DenseTensor& tensor, Access access) const {
     check_same_device(op_, device_, tensor.device());
+    if (device_.is_cuda()) tensor.storage()->use(access);
     return {tensor.data(), tensor.dtype()};
   }
 
- private:
   std::string_view op_;
   Device device_;
   DeviceGuard guard_;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "lacuna/tensor/cuda/memory.h"
+
 namespace lacuna {
 namespace {
 
@@ -22,6 +24,7 @@ class BorrowedStorage final : public Storage {
 
 Ref<Storage> Storage::borrow(void* data, int64_t bytes, Device device,
                              std::function<void(void*)> release) {
+  if (device.is_cuda()) return cuda::borrow(data, bytes, device, std::move(release));
   return Ref<BorrowedStorage>::make(data, bytes, device, std::move(release));
 }
 

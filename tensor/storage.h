@@ -10,6 +10,8 @@
 
 namespace lacuna {
 
+enum class Access : uint8_t { kRead, kWrite };
+
 /// A block of memory on a device, shared by the tensors that view it. Each back end derives the
 /// kind that frees its own memory.
 class Storage : public RefCounted {
@@ -31,6 +33,18 @@ class Storage : public RefCounted {
   /// other holders are tensors that would expect to see a write.
   void add_watchers(int32_t count) { watchers_.fetch_add(count, std::memory_order_relaxed); }
   int64_t viewers() const { return use_count() - watchers_.load(std::memory_order_relaxed); }
+
+  // The rest matters only on a device with streams.
+
+  /// Declares that the next work on the current stream touches this memory.
+  virtual void use(Access /*access*/) {}
+
+  /// Makes the current stream wait for the others that have used this memory.
+  virtual void order_after_users() const {}
+
+  /// From now on, a stream that first uses this memory waits for the one that allocated it. This is
+  /// for what is written once, out of the user's sight, and kept.
+  virtual void order_future_users() {}
 
  protected:
   Storage(void* data, int64_t bytes, Device device, bool borrowed = false)

@@ -10,3 +10,8 @@ config_setting(
     constraint_values = ["@platforms//cpu:x86_64"],
     flag_values = {"//:wide_isas": "true"},
 )
+
+config_setting(
+    name = "with_cuda",
+    flag_values = {"//:cuda": "true"},
+)

@@ -2,6 +2,7 @@
 
 load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+load("//tools/cuda:toolkit.bzl", "cuda_toolkit")
 
 def lacuna_deps():
     """Declares each dependency that the workspace has not declared already.
@@ -23,3 +24,4 @@ def lacuna_deps():
         strip_prefix = "googletest-1.17.0",
         url = "https://github.com/google/googletest/releases/download/v1.17.0/googletest-1.17.0.tar.gz",
     )
+    maybe(cuda_toolkit, name = "lacuna_cuda")

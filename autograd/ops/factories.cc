@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lacuna/tensor/kernels/memory.h"
+#include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
 #include "lacuna/tensor/ops/map.h"
@@ -39,6 +40,26 @@ namespace {
 
 TensorOptions inherited(const Tensor& x, const TensorOptions& options) {
   return options.dtype(options.dtype_or(x.dtype())).device(options.device_or(x.device()));
+}
+
+// The bytes that a view of someone else's memory spans.
+int64_t checked_extent(std::string_view op, const void* data, IntArrayRef sizes,
+                       IntArrayRef strides, DType dtype) {
+  if (reinterpret_cast<uintptr_t>(data) % element_size(dtype) != 0) {
+    fail(op, "the pointer is not aligned for ", dtype);
+  }
+  if (strides.size() != sizes.size() ||
+      std::ranges::any_of(strides, [](int64_t s) { return s < 0; })) {
+    fail(op, "shape ", sizes, " needs as many strides, none negative, but got ", strides);
+  }
+  if (checked_numel(op, sizes) == 0) return 0;
+  double span = 1;
+  for (size_t dim = 0; dim < sizes.size(); ++dim) {
+    span += static_cast<double>(sizes[dim] - 1) * static_cast<double>(strides[dim]);
+  }
+  if (span >= 0x1p59)
+    fail(op, "shape ", sizes, " with strides ", strides, " spans more than any memory");
+  return strided_extent(sizes, strides) * element_size(dtype);
 }
 
 int64_t arange_count(Scalar start, Scalar end, Scalar step, bool real) {
@@ -82,6 +103,36 @@ Tensor tensor(const TensorData& data, const TensorOptions& options) {
   return ops::make_leaf(dense::to_device(host, options.device()), options);
 }
 
+Tensor tensor(const Tensor& other, const TensorOptions& options) {
+  const Tensor source(other.value("tensor"));
+  const Tensor converted = source.to(inherited(source, options).requires_grad(false));
+  return (converted.is_same(source) ? source.clone() : converted)
+      .requires_grad_(options.requires_grad());
+}
+
+Tensor from_storage(Ref<Storage> storage, IntArrayRef sizes, const TensorOptions& options) {
+  checked_numel("from_storage", sizes);
+  return from_storage(std::move(storage), sizes, contiguous_strides(sizes), 0, options);
+}
+
+Tensor from_storage(Ref<Storage> storage, IntArrayRef sizes, IntArrayRef strides, int64_t offset,
+                    const TensorOptions& options) {
+  constexpr std::string_view kOp = "from_storage";
+  if (!storage) fail(kOp, "the storage is null");
+  check_same_device(kOp, storage->device(), resolve(options.device_or(storage->device())));
+  const DType dtype = options.dtype();
+  const int64_t bytes = checked_extent(kOp, storage->data(), sizes, strides, dtype);
+  if (offset < 0 || bytes > storage->nbytes() ||
+      offset > (storage->nbytes() - bytes) / element_size(dtype)) {
+    fail(kOp, "shape ", sizes, " of ", dtype, " with strides ", strides, " from element ", offset,
+         " does not fit in ", storage->nbytes(), " bytes");
+  }
+  Tensor view = ops::make_leaf(
+      DenseTensor(std::move(storage), dtype, sizes.dims(), strides.dims(), offset), options);
+  view.mark_view(true);
+  return view;
+}
+
 Tensor from_blob(void* data, IntArrayRef sizes, const TensorOptions& options) {
   return from_blob(data, sizes, std::function<void(void*)>(), options);
 }
@@ -101,15 +152,10 @@ Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
   constexpr std::string_view kOp = "from_blob";
   const DType dtype = options.dtype();
   if (checked_numel(kOp, sizes) > 0 && !data) fail(kOp, "the pointer is null");
-  if (reinterpret_cast<uintptr_t>(data) % element_size(dtype) != 0) {
-    fail(kOp, "the pointer is not aligned for ", dtype);
-  }
-  if (strides.size() != sizes.size() ||
-      std::ranges::any_of(strides, [](int64_t s) { return s < 0; })) {
-    fail(kOp, "shape ", sizes, " needs as many strides, none negative, but got ", strides);
-  }
-  Ref<Storage> storage = Storage::borrow(data, strided_extent(sizes, strides) * element_size(dtype),
-                                         resolve(options.device_or(kCPU)), std::move(deleter));
+  const int64_t bytes = checked_extent(kOp, data, sizes, strides, dtype);
+  const Device device = resolve(options.device_or(kCPU));
+  if (device.is_meta()) fail(kOp, "the meta device has no memory to view");
+  Ref<Storage> storage = Storage::borrow(data, bytes, device, std::move(deleter));
   return ops::make_leaf(DenseTensor(std::move(storage), dtype, sizes.dims(), strides.dims()),
                         options);
 }
@@ -169,6 +215,10 @@ Tensor eye(int64_t n, const TensorOptions& options) {
   const DenseTensor matrix = dense::zeros({n, n}, options.dtype(), options.device());
   dense::copy_into(matrix.as_strided({n}, {n + 1}), dense::number(1));
   return ops::make_leaf(matrix, options);
+}
+
+Tensor Tensor::new_tensor(const TensorData& data, const TensorOptions& options) const {
+  return tensor(data, inherited(*this, options));
 }
 
 Tensor Tensor::new_empty(IntArrayRef sizes, const TensorOptions& options) const {

@@ -31,6 +31,14 @@ class TensorData {
 /// A copy of the data: `tensor({{1.0, 2.0}, {3.0, 4.0}})`.
 Tensor tensor(const TensorData& data, const TensorOptions& options = {});
 
+/// A copy of a dense or sparse tensor, outside the graph. The options' defaults are its own.
+Tensor tensor(const Tensor& other, const TensorOptions& options = {});
+
+/// Views a storage, from element `offset`. The options give its dtype; a device must be its own.
+Tensor from_storage(Ref<Storage> storage, IntArrayRef sizes, const TensorOptions& options = {});
+Tensor from_storage(Ref<Storage> storage, IntArrayRef sizes, IntArrayRef strides, int64_t offset,
+                    const TensorOptions& options = {});
+
 /// Views memory that stays the caller's, and must outlive the tensor and the graphs that use it.
 /// The options say what and where it is; their default device is the CPU. `deleter` is called when
 /// no tensor needs the memory any more.

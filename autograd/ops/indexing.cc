@@ -59,14 +59,14 @@ Tensor index_select(const Tensor& x, int64_t dim, const Tensor& index) {
 Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
   constexpr std::string_view kOp = "index_add";
   dim = existing_dim(kOp, dim, x.dense(kOp).sizes());
-  const Groups groups(checked_vector(kOp, x, dim, index), x.size(dim));
+  const DenseTensor checked = checked_vector(kOp, x, dim, index);
   Dims expected = x.sizes().dims();
   expected[dim] = index.numel();
   if (source.dense(kOp).sizes() != expected) {
     fail(kOp, "the source must have shape ", IntArrayRef(expected), ", not ", source.sizes());
   }
   check_same_dtype_and_device(kOp, x, source);
-  return x + scatter_groups(groups, source.transpose(0, dim), x.size(dim)).transpose(0, dim);
+  return x + put_summed(source.transpose(0, dim), checked, x.size(dim)).transpose(0, dim);
 }
 
 Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {

@@ -58,19 +58,21 @@ Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x) {
                 wrt(x, derivative, x, kResult));
 }
 
-Tensor scatter_groups(const Groups& groups, const Tensor& x, int64_t rows) {
+Tensor put_summed(const Tensor& x, const DenseTensor& index, int64_t rows) {
+  if (x.is_meta()) return put_distinct(x, index, rows);  // there are no values to repeat
+  const Groups groups(index, rows);
   const Tensor sums = sum_groups(groups, x);
   return groups.size() == rows ? sums : put_distinct(sums, groups.keys(), rows);
 }
 
 Tensor take(const Tensor& x, const DenseTensor& index, int64_t dim, RowGradient gradient) {
   const auto derivative = [index, dim, gradient, rows = x.size(dim)](Grad g) {
-    const Groups groups(index, rows);
-    if (gradient == RowGradient::kSparse) {
+    if (gradient == RowGradient::kSparse && !g.is_meta()) {
+      const Groups groups(index, rows);
       return make_sparse(row_sparsity(groups.keys(), rows), sum_groups(groups, g));
     }
-    if (dim == 0) return scatter_groups(groups, g, rows);
-    return scatter_groups(groups, g.transpose(0, dim), rows).transpose(0, dim);
+    if (dim == 0) return put_summed(g, index, rows);
+    return put_summed(g.transpose(0, dim), index, rows).transpose(0, dim);
   };
   return record("index_select", dense::take_rows(x.dense("index_select"), index, dim),
                 wrt(x, derivative));

@@ -31,8 +31,8 @@ Tensor spread(const Groups& groups, const Tensor& x);
 /// The largest or smallest row of each group, element by element. Ties share the gradient evenly.
 Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x);
 
-/// `rows` rows, where each group's sum goes to the row that its key names.
-Tensor scatter_groups(const Groups& groups, const Tensor& x, int64_t rows);
+/// As put_distinct, for an index with repeats, whose rows are summed.
+Tensor put_summed(const Tensor& x, const DenseTensor& index, int64_t rows);
 
 /// Whether the gradient of an operand holds only the rows that were used.
 enum class RowGradient : uint8_t { kDense, kSparse };

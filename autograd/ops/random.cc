@@ -11,21 +11,23 @@
 namespace lacuna {
 namespace {
 
-using Draw = DenseTensor (*)(IntArrayRef, DType, Device);
+using Draw = DenseTensor (*)(IntArrayRef, DType, Device, RandomStream&);
 
 DType real_dtype(std::string_view op, DType dtype) {
   if (!is_floating_point(dtype)) fail(op, "the dtype must be floating-point, not ", dtype);
   return dtype;
 }
 
-Tensor draw_reals(std::string_view op, Draw draw, IntArrayRef sizes, const TensorOptions& options) {
+Tensor draw_reals(std::string_view op, Draw draw, IntArrayRef sizes, const Generator& generator,
+                  const TensorOptions& options) {
   checked_numel(op, sizes);
-  return ops::make_leaf(draw(sizes, real_dtype(op, options.dtype()), options.device()), options);
+  return ops::make_leaf(
+      draw(sizes, real_dtype(op, options.dtype()), options.device(), generator.stream()), options);
 }
 
 Tensor draw_like(std::string_view op, Draw draw, const Tensor& x, const TensorOptions& options) {
   return ops::make_like(op, x, options, [&](IntArrayRef sizes, DType dtype, Device device) {
-    return draw(sizes, real_dtype(op, dtype), device);
+    return draw(sizes, real_dtype(op, dtype), device, default_generator().stream());
   });
 }
 
@@ -40,7 +42,11 @@ void check_holds(std::string_view op, DType dtype, int64_t first, int64_t last) 
 }  // namespace
 
 Tensor rand(IntArrayRef sizes, const TensorOptions& options) {
-  return draw_reals("rand", dense::uniform, sizes, options);
+  return rand(sizes, default_generator(), options);
+}
+
+Tensor rand(IntArrayRef sizes, const Generator& generator, const TensorOptions& options) {
+  return draw_reals("rand", dense::uniform, sizes, generator, options);
 }
 
 Tensor rand_like(const Tensor& x, const TensorOptions& options) {
@@ -48,7 +54,11 @@ Tensor rand_like(const Tensor& x, const TensorOptions& options) {
 }
 
 Tensor randn(IntArrayRef sizes, const TensorOptions& options) {
-  return draw_reals("randn", dense::normal, sizes, options);
+  return randn(sizes, default_generator(), options);
+}
+
+Tensor randn(IntArrayRef sizes, const Generator& generator, const TensorOptions& options) {
+  return draw_reals("randn", dense::normal, sizes, generator, options);
 }
 
 Tensor randn_like(const Tensor& x, const TensorOptions& options) {
@@ -60,6 +70,11 @@ Tensor randint(int64_t high, IntArrayRef sizes, const TensorOptions& options) {
 }
 
 Tensor randint(int64_t low, int64_t high, IntArrayRef sizes, const TensorOptions& options) {
+  return randint(low, high, sizes, default_generator(), options);
+}
+
+Tensor randint(int64_t low, int64_t high, IntArrayRef sizes, const Generator& generator,
+               const TensorOptions& options) {
   int64_t count = 0;
   if (low >= high || __builtin_sub_overflow(high, low, &count)) {
     fail("randint", "[", low, ", ", high, ") must hold at least 1 and fewer than 2^63 numbers");
@@ -67,13 +82,19 @@ Tensor randint(int64_t low, int64_t high, IntArrayRef sizes, const TensorOptions
   checked_numel("randint", sizes);
   const DType dtype = options.dtype_or(kLong);
   check_holds("randint", dtype, low, high - 1);
-  return ops::make_leaf(dense::integers(sizes, low, count, dtype, options.device()), options);
+  return ops::make_leaf(
+      dense::integers(sizes, low, count, dtype, options.device(), generator.stream()), options);
 }
 
 Tensor randperm(int64_t n, const TensorOptions& options) {
+  return randperm(n, default_generator(), options);
+}
+
+Tensor randperm(int64_t n, const Generator& generator, const TensorOptions& options) {
   const DType dtype = options.dtype_or(kLong);
   if (checked_numel("randperm", n) > 0) check_holds("randperm", dtype, 0, n - 1);
-  return ops::make_leaf(dense::cast(dense::permutation(n, options.device()), dtype), options);
+  return ops::make_leaf(
+      dense::cast(dense::permutation(n, options.device(), generator.stream()), dtype), options);
 }
 
 Tensor dropout(const Tensor& x, double p, bool train) {
@@ -84,7 +105,8 @@ Tensor dropout(const Tensor& x, double p, bool train) {
   if (x.is_sparse()) return x.with_values(dropout(x.values(), p));
 
   const DType dtype = compute_dtype(real_dtype(kOp, x.dtype()));
-  const DenseTensor scales = dense::uniform(stored.sizes(), dtype, x.device());
+  const DenseTensor scales =
+      dense::uniform(stored.sizes(), dtype, x.device(), default_generator().stream());
   dense::map_into<fn::DropoutScale>(kOp, scales, scales, dense::number(p),
                                     dense::number(p < 1 ? 1 / (1 - p) : 0));
   return (x * Tensor(scales)).to(x.dtype());

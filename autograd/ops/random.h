@@ -5,25 +5,30 @@
 
 #include <cstdint>
 
+#include "lacuna/autograd/generator.h"
 #include "lacuna/autograd/tensor.h"
-#include "lacuna/tensor/generator.h"
 
 namespace lacuna {
 
 /// Uniform in [0, 1).
 Tensor rand(IntArrayRef sizes, const TensorOptions& options = {});
+Tensor rand(IntArrayRef sizes, const Generator& generator, const TensorOptions& options = {});
 Tensor rand_like(const Tensor& x, const TensorOptions& options = {});
 
 /// Normal, with mean 0 and variance 1.
 Tensor randn(IntArrayRef sizes, const TensorOptions& options = {});
+Tensor randn(IntArrayRef sizes, const Generator& generator, const TensorOptions& options = {});
 Tensor randn_like(const Tensor& x, const TensorOptions& options = {});
 
 /// Uniform in [low, high); Long by default.
 Tensor randint(int64_t high, IntArrayRef sizes, const TensorOptions& options = {});
 Tensor randint(int64_t low, int64_t high, IntArrayRef sizes, const TensorOptions& options = {});
+Tensor randint(int64_t low, int64_t high, IntArrayRef sizes, const Generator& generator,
+               const TensorOptions& options = {});
 
 /// The numbers below n, shuffled; Long by default.
 Tensor randperm(int64_t n, const TensorOptions& options = {});
+Tensor randperm(int64_t n, const Generator& generator, const TensorOptions& options = {});
 
 /// In training, zeroes each element with probability p and scales the rest by 1 / (1 - p).
 /// A sparse tensor keeps its pattern.

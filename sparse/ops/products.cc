@@ -29,7 +29,12 @@ struct Rows {
   int64_t entries;
   const DenseTensor& offsets;
   const DenseTensor& columns;
+  const EntryList* list = nullptr;  // whose rows these are, all of them
 };
+
+const EntryList* as_pattern(const EntryList* list) {
+  return list && list->is_canonical() ? list : nullptr;
+}
 
 DenseTensor fold_rows(Fold fold, const Rows& rows, const DenseTensor& weights,
                       const DenseTensor& x) {
@@ -50,7 +55,8 @@ DenseTensor fold_rows(Fold fold, const Rows& rows, const DenseTensor& weights,
              .rows = rows.count,
              .entries = rows.entries,
              .dense_rows = picked.rows.size(0),
-             .width = product(x.sizes().slice(1))});
+             .width = product(x.sizes().slice(1)),
+             .pattern = picked.index.defined() ? as_pattern(rows.list) : nullptr});
   return dense::cast(out, x.dtype());
 }
 
@@ -68,9 +74,10 @@ DenseTensor weights_by_row(const Matrix& matrix, const DenseTensor& weights) {
 
 DenseTensor spmm(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x) {
   const EntryList entries = by_row(matrix);
-  return fold_rows(Fold::kSum,
-                   {matrix.rows(), entries.count(), entries.offsets(), entries.coordinate(1)},
-                   weights_by_row(matrix, weights), x);
+  return fold_rows(
+      Fold::kSum,
+      {matrix.rows(), entries.count(), entries.offsets(), entries.coordinate(1), &entries},
+      weights_by_row(matrix, weights), x);
 }
 
 SparseTensor spmm_occupied_rows(const Matrix& matrix, const DenseTensor& weights,
@@ -99,7 +106,9 @@ DenseTensor sddmm(const Matrix& matrix, const DenseTensor& a, const DenseTensor&
               .a = launch.read(left.rows),
               .b = launch.read(right.rows),
               .entries = entries.count(),
-              .width = product(a.sizes().slice(1))});
+              .width = product(a.sizes().slice(1)),
+              .pattern =
+                  left.index.defined() && right.index.defined() ? as_pattern(&entries) : nullptr});
   return dense::cast(out, a.dtype());
 }
 

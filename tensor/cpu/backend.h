@@ -19,7 +19,7 @@ class CpuBackend final : public Backend {
   void sort(const SortArgs& args) override;
   void update(const UpdateArgs& args) override;
 
-  void prefix_sum(int64_t size, IndexInput in, int64_t* out) override;
+  void running_sum(int64_t* numbers, int64_t count) override;
   void for_each(int64_t size, const IndexKernel& kernel) override;
   int64_t count_if(int64_t size, const IndexTest& test) override;
   void list_if(int64_t size, const IndexTest& test, Output out) override;

@@ -34,9 +34,8 @@ void list_range(const Test test, int64_t i, const IndexOutput out, int64_t slot,
 
 }  // namespace
 
-void CpuBackend::prefix_sum(int64_t size, IndexInput in, int64_t* out) {
-  out[0] = 0;
-  for (int64_t i = 0; i < size; ++i) out[i + 1] = out[i] + in[i];
+void CpuBackend::running_sum(int64_t* numbers, int64_t count) {
+  std::partial_sum(numbers, numbers + count, numbers);
 }
 
 void CpuBackend::for_each(int64_t size, const IndexKernel& kernel) {

@@ -39,10 +39,18 @@ struct Min : Minimum {
 
 }  // namespace fn
 
+using FoldFunctors = TypeList<fn::Sum, fn::Max, fn::Min>;
+
 /// Calls `visitor(F{})` with the functor of a fold.
 template <class Visitor>
 void visit_fold(Fold fold, const Visitor& visitor) {
-  TypeList<fn::Sum, fn::Max, fn::Min>::visit(static_cast<int>(fold), visitor);
+  FoldFunctors::visit(static_cast<int>(fold), visitor);
+}
+
+/// The same in a CUDA thread.
+template <class Visitor>
+LACUNA_PORTABLE void branch_on_fold(Fold fold, const Visitor& visitor) {
+  FoldFunctors::branch(static_cast<int>(fold), visitor);
 }
 
 }  // namespace lacuna

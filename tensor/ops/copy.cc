@@ -1,7 +1,9 @@
 #include "lacuna/tensor/ops/copy.h"
 
+#include "lacuna/tensor/cuda/transfer.h"
 #include "lacuna/tensor/error.h"
 #include "lacuna/tensor/launch.h"
+#include "lacuna/tensor/meta/backend.h"
 #include "lacuna/tensor/ops/map.h"
 #include "lacuna/tensor/ops/views.h"
 
@@ -31,8 +33,9 @@ DenseTensor cast(const DenseTensor& x, DType dtype) {
 
 DenseTensor to_device(const DenseTensor& x, Device device) {
   if (x.device() == resolve(device)) return x;
+  if (x.device().is_meta()) meta::fail_without_data("to");
   DenseTensor out = DenseTensor::empty(x.sizes(), x.dtype(), device);
-  copy_into(out, x);
+  if (!device.is_meta() && x.numel() > 0) cuda::transfer(out, contiguous(x));
   return out;
 }
 
@@ -75,6 +78,7 @@ DenseTensor cat(std::string_view op, std::span<const DenseTensor> parts, int64_t
 Scalar item(const DenseTensor& x) {
   if (x.numel() != 1)
     fail("item", "the tensor must have one element, but its shape is ", x.sizes());
+  if (x.device().is_meta()) meta::fail_without_data("item");
   const DenseTensor host = to_device(x, kCPU);
   return Input{host.data(), host.dtype()}.load<Scalar>(0);
 }

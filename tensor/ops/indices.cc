@@ -139,14 +139,14 @@ DenseTensor segment_lengths(const DenseTensor& offsets) {
 Segments take_segments(const Segments& from, const DenseTensor& chosen, int64_t bound) {
   const int64_t count = chosen.numel();
   const Launch launch("take_segments", chosen.device());
-  const DenseTensor lengths = new_indices(count, bound, chosen.device());
-  for_each(
-      launch, count,
-      fn::MeasureSegment{launch.write(lengths), launch.read(from.offsets), launch.read(chosen)});
-
   Segments taken;
-  taken.offsets = DenseTensor::empty(count + 1, kLong, chosen.device());
-  launch->prefix_sum(count, launch.read(lengths), launch.write(taken.offsets).as<int64_t>());
+  taken.offsets = zeros(count + 1, kLong, chosen.device());
+  if (count > 0) {
+    const Output lengths = launch.write(slice(taken.offsets, 0, 1, count));
+    launch->for_each(count,
+                     fn::MeasureSegment{lengths, launch.read(from.offsets), launch.read(chosen)});
+    launch->running_sum(lengths.as<int64_t>(), count);
+  }
   taken.members = new_indices(item(taken.offsets, count).to<int64_t>(), bound, chosen.device());
   for_each(
       launch, count,

@@ -7,3 +7,10 @@
 #else
 #define LACUNA_PORTABLE inline __attribute__((always_inline))
 #endif
+
+// Unrolls a loop in a CUDA thread, so that the arrays which it indexes stay in registers.
+#ifdef __CUDA_ARCH__
+#define LACUNA_UNROLL _Pragma("unroll")
+#else
+#define LACUNA_UNROLL
+#endif

@@ -2,6 +2,8 @@
 
 #include <type_traits>
 
+#include "lacuna/tensor/support/portable.h"
+
 namespace lacuna {
 
 /// A closed set of types, numbered so that a choice among them can cross the back-end interface.
@@ -20,6 +22,12 @@ struct TypeList {
   static void visit(int index, const Visitor& visitor) {
     static constexpr void (*kCalls[])(const Visitor&) = {&call<Types, Visitor>...};
     kCalls[index](visitor);
+  }
+
+  /// The same through branches, which a CUDA thread can take.
+  template <class Visitor>
+  LACUNA_PORTABLE static void branch(int index, const Visitor& visitor) {
+    (void)((index == kIndex<Types> && (visitor(Types{}), true)) || ...);
   }
 
  private:

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "lacuna/autograd/tensor.h"
+#include "lacuna/tensor/random_stream.h"
+
+namespace lacuna {
+
+/// A source of random numbers, for any device. It is a handle: copies are the same generator.
+class Generator {
+ public:
+  explicit Generator(uint64_t seed = 0) : stream_(std::make_shared<RandomStream>(seed)) {}
+
+  /// Starts the stream of `seed` from its beginning.
+  void manual_seed(uint64_t seed) const { stream_->seek({seed, 0}); }
+  uint64_t current_seed() const { return stream_->position().seed; }
+
+  /// 16 bytes on the CPU: the seed and the position in its stream, each little-endian.
+  Tensor get_state() const;
+  void set_state(const Tensor& state) const;
+
+  RandomStream& stream() const { return *stream_; }
+
+ private:
+  std::shared_ptr<RandomStream> stream_;
+};
+
+/// The generator of random operations that are not given one. Its seed is 0 until one is set.
+const Generator& default_generator();
+
+inline void manual_seed(uint64_t seed) { default_generator().manual_seed(seed); }
+
+}  // namespace lacuna

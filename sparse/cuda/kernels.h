@@ -1,0 +1,102 @@
+#pragma once
+
+#include <variant>
+
+#include "lacuna/sparse/backend.h"
+#include "lacuna/tensor/support/integers.h"
+
+// Bodies under the rules of tensor/cuda/kernels/kernel.h. A thread owns one element of the result,
+// so there are no atomic additions. So that none has to walk a long row alone, each run of kRun
+// entries that lies within one row is folded beforehand.
+
+namespace lacuna::cuda {
+
+inline constexpr int64_t kRun = 64;
+
+/// Folds `term(i)` over [begin, end). Taking it in blocks keeps a long sum accurate.
+template <class R, class T, class Term>
+LACUNA_PORTABLE T fold_terms(int64_t begin, int64_t end, const Term& term) {
+  constexpr int64_t kBlock = 256;
+  T total = R::template kIdentity<T>;
+  for (int64_t i = begin; i < end;) {
+    T block = R::template kIdentity<T>;
+    for (const int64_t stop = smaller(end, i + kBlock); i < stop; ++i)
+      block = R::apply(block, term(i));
+    total = R::apply(total, block);
+  }
+  return total;
+}
+
+template <class R, class T>
+LACUNA_PORTABLE T fold_entries(const SpmmArgs& args, int64_t begin, int64_t end, int64_t column) {
+  const T* weights = args.weights.as<T>();
+  const T* dense = args.dense.as<T>() + column;
+  return fold_terms<R, T>(begin, end, [&](int64_t k) {
+    const T element = dense[args.columns[k] * args.width];
+    return weights ? weights[k] * element : element;
+  });
+}
+
+/// Writes runs[run, column], if that run lies within one row.
+template <class T>
+struct FoldRuns {
+  SpmmArgs args;
+  T* runs;
+
+  LACUNA_PORTABLE void operator()(int64_t thread) const {
+    const int64_t begin = thread / args.width * kRun;
+    const int64_t row =
+        first_where(args.rows, [&](int64_t r) { return args.offsets[r + 1] > begin; });
+    if (args.offsets[row + 1] < begin + kRun) return;
+    branch_on_fold(args.fold, [&]<class R>(R) {
+      runs[thread] = fold_entries<R, T>(args, begin, begin + kRun, thread % args.width);
+    });
+  }
+};
+
+/// Writes out[row, column], from the row's whole runs and the entries on either side of them.
+template <class T>
+struct FoldRows {
+  SpmmArgs args;
+  const T* runs;
+
+  LACUNA_PORTABLE void operator()(int64_t thread) const {
+    const int64_t column = thread % args.width;
+    const int64_t begin = args.offsets[thread / args.width];
+    const int64_t end = args.offsets[thread / args.width + 1];
+    const int64_t first_run = ceil_div(begin, kRun);
+    const int64_t end_run = end / kRun;
+    const bool has_runs = first_run < end_run;
+    branch_on_fold(args.fold, [&]<class R>(R) {
+      T total = fold_entries<R, T>(args, begin, has_runs ? first_run * kRun : end, column);
+      if (has_runs) {
+        const auto run = [&](int64_t i) { return runs[i * args.width + column]; };
+        total = R::apply(total, fold_terms<R, T>(first_run, end_run, run));
+        total = R::apply(total, fold_entries<R, T>(args, end_run * kRun, end, column));
+      }
+      args.out.as<T>()[thread] = begin < end ? total : T{0};
+    });
+  }
+};
+
+template <class T>
+struct SampleProduct {
+  SddmmArgs args;
+
+  LACUNA_PORTABLE void operator()(int64_t k) const {
+    const T* a = args.a.as<T>() + args.rows[k] * args.width;
+    const T* b = args.b.as<T>() + args.columns[k] * args.width;
+    args.out.as<T>()[k] =
+        fold_terms<fn::Sum, T>(0, args.width, [&](int64_t j) { return a[j] * b[j]; });
+  }
+};
+
+/// Any of the sparse kernels.
+struct SparseKernel {
+  template <template <class> class... Bodies>
+  using InEachType = std::variant<Bodies<float>..., Bodies<double>..., Bodies<int64_t>...>;
+
+  InEachType<FoldRuns, FoldRows, SampleProduct> body;
+};
+
+}  // namespace lacuna::cuda

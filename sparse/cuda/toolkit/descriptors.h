@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include <cusparse.h>
+
+#include "lacuna/sparse/cuda/driver.h"
+
+// cuSPARSE's descriptions of a product's operands. Making them needs no GPU.
+
+namespace lacuna::cuda {
+
+void check(std::string_view call, cusparseStatus_t status);
+
+struct DestroyDescriptor {
+  void operator()(cusparseSpMatDescr_t matrix) const noexcept { cusparseDestroySpMat(matrix); }
+  void operator()(cusparseDnMatDescr_t matrix) const noexcept { cusparseDestroyDnMat(matrix); }
+  void operator()(cusparseDnVecDescr_t vector) const noexcept { cusparseDestroyDnVec(vector); }
+};
+
+using SparseDescriptor = std::unique_ptr<cusparseSpMatDescr, DestroyDescriptor>;
+using MatrixDescriptor = std::unique_ptr<cusparseDnMatDescr, DestroyDescriptor>;
+using VectorDescriptor = std::unique_ptr<cusparseDnVecDescr, DestroyDescriptor>;
+
+/// COO for SpMM, else CSR.
+SparseDescriptor describe_sparse(const LibraryProduct& product);
+MatrixDescriptor describe_matrix(const std::byte* data, int64_t rows, int64_t columns, DType dtype);
+VectorDescriptor describe_vector(const std::byte* data, int64_t size, DType dtype);
+
+}  // namespace lacuna::cuda

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cusparse.h>
+
+#include "lacuna/sparse/cuda/driver.h"
+
+namespace lacuna::cuda {
+
+class ToolkitSparseDriver final : public SparseDriver {
+ public:
+  void launch(const SparseKernel& kernel, int64_t threads, NativeStream stream) override;
+  std::unique_ptr<LibraryPlan> plan(const LibraryProduct& product, NativeStream stream) override;
+};
+
+/// This thread's handle for the current device, set to a stream.
+cusparseHandle_t sparse_handle(NativeStream stream);
+
+}  // namespace lacuna::cuda

@@ -1,0 +1,7 @@
+#include "lacuna/sparse/cuda/driver.h"
+
+namespace lacuna::cuda {
+
+SparseDriver* toolkit_sparse_driver() { return nullptr; }
+
+}  // namespace lacuna::cuda

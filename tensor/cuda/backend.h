@@ -1,0 +1,28 @@
+#pragma once
+
+#include "lacuna/tensor/backend.h"
+
+namespace lacuna::cuda {
+
+/// Turns each job into kernels and library calls on the current stream.
+class CudaBackend final : public Backend {
+ public:
+  Ref<Storage> allocate(int64_t bytes) override;
+
+  void map(const MapArgs& args) override;
+  void reduce(const ReduceArgs& args) override;
+  void softmax(const SoftmaxArgs& args) override;
+  void top_k(const TopKArgs& args) override;
+  void gemm(const GemmArgs& args) override;
+  void move_rows(const MoveRowsArgs& args) override;
+  void uniform(const UniformArgs& args) override;
+  void sort(const SortArgs& args) override;
+  void update(const UpdateArgs& args) override;
+
+  void running_sum(int64_t* numbers, int64_t count) override;
+  void for_each(int64_t size, const IndexKernel& kernel) override;
+  int64_t count_if(int64_t size, const IndexTest& test) override;
+  void list_if(int64_t size, const IndexTest& test, Output out) override;
+};
+
+}  // namespace lacuna::cuda

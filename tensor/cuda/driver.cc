@@ -1,0 +1,31 @@
+#include "lacuna/tensor/cuda/driver.h"
+
+#include "lacuna/tensor/error.h"
+
+namespace lacuna::cuda {
+namespace {
+
+constinit Driver* installed = nullptr;
+
+}  // namespace
+
+void install_driver(Driver& driver) { installed = &driver; }
+
+Driver* find_driver() { return installed ? installed : toolkit_driver(); }
+
+Driver& driver() {
+  Driver* found = find_driver();
+  if (!found) {
+    fail("cuda",
+         "Lacuna was built without CUDA; build it with --@lacuna//:cuda, or --config=cuda in its "
+         "own checkout");
+  }
+  if (found->device_count() == 0) {
+    fail("cuda",
+         "Lacuna was built with CUDA, but this machine has no NVIDIA driver that is new enough, or "
+         "no GPU");
+  }
+  return *found;
+}
+
+}  // namespace lacuna::cuda

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+
+#include "lacuna/tensor/kernels/memory.h"
+#include "lacuna/tensor/storage.h"
+
+namespace lacuna::cuda {
+
+/// Memory of the current device, for its current stream. Any stream of that device may use it: it
+/// is freed behind the work of all that did, without the host waiting.
+Ref<Storage> allocate(int64_t bytes);
+
+/// As Storage::borrow. The host waits for the streams that used the memory before it calls
+/// `release`.
+Ref<Storage> borrow(void* data, int64_t bytes, Device device, std::function<void(void*)> release);
+
+/// A kernel's temporary array on the current stream. Its elements are not set.
+class Scratch {
+ public:
+  Scratch(int64_t count, DType dtype)
+      : storage_(allocate(count * element_size(dtype))), dtype_(dtype) {}
+
+  Output elements() const { return {storage_->data(), dtype_}; }
+  template <class T>
+  T* as() const {
+    return elements().as<T>();
+  }
+
+ private:
+  Ref<Storage> storage_;
+  DType dtype_;
+};
+
+/// An array as NVIDIA's libraries should get it: itself, or a copy if it is not aligned to 16
+/// bytes. cuBLAS chooses its kernel, and so its rounding, by alignment, and cuSPARSE 12.6 has
+/// faults without.
+class Aligned {
+ public:
+  Aligned(Input array, int64_t count);
+
+  const std::byte* data() const { return copy_ ? copy_->data() : original_; }
+
+ private:
+  const std::byte* original_;
+  Ref<Storage> copy_;
+};
+
+}  // namespace lacuna::cuda

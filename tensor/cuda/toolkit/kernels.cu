@@ -1,0 +1,11 @@
+#include "lacuna/tensor/cuda/kernels/kernel.h"
+#include "lacuna/tensor/cuda/toolkit/grid.cuh"
+#include "lacuna/tensor/cuda/toolkit/toolkit_driver.h"
+
+namespace lacuna::cuda {
+
+void ToolkitDriver::launch(const Kernel& kernel, int64_t threads, NativeStream stream) {
+  launch_grid(kernel.body, threads, stream);
+}
+
+}  // namespace lacuna::cuda

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <library_types.h>
+
+#include "lacuna/tensor/dtype.h"
+
+namespace lacuna::cuda {
+
+/// Float or Double as NVIDIA's libraries name it, with the two factors that they are given.
+struct Reals {
+  explicit Reals(DType dtype)
+      : type(dtype == kDouble ? CUDA_R_64F : CUDA_R_32F),
+        zero(factor<0>(dtype)),
+        one(factor<1>(dtype)) {}
+
+  cudaDataType type;
+  const void* zero;
+  const void* one;
+
+ private:
+  template <int kValue>
+  static const void* factor(DType dtype) {
+    return visit_floating_dtype(dtype, []<class T>(T) -> const void* {
+      static constexpr T kFactor = kValue;
+      return &kFactor;
+    });
+  }
+};
+
+}  // namespace lacuna::cuda

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "lacuna/tensor/backend.h"
+#include "lacuna/tensor/error.h"
+
+namespace lacuna::meta {
+
+[[noreturn]] inline void fail_without_data(std::string_view op) {
+  fail(op, "this needs a tensor's elements, and one on the meta device has only a shape");
+}
+
+/// Shapes without data: there is nothing to compute, and a size that depends on data is an error.
+class MetaBackend final : public Backend {
+ public:
+  Ref<Storage> allocate(int64_t bytes) override { return Ref<NoStorage>::make(bytes); }
+
+  void map(const MapArgs& /*args*/) override {}
+  void reduce(const ReduceArgs& /*args*/) override {}
+  void softmax(const SoftmaxArgs& /*args*/) override {}
+  void top_k(const TopKArgs& /*args*/) override {}
+  void gemm(const GemmArgs& /*args*/) override {}
+  void move_rows(const MoveRowsArgs& /*args*/) override {}
+  void uniform(const UniformArgs& /*args*/) override {}
+  void sort(const SortArgs& /*args*/) override {}
+  void update(const UpdateArgs& /*args*/) override {}
+  void running_sum(int64_t* /*numbers*/, int64_t /*count*/) override {}
+  void for_each(int64_t /*size*/, const IndexKernel& /*kernel*/) override {}
+  int64_t count_if(int64_t /*size*/, const IndexTest& /*test*/) override {
+    fail_without_data("meta");
+  }
+  void list_if(int64_t /*size*/, const IndexTest& /*test*/, Output /*out*/) override {}
+
+ private:
+  struct NoStorage final : Storage {
+    explicit NoStorage(int64_t bytes) : Storage(nullptr, bytes, kMeta) {}
+  };
+};
+
+}  // namespace lacuna::meta
