@@ -1,6 +1,7 @@
 #include "lacuna/autograd/tensor.h"
 
 #include "lacuna/engine/grad_mode.h"
+#include "lacuna/tensor/device_guard.h"
 #include "lacuna/tensor/meta/backend.h"
 #include "lacuna/tensor/ops/copy.h"
 
@@ -22,6 +23,7 @@ Scalar Tensor::item() const {
 void* Tensor::data_ptr() const {
   engine::graph_was_bypassed |= requires_grad();
   if (is_meta()) meta::fail_without_data("data_ptr");
+  const DeviceGuard guard(device());
   dense("data_ptr").storage()->use(Access::kRead);
   return dense("data_ptr").data();
 }

@@ -1,14 +1,26 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+
+package(default_visibility = ["//tests:__subpackages__"])
+
+EXAMPLES = [source.removesuffix(".cc") for source in glob(["*.cc"])]
 
 [
-    cc_binary(
-        name = source.removesuffix(".cc"),
-        srcs = [source],
-        visibility = ["//tests:__subpackages__"],
+    cc_library(
+        name = example + "_main",
+        srcs = [example + ".cc"],
+        linkstatic = True,
         deps = [
             "//:lacuna",
             "//examples/support",
         ],
     )
-    for source in glob(["*.cc"])
+    for example in EXAMPLES
+]
+
+[
+    cc_binary(
+        name = example,
+        deps = [example + "_main"],
+    )
+    for example in EXAMPLES
 ]

@@ -3,7 +3,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 # Without fused contraction a formula rounds the same way in every loop that it is inlined into.
-_ARITHMETIC = ["-ffp-contract=off", "-fno-math-errno", "-fwrapv"]
+ARITHMETIC = ["-ffp-contract=off", "-fno-math-errno", "-fwrapv"]
 
 _WIDE_ISAS = Label("//tools:wide_isas")
 
@@ -29,7 +29,7 @@ def lacuna_library(name, kernels = False, **attributes):
     })
     cc_library(
         name = name,
-        copts = optimise + _ARITHMETIC,
+        copts = optimise + ARITHMETIC,
         include_prefix = "/".join(["lacuna", native.package_name()]).rstrip("/"),
         linkstatic = True,
         local_defines = select({
@@ -52,7 +52,7 @@ def lacuna_simd_library(name, srcs, deps, visibility = None):
         cc_library(
             name = name + "_" + isa,
             srcs = srcs,
-            copts = ["-O3"] + _ARITHMETIC + flags,
+            copts = ["-O3"] + ARITHMETIC + flags,
             linkstatic = True,
             local_defines = [
                 "Eigen=Eigen_lacuna_" + isa,
@@ -77,7 +77,7 @@ def lacuna_simd_library(name, srcs, deps, visibility = None):
         }),
     )
 
-def lacuna_test(name, srcs, deps = [], every_isa = False, **attributes):
+def lacuna_test(name, srcs, deps = [], every_isa = False, every_device = True, tags = [], **attributes):
     """A GoogleTest program.
 
     Args:
@@ -85,6 +85,8 @@ def lacuna_test(name, srcs, deps = [], every_isa = False, **attributes):
       srcs: its sources, which are compiled once.
       deps: what they need beside Lacuna and the test support.
       every_isa: whether to run it for the narrower instruction sets too, as `<name>_<set>`.
+      every_device: whether to run it as `<name>_simulated` and `<name>_cuda` too.
+      tags: of every run.
       **attributes: passed on to cc_test.
     """
     cc_library(
@@ -94,10 +96,14 @@ def lacuna_test(name, srcs, deps = [], every_isa = False, **attributes):
         copts = ["-O0"],
         linkstatic = True,
         alwayslink = True,
+        target_compatible_with = attributes.get("target_compatible_with"),
+        visibility = ["//tests:__subpackages__"],
         deps = deps + ["//:lacuna", "//tests/support", "@googletest//:gtest"],
     )
     runs = {name: {}}
     if every_isa:
         runs |= {name + "_" + isa: {"LACUNA_MAX_ISA": isa} for isa in ["baseline", "avx2"]}
+    if every_device:
+        runs |= {name + "_" + kind: {"LACUNA_TEST_DEVICE": kind} for kind in ["simulated", "cuda"]}
     for run, env in runs.items():
-        cc_test(name = run, env = env, deps = [name + "_cases", "//tests/support:main"], **attributes)
+        cc_test(name = run, env = env, tags = tags + (["cuda"] if run.endswith("cuda") else []), deps = [name + "_cases", "//tests/support:main"], **attributes)

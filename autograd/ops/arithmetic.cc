@@ -96,7 +96,8 @@ Tensor pow(const Operand& base, const Operand& exponent) {
     return g * n * pow(x, where((n == 0) & (x == 0), 0, n - 1));
   };
   const auto by_exponent = [](Grad g, Saved x, Saved n, Saved y) {
-    return g * y * where((x == 0) & (n >= 0), 1, y.new_ones({}) * x).log();
+    const Tensor real = y.new_ones({}) * x;  // which may be a C++ number, on no device
+    return g * y * where((real == 0) & (n >= 0), 1, real).log();
   };
   return record("pow", map<fn::Pow>("pow", *base, *exponent), wrt(*base, by_base, *base, *exponent),
                 wrt(*exponent, by_exponent, *base, *exponent, kResult));

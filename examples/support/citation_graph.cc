@@ -27,7 +27,7 @@ CitationGraph generate() {
 
 CitationGraph read(const std::string& folder) {
   const auto read_file = [&](const char* name) {
-    return lc::io::read_matrix_market(folder + "/" + name);
+    return lc::io::read_matrix_market(folder + "/" + name).to(lc::default_device());
   };
   const lc::Tensor adjacency = read_file("adjacency.mtx").to_sparse().to(lc::kFloat);
   const lc::Tensor features = read_file("features.mtx").to_sparse().to(lc::kFloat);

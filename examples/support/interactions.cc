@@ -24,7 +24,7 @@ Interactions read(const std::string& folder) {
   const auto read_file = [&](const std::string& path) {
     lc::Tensor matrix = lc::ones_like(lc::io::read_matrix_market(path).to_sparse(), lc::kFloat);
     if (matrix.nnz() == 0) throw std::runtime_error(path + " has no entries");
-    return matrix;
+    return matrix.to(lc::default_device());
   };
   Interactions data = {read_file(folder + "/train.mtx"), read_file(folder + "/test.mtx")};
   if (data.train.sizes() != data.test.sizes()) {

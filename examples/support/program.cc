@@ -26,11 +26,18 @@ int64_t parse_count(std::string_view flag, std::string_view text) {
   return count;
 }
 
+std::string describe(lacuna::Device device) {
+  if (!device.is_cpu()) return device.str();
+  return std::to_string(lacuna::get_num_threads()) + " threads, " +
+         std::string(lacuna::cpu::name(lacuna::cpu::active_isa()));
+}
+
 void print_help(const Program& program) {
-  std::cout << "usage: " << program.name << " [--data DIR] [--seed N] [--epochs N]\n\n"
+  std::cout << "usage: " << program.name << " [--data DIR] [--device D] [--seed N] [--epochs N]\n\n"
             << program.summary << "\n\n"
             << "  --data DIR   a folder with " << program.data_files << "\n"
             << "               (default: generated data)\n"
+            << "  --device D   cpu, cuda or cuda:N (default: cpu)\n"
             << "  --seed N     of all random numbers (default: 0)\n"
             << "  --epochs N   passes over the training data (default: " << program.default_epochs
             << ")\n";
@@ -39,7 +46,8 @@ void print_help(const Program& program) {
 }  // namespace
 
 int Program::run(int argc, char** argv) const try {
-  constexpr std::array<option, 5> kOptions = {{{"data", required_argument, nullptr, 'd'},
+  constexpr std::array<option, 6> kOptions = {{{"data", required_argument, nullptr, 'd'},
+                                               {"device", required_argument, nullptr, 'v'},
                                                {"seed", required_argument, nullptr, 's'},
                                                {"epochs", required_argument, nullptr, 'e'},
                                                {"help", no_argument, nullptr, 'h'}}};
@@ -47,6 +55,7 @@ int Program::run(int argc, char** argv) const try {
   for (int flag = 0; (flag = getopt_long(argc, argv, "h", kOptions.data(), nullptr)) != -1;) {
     if (flag == '?') throw std::invalid_argument("those are not its flags");
     if (flag == 'd') flags.data = optarg;
+    if (flag == 'v') flags.device = optarg;
     if (flag == 's') flags.seed = parse_count("--seed", optarg);
     if (flag == 'e') flags.epochs = parse_count("--epochs", optarg);
     if (flag == 'h') {
@@ -57,8 +66,9 @@ int Program::run(int argc, char** argv) const try {
   if (optind < argc)
     throw std::invalid_argument(std::string("unexpected argument ") + argv[optind]);
 
-  std::cout << std::fixed << std::setprecision(3) << name << " on " << lacuna::get_num_threads()
-            << " threads, " << lacuna::cpu::name(lacuna::cpu::active_isa()) << '\n';
+  const lacuna::Device device = lacuna::resolve(flags.device);
+  const lacuna::DefaultDeviceGuard where(device);
+  std::cout << std::fixed << std::setprecision(3) << name << " on " << describe(device) << '\n';
   lacuna::manual_seed(flags.seed);
   train(flags);
   return 0;

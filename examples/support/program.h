@@ -8,11 +8,12 @@ namespace examples {
 
 struct Flags {
   std::string data;  // empty for generated data
+  std::string device = "cpu";
   int64_t seed = 0;
   int64_t epochs = 0;
 };
 
-/// What the examples share: flags, --help, the seed, and a message in place of an uncaught error.
+/// What the examples share: flags, the default device, the seed, and a message for an error.
 struct Program {
   std::string_view name;
   std::string_view summary;

@@ -20,8 +20,8 @@ struct Outcome {
   int status;
 };
 
-Outcome run(const std::string& command) {
-  FILE* pipe = popen(("examples/" + command + " 2>&1").c_str(), "r");
+Outcome run(const std::string& command, const std::string& prefix = "examples/") {
+  FILE* pipe = popen((prefix + command + " 2>&1").c_str(), "r");
   std::string output;
   for (int c = 0; (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
   const int status = pclose(pipe);
@@ -31,6 +31,15 @@ Outcome run(const std::string& command) {
 TEST(Examples, LearnWhatIsPlantedInGeneratedData) {
   EXPECT_GT(run("gcn").score("test accuracy"), 0.8);
   EXPECT_GT(run("recommender").score("recall@20"), 0.3);
+}
+
+TEST(Examples, ScoreTheSameOnASimulatedDevice) {
+  const auto expect_same = [](const std::string& command, const std::string& label) {
+    EXPECT_NEAR(run(command + " --device cuda:1", "tests/examples/simulated_").score(label),
+                run(command).score(label), 0.005);
+  };
+  expect_same("gcn --epochs 20", "test accuracy");
+  expect_same("recommender --epochs 1", "recall@20");
 }
 
 TEST(Examples, ExplainTheirFlagsAndTheirFailures) {

@@ -15,6 +15,7 @@ cc_library(
     linkstatic = True,
     deps = [
         "//:lacuna",
+        "//tests/simulator",
         "@googletest//:gtest",
     ],
 )

@@ -1,0 +1,27 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools:rules.bzl", "ARITHMETIC")
+
+package(
+    default_testonly = True,
+    default_visibility = ["//tests:__subpackages__"],
+)
+
+cc_library(
+    name = "simulator",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["whole_program.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    copts = ARITHMETIC,
+    linkstatic = True,
+    deps = ["//sparse"],
+)
+
+cc_library(
+    name = "whole_program",
+    srcs = ["whole_program.cc"],
+    linkstatic = True,
+    deps = [":simulator"],
+    alwayslink = True,
+)

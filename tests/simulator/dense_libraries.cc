@@ -1,0 +1,81 @@
+// cuBLAS and CUB as plain loops, which check what the real ones ask of their arguments.
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "lacuna/tensor/cuda/kernels/kernel.h"
+#include "tests/simulator/runtime.h"
+
+namespace lacuna::simulator {
+namespace {
+
+template <class T>
+T element(const cuda::BlasProduct::Matrix& x, int64_t batch, int64_t row, int64_t column) {
+  const int64_t at = x.transposed ? column + row * x.leading : row + column * x.leading;
+  return reinterpret_cast<const T*>(x.data)[batch * x.batch_stride + at];
+}
+
+template <class T>
+void multiply(const cuda::BlasProduct& p) {
+  for (int64_t i = 0; i < p.batch * p.n * p.m; ++i) {
+    const int64_t batch = i / p.m / p.n;
+    const int64_t row = i % p.m;
+    const int64_t column = i / p.m % p.n;
+    double total = 0;
+    for (int64_t k = 0; k < p.k; ++k) {
+      total += double{element<T>(p.a, batch, row, k)} * element<T>(p.b, batch, k, column);
+    }
+    p.c.as<T>()[i] = static_cast<T>(total);
+  }
+}
+
+}  // namespace
+
+void Runtime::launch(const cuda::Kernel& kernel, int64_t threads, NativeStream stream) {
+  enqueue_grid(kernel.body, threads, stream);
+}
+
+void Runtime::gemm(const cuda::BlasProduct& product, NativeStream stream) {
+  const auto& [c, a, b, batch, m, n, k] = product;
+  require(batch > 0 && m > 0 && n > 0 && k > 0, "cuBLAS is given an empty product");
+  require(a.leading >= (a.transposed ? k : m) && b.leading >= (b.transposed ? n : k),
+          "cuBLAS is given a leading dimension that is too small");
+  require(is_aligned(a.data) && is_aligned(b.data), "cuBLAS is given a misaligned operand");
+  enqueue(stream, [product] {
+    visit_floating_dtype(product.c.dtype, [&]<class T>(T) { multiply<T>(product); });
+  });
+}
+
+void Runtime::sort_pairs(const cuda::PairSort& sort, NativeStream stream) {
+  require(sort.bits > 0 && sort.bits <= 8 * element_size(sort.keys.dtype),
+          "CUB is asked to sort by bits that the keys lack");
+  require(
+      sort.keys.dtype == sort.sorted_keys.dtype && sort.values.dtype == sort.sorted_values.dtype,
+      "CUB is asked to convert while it sorts");
+  enqueue(stream, [sort] {
+    const IndexInput keys = sort.keys;
+    std::vector<int64_t> order(sort.count);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(
+        order, {}, [&](int64_t i) { return static_cast<uint64_t>(keys[i]) << (64 - sort.bits); });
+    for (int64_t i = 0; i < sort.count; ++i) {
+      sort.sorted_keys.store(i, keys[order[i]]);
+      sort.sorted_values.store(i, sort.values.load<int64_t>(order[i]));
+    }
+  });
+}
+
+void Runtime::inclusive_sum(int64_t* numbers, int64_t count, NativeStream stream) {
+  enqueue(stream, [=] { std::partial_sum(numbers, numbers + count, numbers); });
+}
+
+void Runtime::list_flagged(const bool* flags, int64_t count, Output out, NativeStream stream) {
+  enqueue(stream, [=] {
+    for (int64_t i = 0, listed = 0; i < count; ++i) {
+      if (flags[i]) out.store(listed++, i);
+    }
+  });
+}
+
+}  // namespace lacuna::simulator

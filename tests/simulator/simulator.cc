@@ -1,0 +1,24 @@
+#include "tests/simulator/simulator.h"
+
+#include "tests/simulator/runtime.h"
+#include "tests/simulator/sparse_library.h"
+
+namespace lacuna::simulator {
+namespace {
+
+constinit bool installed = false;
+
+}  // namespace
+
+void install() {
+  static constinit SparseLibrary sparse_library;
+  cuda::install_driver(Runtime::instance());
+  cuda::install_sparse_driver(sparse_library);
+  installed = true;
+}
+
+bool is_installed() { return installed; }
+std::vector<std::string> take_violations() { return Runtime::instance().take_violations(); }
+Counts counts() { return Runtime::instance().counts(); }
+
+}  // namespace lacuna::simulator

@@ -1,0 +1,84 @@
+#include "tests/simulator/sparse_library.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "lacuna/sparse/cuda/kernels.h"
+#include "tests/simulator/runtime.h"
+
+namespace lacuna::simulator {
+namespace {
+
+using cuda::LibraryProduct;
+using Routine = LibraryProduct::Routine;
+
+void require(bool holds, std::string_view violation) {
+  Runtime::instance().require(holds, violation);
+}
+
+std::vector<int32_t> row_of_each(const LibraryProduct& p) {
+  if (p.routine == Routine::kSpmm) return {p.row_array, p.row_array + p.entries};
+  std::vector<int32_t> rows;
+  for (int32_t row = 0; row < p.rows; ++row) rows.resize(p.row_array[row + 1], row);
+  require(p.row_array[0] == 0 && std::ssize(rows) == p.entries, "cuSPARSE is given bad offsets");
+  return rows;
+}
+
+template <class T>
+void multiply(const LibraryProduct& p) {
+  const auto array = [](const std::byte* data) {
+    return reinterpret_cast<T*>(const_cast<std::byte*>(data));
+  };
+  const bool samples = p.routine == Routine::kSddmm;
+  const std::vector<int32_t> rows = row_of_each(p);
+  std::vector<double> totals(samples ? p.entries : p.rows * p.width);
+  for (int64_t k = 0, last = -1; k < p.entries; ++k) {
+    const int64_t position = rows[k] * p.columns + p.column_array[k];
+    require(std::exchange(last, position) < position,
+            "cuSPARSE is given unsorted or repeated entries");
+    for (int64_t j = 0; j < p.width; ++j) {
+      const int64_t left = rows[k] * p.width + j;
+      const double right = array(p.right)[p.column_array[k] * p.width + j];
+      totals[samples ? k : left] += right * (samples ? array(p.left)[left] : array(p.values)[k]);
+    }
+  }
+  std::ranges::transform(totals, array(samples ? p.values : p.left), convert<T, double>);
+}
+
+class ProductPlan final : public cuda::LibraryPlan {
+ public:
+  ProductPlan(const LibraryProduct& product, NativeStream stream)
+      : planned_(product), stream_(stream) {}
+
+  void run(const LibraryProduct& p, NativeStream stream) override {
+    require(p.routine == planned_.routine && p.dtype == planned_.dtype &&
+                p.width == planned_.width && p.row_array == planned_.row_array &&
+                p.column_array == planned_.column_array && stream == stream_,
+            "a cuSPARSE plan is used for another product or stream");
+    require(p.entries > 0 && p.width > 0, "cuSPARSE is given an empty product");
+    require(p.dtype == kFloat || p.dtype == kDouble, "cuSPARSE is given mixed precision");
+    require(is_aligned(p.row_array) && is_aligned(p.column_array) && is_aligned(p.values) &&
+                is_aligned(p.left) && is_aligned(p.right),
+            "cuSPARSE is given a misaligned array");
+    Runtime::instance().enqueue(
+        stream, [p] { visit_floating_dtype(p.dtype, [&]<class T>(T) { multiply<T>(p); }); });
+  }
+
+ private:
+  LibraryProduct planned_;
+  NativeStream stream_;
+};
+
+}  // namespace
+
+void SparseLibrary::launch(const cuda::SparseKernel& kernel, int64_t threads, NativeStream stream) {
+  Runtime::instance().enqueue_grid(kernel.body, threads, stream);
+}
+
+std::unique_ptr<cuda::LibraryPlan> SparseLibrary::plan(const LibraryProduct& product,
+                                                       NativeStream stream) {
+  Runtime::instance().count_plan();
+  return std::make_unique<ProductPlan>(product, stream);
+}
+
+}  // namespace lacuna::simulator
