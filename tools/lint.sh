@@ -15,21 +15,30 @@ check_layout() {
     list_files '*BUILD' '*.bzl' '*WORKSPACE' MODULE.bazel | xargs buildifier "${starlark[@]}"
 }
 
-# Every source takes the same flags, so there is no need for a compilation database.
+# Sources take nearly the same flags, so there is no need for a compilation database.
+tidy_file() {
+  local repositories=.env/build/repositories toolkit=${CUDA_PATH:-/usr/local/cuda} needs=. flags=()
+  case $1 in
+    *.cu) needs=$toolkit flags=(-x cuda --cuda-host-only "--cuda-path=$toolkit" -nocudalib -Wno-unknown-cuda-version -isystem "$toolkit/include/cccl") ;;
+    */toolkit/*) needs=$toolkit flags=(-isystem "$toolkit/include") ;;
+    */peer/*) needs=.env/peer flags=(-DLACUNA_PEER -isystem.env/peer/include{,/torch/csrc/api/include}) ;;
+  esac
+  [[ -d $needs ]] || { echo "dev: not checking $1, which needs $needs" >&2 && return; }
+  clang-tidy --quiet "$1" -- -std=c++20 -fsized-deallocation -fno-caret-diagnostics -I. -I.env/lint/headers \
+    $(printf -- '-isystem%s ' "$repositories"/*) -DLACUNA_ISA=kBaseline -DLACUNA_WIDE_ISAS ${flags[@]+"${flags[@]}"}
+}
+
 tidy() {
-  local headers=$root/.env/lint/headers repositories=$root/.env/build/repositories
-  mkdir -p "$headers"
-  ln -sfn "$root" "$headers/lacuna"
-  list_files "$@" | xargs -P "$(getconf _NPROCESSORS_ONLN)" -I '{}' \
-    clang-tidy --quiet '{}' -- -std=c++20 -fsized-deallocation -fno-caret-diagnostics \
-    -I. "-I$headers" -isystem "$repositories/eigen" -isystem "$repositories/googletest" \
-    -DLACUNA_ISA=kBaseline -DLACUNA_WIDE_ISAS
+  mkdir -p .env/lint/headers
+  ln -sfn "$root" .env/lint/headers/lacuna
+  export -f tidy_file
+  list_files "$@" | xargs -P "$(getconf _NPROCESSORS_ONLN)" -n 1 bash -c 'tidy_file "$0"'
 }
 
 lint() {
   local fix=false
   [[ ${1:-} == --fix ]] && fix=true && shift
-  [[ $# -gt 0 ]] || set -- '*.cc'
+  [[ $# -gt 0 ]] || set -- '*.cc' '*.cu'
   cd "$root"
   install_environment build environment.yml && write_offline_bazelrc &&
     install_environment lint tools/lint-environment.yml ||

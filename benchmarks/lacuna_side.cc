@@ -1,0 +1,53 @@
+#include "benchmarks/side.h"
+
+namespace bench {
+
+void use_threads(int count) { fw::set_num_threads(count); }
+void finish_work(fw::Device device) { fw::cuda::synchronize(device); }
+
+Optimizer sgd(const std::vector<Tensor>& parameters, double rate) {
+  return std::make_shared<fw::optim::SGD>(parameters, fw::optim::SGDOptions{.lr = rate});
+}
+
+Optimizer adagrad(const std::vector<Tensor>& parameters, double rate) {
+  return std::make_shared<fw::optim::Adagrad>(parameters, fw::optim::AdagradOptions{.lr = rate});
+}
+
+Optimizer adam(const std::vector<Tensor>& parameters, double rate) {
+  return std::make_shared<fw::optim::Adam>(parameters, fw::optim::AdamOptions{.lr = rate});
+}
+
+Tensor look_up(const Tensor& table, const Tensor& ids) { return fw::embedding(table, ids); }
+
+Tensor sum_bags(const Tensor& table, const Tensor& ids, const Tensor& offsets) {
+  return fw::embedding_bag(table, ids, offsets, {.mode = fw::Reduce::kSum});
+}
+
+Tensor build_csr(const Tensor& indices, const Tensor& values, int64_t size) {
+  Tensor matrix = fw::sparse_coo_tensor(indices, values, {size, size}).to_sparse_csr();
+  matrix.crow_indices();  // which would otherwise be built on first use
+  return matrix;
+}
+
+Product features_times(const Tensor& offsets, const Tensor& columns, const Tensor& values,
+                       int64_t width) {
+  const Tensor batch =
+      fw::sparse_csr_tensor(offsets, columns, values, {offsets.numel() - 1, width});
+  return [batch](const Tensor& table) { return fw::matmul(batch, table); };
+}
+
+Product graph_times(const Tensor& graph, bool learned, Form /*form*/) {
+  return [a = graph.detach().requires_grad_(learned)](const Tensor& x) {
+    a.mutable_grad().reset();
+    return fw::matmul(a, x);
+  };
+}
+
+std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
+    const Tensor& graph) {
+  return [graph](const Tensor& q, const Tensor& k, const Tensor& v) {
+    return fw::matmul(fw::softmax(fw::sampled_matmul(graph, q, k.t()), 1), v);
+  };
+}
+
+}  // namespace bench

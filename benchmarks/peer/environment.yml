@@ -1,0 +1,5 @@
+# The peer, which ./dev installs into .env/peer on first use. Nothing else depends on it.
+channels:
+  - conda-forge
+dependencies:
+  - pytorch=2.14.1=cpu_mkl*

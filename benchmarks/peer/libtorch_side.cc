@@ -1,0 +1,122 @@
+#include "benchmarks/side.h"
+
+namespace bench {
+namespace {
+
+using torch::autograd::AutogradContext;
+using torch::autograd::variable_list;
+
+// libtorch's fastest sparse product. The offsets end with the number of entries.
+Tensor weighted_bags(const Tensor& table, const Tensor& ids, const Tensor& offsets,
+                     const Tensor& weights, bool sparse_gradient = false) {
+  return std::get<0>(
+      torch::embedding_bag(table, ids, offsets, false, 0, sparse_gradient, weights, true));
+}
+
+Tensor rows_of(const Tensor& graph) { return graph.to_sparse().indices()[0]; }
+
+// A graph with its transpose, made once.
+struct Expert {
+  explicit Expert(const Tensor& graph)
+      : pattern(graph),
+        order(graph.col_indices().argsort(/*stable=*/true, 0, false)),
+        transposed_columns(rows_of(graph).index_select(0, order)),
+        transposed_offsets(graph.to_sparse_csc().ccol_indices()),
+        transposed_values(graph.values().index_select(0, order)) {}
+
+  Tensor pattern;
+  Tensor order;
+  Tensor transposed_columns;
+  Tensor transposed_offsets;
+  Tensor transposed_values;
+};
+
+struct ExpertProduct : torch::autograd::Function<ExpertProduct> {
+  static Tensor forward(AutogradContext* ctx, const Tensor& values, const Tensor& x,
+                        const Expert* graph) {
+    ctx->save_for_backward({values, x});
+    ctx->saved_data["graph"] = reinterpret_cast<int64_t>(graph);
+    return weighted_bags(x.detach(), graph->pattern.col_indices(), graph->pattern.crow_indices(),
+                         values.detach());
+  }
+
+  static variable_list backward(AutogradContext* ctx, variable_list grads) {
+    const auto& graph = *reinterpret_cast<const Expert*>(ctx->saved_data["graph"].toInt());
+    const variable_list saved = ctx->get_saved_variables();
+    const Tensor g = grads[0].contiguous();
+    const bool learned = ctx->needs_input_grad(0);
+    const Tensor weights =
+        learned ? saved[0].index_select(0, graph.order) : graph.transposed_values;
+    return {learned ? torch::sparse_sampled_addmm(graph.pattern, g, saved[1].t(), 0).values()
+                    : Tensor(),
+            weighted_bags(g, graph.transposed_columns, graph.transposed_offsets, weights),
+            Tensor()};
+  }
+};
+
+}  // namespace
+
+void use_threads(int count) { torch::set_num_threads(count); }
+
+void finish_work(torch::Device device) {
+  if (device.is_cuda()) torch::cuda::synchronize(device.index());
+}
+
+Optimizer sgd(const std::vector<Tensor>& parameters, double rate) {
+  return std::make_shared<torch::optim::SGD>(parameters, rate);
+}
+
+Optimizer adagrad(const std::vector<Tensor>& parameters, double rate) {
+  return std::make_shared<torch::optim::Adagrad>(parameters, rate);
+}
+
+Optimizer adam(const std::vector<Tensor>& parameters, double rate) {
+  return std::make_shared<torch::optim::Adam>(parameters, rate);
+}
+
+Tensor look_up(const Tensor& table, const Tensor& ids) {
+  return torch::embedding(table, ids, -1, false, /*sparse=*/true);
+}
+
+Tensor sum_bags(const Tensor& table, const Tensor& ids, const Tensor& offsets) {
+  return std::get<0>(torch::embedding_bag(table, ids, offsets, false, 0, /*sparse=*/true));
+}
+
+Tensor build_csr(const Tensor& indices, const Tensor& values, int64_t size) {
+  return torch::sparse_coo_tensor(indices, values, {size, size}).coalesce().to_sparse_csr();
+}
+
+Product features_times(const Tensor& offsets, const Tensor& columns, const Tensor& values,
+                       int64_t /*width*/) {
+  return [=](const Tensor& table) { return weighted_bags(table, columns, offsets, values, true); };
+}
+
+Product graph_times(const Tensor& graph, bool learned, Form form) {
+  if (form == Form::kExpert) {
+    return [expert = std::make_shared<Expert>(graph),
+            values = graph.values().clone().requires_grad_(learned)](const Tensor& x) {
+      values.mutable_grad().reset();
+      return ExpertProduct::apply(values, x, expert.get());
+    };
+  }
+  return [a = graph.detach().requires_grad_(learned)](const Tensor& x) {
+    a.mutable_grad().reset();
+    // The form with a reduction is the fastest, and exists only for the CPU.
+    return x.is_cpu() ? torch::_sparse_mm(a, x, "sum") : torch::_sparse_mm(a, x);
+  };
+}
+
+std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
+    const Tensor& graph) {
+  return [graph, rows = rows_of(graph)](const Tensor& q, const Tensor& k, const Tensor& v) {
+    const Tensor scores = torch::sparse_sampled_addmm(graph, q, k.t(), 0).values();
+    const Tensor none = scores.new_zeros(graph.size(0));
+    const Tensor largest = none.scatter_reduce(0, rows, scores.detach(), "amax", false);
+    const Tensor weights = (scores - largest.index_select(0, rows)).exp();
+    const Tensor totals = none.index_add(0, rows, weights);
+    return weighted_bags(v, graph.col_indices(), graph.crow_indices(),
+                         weights / totals.index_select(0, rows));
+  };
+}
+
+}  // namespace bench

@@ -1,0 +1,55 @@
+#pragma once
+
+// What the workloads write differently for Lacuna and for its peer, libtorch. Each side is at its
+// best.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#ifdef LACUNA_PEER
+#include <torch/torch.h>
+namespace fw = torch;
+#else
+#include "lacuna/lacuna.h"
+namespace fw = lacuna;
+#endif
+
+namespace bench {
+
+using fw::Tensor;
+using Optimizer = std::shared_ptr<fw::optim::Optimizer>;
+
+/// Which of the peer's ways to write a graph product. Lacuna has only the plain one.
+enum class Form : uint8_t { kPlain, kExpert };
+
+void use_threads(int count);
+void finish_work(fw::Device device);
+
+Optimizer sgd(const std::vector<Tensor>& parameters, double rate);
+Optimizer adagrad(const std::vector<Tensor>& parameters, double rate);
+Optimizer adam(const std::vector<Tensor>& parameters, double rate);
+
+/// These give the table a sparse gradient.
+Tensor look_up(const Tensor& table, const Tensor& ids);
+Tensor sum_bags(const Tensor& table, const Tensor& ids, const Tensor& offsets);
+
+/// A square CSR matrix, from entries in any order.
+Tensor build_csr(const Tensor& indices, const Tensor& values, int64_t size);
+
+using Product = std::function<Tensor(const Tensor&)>;
+
+/// The product of a batch of sparse features with a table, which gets a sparse gradient.
+Product features_times(const Tensor& offsets, const Tensor& columns, const Tensor& values,
+                       int64_t width);
+
+/// The product of a CSR matrix with a dense one. With `learned` the matrix gets a gradient too.
+Product graph_times(const Tensor& graph, bool learned, Form form);
+
+/// softmax(q kᵀ at the graph's entries) v.
+std::function<Tensor(const Tensor& q, const Tensor& k, const Tensor& v)> attention_on(
+    const Tensor& graph);
+
+}  // namespace bench

@@ -1,0 +1,171 @@
+// Whole steps as a user writes them, once for both sides.
+
+#include "benchmarks/workloads.h"
+
+#include <array>
+
+namespace bench {
+namespace {
+
+Step training(Optimizer optimizer, Step loss_of) {
+  return [optimizer = std::move(optimizer), loss_of = std::move(loss_of)](int i) {
+    optimizer->zero_grad();
+    const Tensor loss = loss_of(i);
+    loss.backward();
+    optimizer->step();
+    return loss.detach();
+  };
+}
+
+// Fresh ids for each step, one row each.
+Tensor ids_by_step(const Setting& s, int64_t count, int64_t bound) {
+  return s.inputs.skewed_ids(s.steps * count, bound).view({s.steps, count});
+}
+
+Tensor classification_loss(const Tensor& logits, const Tensor& labels) {
+  return fw::nll_loss(fw::log_softmax(logits, 1), labels);
+}
+
+Step chain(const Setting& s) {
+  const Tensor start = s.inputs.reals(s.scaled(8));
+  const Tensor w = s.inputs.parameter(start.sizes(), 1);
+  const Tensor b = s.inputs.parameter(start.sizes(), 1);
+  return training(sgd({w, b}, 0.01), [=](int) {
+    Tensor h = start;
+    for (int i = 0; i < 1000; ++i) h = fw::tanh(h * w + b);
+    return h.sum();
+  });
+}
+
+Step mlp(const Setting& s, int64_t batch, const std::vector<int64_t>& widths) {
+  const Tensor x = s.inputs.reals({s.scaled(batch), widths.front()});
+  const Tensor labels = s.inputs.uniform_ids(x.size(0), widths.back());
+  std::vector<Tensor> layers;
+  for (size_t i = 1; i < widths.size(); ++i) {
+    const double bound = 1 / std::sqrt(static_cast<double>(widths[i - 1]));
+    layers.push_back(s.inputs.parameter({widths[i], widths[i - 1]}, bound));
+    layers.push_back(s.inputs.parameter(widths[i], bound));
+  }
+  return training(adam(layers, 1e-3), [=](int) {
+    Tensor h = fw::linear(x, layers[0], layers[1]);
+    for (size_t i = 2; i < layers.size(); i += 2)
+      h = fw::linear(h.relu(), layers[i], layers[i + 1]);
+    return classification_loss(h, labels);
+  });
+}
+
+Step bags(const Setting& s) {
+  const int64_t count = s.scaled(2048);
+  const Tensor table = s.inputs.parameter({1'000'000, 64}, 0.1);
+  const Tensor ids = ids_by_step(s, count * 20, table.size(0));
+  const Tensor offsets = s.inputs.multiples(count, 20);
+  const Tensor target = s.inputs.reals({count, 64});
+  return training(adagrad({table}, 0.01),
+                  [=](int i) { return fw::mse_loss(sum_bags(table, ids[i], offsets), target); });
+}
+
+Step factorize(const Setting& s) {
+  const Tensor users = s.inputs.parameter({500'000, 64}, 0.1);
+  const Tensor items = s.inputs.parameter({200'000, 64}, 0.1);
+  const Tensor user_ids = ids_by_step(s, s.scaled(8192), users.size(0));
+  const Tensor chosen = ids_by_step(s, s.scaled(8192), items.size(0));
+  const Tensor others = ids_by_step(s, s.scaled(8192), items.size(0));
+  return training(adagrad({users, items}, 0.01), [=](int i) {
+    const Tensor preference = look_up(items, chosen[i]) - look_up(items, others[i]);
+    return -fw::log_sigmoid((look_up(users, user_ids[i]) * preference).sum(1)).mean();
+  });
+}
+
+Step tied(const Setting& s) {
+  constexpr int64_t kLookups = 64;
+  const Tensor table = s.inputs.parameter({50'000, 64}, 0.1);
+  const Tensor ids = ids_by_step(s, kLookups * s.scaled(512), table.size(0));
+  const Tensor queries = s.inputs.reals({8, 64});
+  return training(sgd({table}, 0.01), [=](int i) {
+    const Tensor lookups = ids[i].view({kLookups, -1});
+    Tensor h = look_up(table, lookups[0]);
+    for (int64_t k = 1; k < kLookups; ++k) h = h + look_up(table, lookups[k]);
+    return h.square().mean() + fw::linear(queries, table).square().mean();
+  });
+}
+
+Step logistic(const Setting& s) {
+  const int64_t rows = s.scaled(1024);
+  const Tensor weights = s.inputs.parameter({4'000'000, 1}, 0.1);
+  const Tensor offsets = s.inputs.multiples(rows + 1, 40);
+  std::vector<Product> batches;
+  for (int i = 0; i < s.steps; ++i) {
+    const Tensor columns = s.inputs.skewed_ids(rows * 40, weights.size(0));
+    batches.push_back(features_times(offsets, columns, s.inputs.reals(rows * 40), weights.size(0)));
+  }
+  const Tensor labels = s.inputs.uniform_ids(rows, 2).to(fw::kFloat).view({rows, 1});
+  return training(adagrad({weights}, 0.01), [=](int i) mutable {
+    return fw::binary_cross_entropy_with_logits(std::exchange(batches[i], {})(weights), labels);
+  });
+}
+
+template <Form kForm>
+Step spmm(const Setting& s) {
+  const int64_t nodes = s.scaled(100'000);
+  const Product multiply = graph_times(s.inputs.graph(nodes, 15 * nodes), true, kForm);
+  const Tensor x = s.inputs.parameter({nodes, 64}, 1);
+  const Tensor gradient = s.inputs.reals({nodes, 64});
+  return [=](int) {
+    x.mutable_grad().reset();
+    multiply(x).backward(gradient);
+    return x.grad();
+  };
+}
+
+template <Form kForm>
+Step gcn(const Setting& s) {
+  const int64_t nodes = s.scaled(100'000);
+  const Product propagate = graph_times(s.inputs.graph(nodes, 15 * nodes), false, kForm);
+  const Tensor features = s.inputs.reals({nodes, 128});
+  const Tensor labels = s.inputs.uniform_ids(nodes, 40);
+  const Tensor first = s.inputs.parameter({128, 64}, 0.1);
+  const Tensor second = s.inputs.parameter({64, 40}, 0.1);
+  return training(adam({first, second}, 0.01), [=](int) {
+    const Tensor hidden = propagate(features.matmul(first)).relu();
+    return classification_loss(propagate(hidden.matmul(second)), labels);
+  });
+}
+
+Step attention(const Setting& s) {
+  const int64_t nodes = s.scaled(50'000);
+  const auto attend = attention_on(s.inputs.graph(nodes, 16 * nodes));
+  const Tensor q = s.inputs.parameter({nodes, 32}, 1);
+  const Tensor k = s.inputs.parameter({nodes, 32}, 1);
+  const Tensor v = s.inputs.parameter({nodes, 32}, 1);
+  const Tensor target = s.inputs.reals({nodes, 32});
+  return training(sgd({q, k, v}, 100), [=](int) { return fw::mse_loss(attend(q, k, v), target); });
+}
+
+Step build(const Setting& s) {
+  const int64_t size = s.scaled(100'000);
+  const Tensor entries = s.inputs.skewed_entries(40 * size, size);
+  const Tensor values = s.inputs.reals(40 * size);
+  return [=](int) { return build_csr(entries, values, size).values(); };
+}
+
+constexpr std::array<Workload, 13> kWorkloads = {{
+    {"chain", 100, chain},
+    {"mlp_small", 5000, [](const Setting& s) { return mlp(s, 32, {64, 128, 10}); }},
+    {"mlp_large", 30, [](const Setting& s) { return mlp(s, 512, {784, 1024, 1024, 10}); }},
+    {"bags", 60, bags},
+    {"factorize", 60, factorize},
+    {"tied", 60, tied},
+    {"logistic", 60, logistic},
+    {"spmm", 15, spmm<Form::kPlain>},
+    {"spmm_expert", 15, spmm<Form::kExpert>},
+    {"gcn", 12, gcn<Form::kPlain>},
+    {"gcn_expert", 12, gcn<Form::kExpert>},
+    {"attention", 15, attention},
+    {"build", 8, build},
+}};
+
+}  // namespace
+
+std::span<const Workload> all_workloads() { return kWorkloads; }
+
+}  // namespace bench

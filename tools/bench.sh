@@ -1,0 +1,27 @@
+# Times the workloads beside libtorch. Sourced by ./dev.
+
+# build_peer NAME SOURCE...: .env/peer/NAME, compiled against libtorch.
+build_peer() {
+  install_environment peer benchmarks/peer/environment.yml ||
+    die "install micromamba (or mamba or conda), then run this again"
+  benchmarks/peer/build.sh .env/peer/bin/python ".env/peer/$1" "${@:2}"
+}
+
+bench() {
+  local threads=(1 "$(nproc)") scale=1 count
+  while [[ ${1:-} == --* ]]; do
+    case $1 in
+      --threads) threads=("${2:?}") ;;
+      --scale) scale=${2:?} ;;
+      *) die "usage: ./dev bench [--threads N] [--scale X] [NAME...]" ;;
+    esac
+    shift 2
+  done
+  cd "$root"
+  build_quietly //benchmarks:time_workload
+  build_peer time_workload benchmarks/{time_workload,workloads,peer/libtorch_side}.cc
+  for count in $(printf '%s\n' "${threads[@]}" | uniq); do
+    benchmarks/compare.sh bazel-bin/benchmarks/time_workload .env/peer/time_workload \
+      cpu "$count" "$scale" "$@"
+  done
+}
