@@ -31,6 +31,7 @@ tidy_file() {
 tidy() {
   mkdir -p .env/lint/headers
   ln -sfn "$root" .env/lint/headers/lacuna
+  touch .env/lint/headers/texture_fetch_functions.h # clang 21 includes it, and CUDA 13 has none
   export -f tidy_file
   list_files "$@" | xargs -P "$(getconf _NPROCESSORS_ONLN)" -n 1 bash -c 'tidy_file "$0"'
 }
