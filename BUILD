@@ -24,3 +24,15 @@ lacuna_library(
         "//train",
     ],
 )
+
+# GoogleTest matchers for users' own tests.
+lacuna_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":lacuna",
+        "@googletest//:gtest",
+    ],
+)

@@ -7,7 +7,9 @@
 #include <deque>
 #include <memory>
 #include <span>
+#include <string_view>
 
+#include "lacuna/engine/anomaly.h"
 #include "lacuna/engine/backward.h"
 #include "lacuna/engine/grad_mode.h"
 #include "lacuna/engine/saved_value.h"
@@ -82,7 +84,12 @@ class FunctionNode final : public engine::Node {
     {
       const NoGradGuard no_grad;
       const ScopedValue covered_by_this_node(engine::graph_was_bypassed, false);
+      const ScopedValue named_as_a_whole(engine::detects_anomalies, false);
       made = forward(&ctx);
+    }
+    for (const Tensor& x : made) {
+      if (engine::detects_anomalies && x.defined())
+        engine::check_for_anomaly(readable_name(call.type), x.value("apply"), call.inputs);
     }
     // New handles, since forward may return one of its inputs.
     variable_list results;

@@ -1,9 +1,13 @@
 #include "lacuna/autograd/grad.h"
 
+#include <functional>
+#include <memory>
+#include <string_view>
 #include <utility>
 
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/engine/backward.h"
+#include "lacuna/engine/hooks.h"
 #include "lacuna/engine/leaf.h"
 #include "lacuna/engine/linear_nodes.h"
 
@@ -79,6 +83,27 @@ MutableGrad Tensor::mutable_grad() const { return MutableGrad(*this); }
 void Tensor::backward(const Tensor& gradient, std::optional<bool> retain_graph,
                       bool create_graph) const {
   autograd::backward({*this}, {gradient}, retain_graph, create_graph);
+}
+
+void Tensor::retain_grad() const {
+  if (!requires_grad()) fail("retain_grad", "the tensor does not require a gradient");
+  keep_gradient();
+}
+
+unsigned Tensor::add_hook(std::function<Tensor(const Tensor&)> hook,
+                          bool takes_sparse_grads) const {
+  if (!requires_grad()) fail("register_hook", "the tensor does not require a gradient");
+  auto run =
+      std::make_shared<std::function<Variable(Variable)>>([hook = std::move(hook)](Tensor grad) {
+        Tensor replacement = hook(grad);
+        return replacement.defined() ? std::move(replacement) : std::move(grad);
+      });
+  return edge().node->hooks().add({edge().output, std::move(run), takes_sparse_grads});
+}
+
+void Tensor::remove_hook(unsigned id) const {
+  const engine::Node* node = requires_grad() ? edge().node.get() : leaf();
+  if (!node || !node->hooks().remove(id)) fail("remove_hook", "the tensor has no hook ", id);
 }
 
 MutableGrad& MutableGrad::operator=(const Tensor& grad) {

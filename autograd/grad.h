@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -9,6 +10,8 @@ namespace lacuna::autograd {
 
 using variable_list = std::vector<Tensor>;
 using tensor_list = std::vector<Tensor>;
+using TensorFunction = std::function<Tensor(const variable_list&)>;
+using ListFunction = std::function<variable_list(const variable_list&)>;
 
 /// Adds the gradient of the outputs to the grad() of each leaf that they depend on. If it throws,
 /// no leaf has changed.

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
+#include <numeric>
 #include <sstream>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "lacuna/autograd/linearization.h"
 #include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/ops/indexing.h"
 #include "lacuna/tensor/kernels/philox.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/map.h"
@@ -18,7 +22,6 @@ namespace {
 
 constexpr std::string_view kOp = "gradcheck";
 
-using ListFunction = std::function<variable_list(const variable_list&)>;
 using Numbers = std::vector<double>;
 
 const DenseTensor& stored(const Tensor& x) { return x.value(kOp).stored(); }
@@ -56,24 +59,38 @@ Dims index_of(const Tensor& x, int64_t position) {
   return concat(entry, IntArrayRef(index).slice(1));
 }
 
-// Changes one stored number for a scope, without counting as a write.
+// Changes some of a tensor's stored numbers for a scope, without counting as a write.
 class Nudge : Scoped {
  public:
-  Nudge(const Tensor& x, int64_t position, double step) {
-    const DenseTensor& all = stored(x);
-    const Dims index = unravel(position, all.sizes());
-    int64_t offset = 0;
-    for (int64_t dim = 0; dim < all.dim(); ++dim) offset += index[dim] * all.stride(dim);
-    element_ = all.as_strided({}, {}, offset);
-    original_ = dense::number(dense::item(element_));
-    dense::map_into<fn::Add>(kOp, element_, element_, dense::number(step));
+  Nudge(DenseTensor elements, const DenseTensor& direction, double step)
+      : elements_(std::move(elements)), original_(dense::clone(elements_)) {
+    dense::map_into<fn::AddScaled>(kOp, elements_, elements_, direction, dense::number(step));
   }
-  ~Nudge() { dense::copy_into(element_, original_); }
+  ~Nudge() { dense::copy_into(elements_, original_); }
 
  private:
-  DenseTensor element_;
+  DenseTensor elements_;
   DenseTensor original_;
 };
+
+DenseTensor element_of(const Tensor& x, int64_t position) {
+  const DenseTensor& all = stored(x);
+  const Dims index = unravel(position, all.sizes());
+  int64_t offset = 0;
+  for (int64_t dim = 0; dim < all.dim(); ++dim) offset += index[dim] * all.stride(dim);
+  return all.as_strided({}, {}, offset);
+}
+
+// Fixed, irregular numbers of either sign and away from zero, which leave the user's generator
+// alone.
+Numbers probe(int64_t count, uint64_t seed) {
+  Numbers numbers;
+  for (int64_t k = 0; k < count; ++k) {
+    const double centred = 2 * Philox::uniform<double>(Philox{seed, 0}.block(k), 0) - 1;
+    numbers.push_back(centred + std::copysign(0.5, centred));
+  }
+  return numbers;
+}
 
 // Leaves are kept, so that a function which captures them is checked too.
 variable_list as_leaves(std::string_view op, variable_list inputs) {
@@ -116,7 +133,8 @@ class JacobianCheck {
 
   GradcheckResult run() {
     for (size_t input = 0; input < setup_.inputs.size(); ++input) {
-      if (setup_.inputs[input].requires_grad()) compare(input);
+      if (!setup_.inputs[input].requires_grad()) continue;
+      setup_.options.fast_mode ? compare_projection(input) : compare(input);
     }
     std::ostringstream report;
     report << setup_.op << (failures_ == 0 ? " passed: " : " failed: ") << failures_ << " of "
@@ -137,28 +155,59 @@ class JacobianCheck {
     analytical.reserve(rows_.size());
     for (const Element& row : rows_) analytical.push_back(gradient_of(row, x));
     for (int64_t k = 0; k < stored(x).numel(); ++k) {
-      const Numbers above = outputs_with(x, k, setup_.options.eps);
-      const Numbers below = outputs_with(x, k, -setup_.options.eps);
-      for (size_t r = 0; r < rows_.size(); ++r) {
-        // An infinite output that stays where it is, such as a masked logit, has no slope.
-        const double rise = above[r] == below[r] ? 0 : above[r] - below[r];
-        judge(rows_[r], {input, k}, analytical[r][k], rise / (2 * setup_.options.eps));
-      }
+      const Numbers slopes = slopes_along(element_of(x, k), dense::number(1));
+      for (size_t r = 0; r < rows_.size(); ++r)
+        judge(rows_[r], {input, k}, analytical[r][k], slopes[r]);
     }
+  }
+
+  // uᵀ J v for random u and v. One wrong element of n changes that by about 1 / sqrt(n) of its
+  // size.
+  void compare_projection(size_t input) {
+    const Tensor& x = setup_.inputs[input];
+    const Numbers u = probe(std::ssize(rows_), 1);
+    const Numbers v = probe(stored(x).numel(), 2);
+    variable_list weights(outputs_.size());
+    for (size_t r = 0; r < rows_.size(); ++r) {
+      if (rows_[r].position > 0) continue;
+      const Tensor& y = outputs_[rows_[r].tensor];
+      weights[rows_[r].tensor] = write({&u[r], &u[r] + stored(y).numel()}, y);
+    }
+    const Numbers pulled = read(dense_grad(outputs_, {x}, weights, setup_.create_graph)[0], x);
+    const Numbers pushed = slopes_along(stored(x), stored(write(v, x)));
+    const double analytical = std::inner_product(v.begin(), v.end(), pulled.begin(), 0.0);
+    const double numerical = std::inner_product(u.begin(), u.end(), pushed.begin(), 0.0);
+    const double typical =
+        std::sqrt(std::inner_product(pulled.begin(), pulled.end(), pulled.begin(), 0.0) /
+                  static_cast<double>(std::max<size_t>(v.size(), 1)));
+    if (!is_worst(std::abs(analytical - numerical), typical)) return;
+    std::ostringstream text;
+    text << std::setprecision(9) << "a random projection of those with respect to "
+         << setup_.name_input(input) << ": analytical " << analytical << ", numerical "
+         << numerical;
+    worst_ = text.str();
   }
 
   Numbers gradient_of(Element row, const Tensor& x) const {
     const Tensor& y = outputs_[row.tensor];
-    if (!y.requires_grad()) return read({}, x);
     Numbers one_hot(stored(y).numel());
     one_hot[row.position] = 1;
-    return read(grad({y}, {x}, {write(one_hot, y)}, /*retain_graph=*/true, setup_.create_graph,
-                     /*allow_unused=*/true)[0],
-                x);
+    return read(dense_grad({y}, {x}, {write(one_hot, y)}, setup_.create_graph)[0], x);
   }
 
-  Numbers outputs_with(const Tensor& x, int64_t position, double step) const {
-    const Nudge nudge(x, position, step);
+  // Central differences of all outputs, as some of an input's elements move in a direction.
+  Numbers slopes_along(const DenseTensor& elements, const DenseTensor& direction) const {
+    const double eps = setup_.options.eps;
+    Numbers slopes = outputs_with(Nudge(elements, direction, eps));
+    const Numbers below = outputs_with(Nudge(elements, direction, -eps));
+    for (size_t r = 0; r < slopes.size(); ++r) {
+      // An infinite output that stays where it is, such as a masked logit, has no slope.
+      slopes[r] = slopes[r] == below[r] ? 0 : (slopes[r] - below[r]) / (2 * eps);
+    }
+    return slopes;
+  }
+
+  Numbers outputs_with(const Nudge& /*nudge*/) const {
     const variable_list outputs = setup_.f(setup_.inputs);
     Numbers all;
     for (const Element& row : rows_) {
@@ -170,14 +219,19 @@ class JacobianCheck {
     return all;
   }
 
-  void judge(Element row, Element column, double analytical, double numerical) {
+  // Counts a comparison, and says whether it is the worst failure so far.
+  bool is_worst(double error, double magnitude) {
     ++compared_;
-    const double error = std::abs(analytical - numerical);
-    const double allowed = setup_.options.atol + setup_.options.rtol * std::abs(numerical);
-    if (error <= allowed && std::isfinite(error)) return;
+    const double allowed = setup_.options.atol + setup_.options.rtol * magnitude;
+    if (error <= allowed && std::isfinite(error)) return false;
     const double excess = std::isfinite(error) ? error - allowed : HUGE_VAL;
-    if (failures_++ > 0 && excess <= worst_excess_) return;
+    if (failures_++ > 0 && excess <= worst_excess_) return false;
+    worst_excess_ = excess;
+    return true;
+  }
 
+  void judge(Element row, Element column, double analytical, double numerical) {
+    if (!is_worst(std::abs(analytical - numerical), std::abs(numerical))) return;
     const Tensor& x = setup_.inputs[column.tensor];
     std::ostringstream text;
     text << std::setprecision(9) << "that of " << setup_.name_output(row.tensor) << " at "
@@ -187,7 +241,6 @@ class JacobianCheck {
          << read(x, x)[column.position] << "): analytical " << analytical << ", numerical "
          << numerical;
     worst_ = text.str();
-    worst_excess_ = excess;
   }
 
   Setup setup_;
@@ -213,15 +266,6 @@ GradcheckResult check_first_order(std::string_view op, const TensorFunction& f,
   return JacobianCheck({op, outputs, inputs, name_output, name_input, options, create_graph}).run();
 }
 
-// Fixed, irregular numbers, which leave the user's generator alone.
-Tensor probe_like(const Tensor& y) {
-  Numbers numbers;
-  for (int64_t k = 0; k < stored(y).numel(); ++k) {
-    numbers.push_back(0.5 + Philox::uniform<double>(Philox{}.block(k), 0));
-  }
-  return write(numbers, y).detach().to(kDouble).requires_grad_();
-}
-
 }  // namespace
 
 GradcheckResult gradcheck(const TensorFunction& f, const variable_list& inputs,
@@ -239,16 +283,11 @@ GradcheckResult gradgradcheck(const TensorFunction& f, const variable_list& inpu
   if (!first_order) return first_order;
 
   const auto gradients = [&](const variable_list& extended) {
-    const Tensor y = f(leaves);
-    variable_list grads(leaves.size());
-    for (size_t i = 0; i < leaves.size() && y.requires_grad(); ++i) {
-      if (!leaves[i].requires_grad()) continue;
-      grads[i] = grad({y}, {leaves[i]}, {extended.back()}, true, true, /*allow_unused=*/true)[0];
-    }
-    return grads;
+    return dense_grad({f(leaves)}, leaves, {extended.back()}, /*create_graph=*/true);
   };
   variable_list extended = leaves;
-  extended.push_back(probe_like(f(leaves)));
+  const Tensor y = f(leaves);
+  extended.push_back(write(probe(stored(y).numel(), 0), y).detach().to(kDouble).requires_grad_());
   const auto name_gradient = [](size_t i) { return "the gradient of " + name_input(i); };
   const auto name_extended = [&](size_t i) {
     return i < leaves.size() ? name_input(i) : "the output's gradient";

@@ -14,6 +14,9 @@ struct GradcheckOptions {
   double eps = 1e-6;
   double atol = 1e-5;
   double rtol = 1e-3;
+  /// Compares one random projection of each input's Jacobian instead of all of it: for large
+  /// inputs. A failure then names the input, but no element.
+  bool fast_mode = false;
 };
 
 /// Converts to whether the check passed, and prints its report. A failure's report names the worst
@@ -28,8 +31,6 @@ struct [[nodiscard]] GradcheckResult {
   bool passed;
   std::string report;
 };
-
-using TensorFunction = std::function<Tensor(const variable_list&)>;
 
 /// Compares every derivative of `f` with finite differences, for each input that requires a
 /// gradient. Those inputs must be Double; they are nudged in place, and restored. The free

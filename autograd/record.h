@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "lacuna/autograd/tensor.h"
+#include "lacuna/engine/anomaly.h"
 #include "lacuna/engine/grad_mode.h"
 #include "lacuna/engine/saved_value.h"
 #include "lacuna/tensor/ops/map.h"
@@ -141,6 +142,10 @@ bool is_recorded(const Tensors&... inputs) {
 template <class... Derivatives, size_t... N>
 Tensor record(Op op, engine::Value&& value, Partial<Derivatives, N>... partials) {
   Tensor result(std::move(value));
+  if (engine::detects_anomalies) [[unlikely]] {
+    engine::check_for_anomaly(op.name, result.value(op.name),
+                              std::array<Tensor, sizeof...(N)>{partials.input...});
+  }
   if (is_recorded(partials.input...) && result.is_floating_point()) {
     const auto node = Ref<OpNode<StoredPartial<Derivatives, N>...>>::make(op, partials...);
     result.become_output_of(*node);
@@ -148,6 +153,9 @@ Tensor record(Op op, engine::Value&& value, Partial<Derivatives, N>... partials)
   }
   return result;
 }
+
+/// The value of `x` outside the graph, for a use on which the derivative does not depend.
+inline Tensor constant(std::string_view op, const Tensor& x) { return Tensor(x.value(op)); }
 
 /// The derivative of an operation that only copies, broadcasts or casts.
 inline constexpr auto kHandOn = [](Grad g) { return g; };

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <optional>
+#include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "lacuna/engine/grad_mode.h"
 #include "lacuna/engine/variable.h"
@@ -87,6 +90,27 @@ class Tensor : public engine::Variable {
   MutableGrad mutable_grad() const;
   void backward(const Tensor& gradient = {}, std::optional<bool> retain_graph = std::nullopt,
                 bool create_graph = false) const;
+  /// Makes the result of a recorded operation keep its grad(), as a leaf does.
+  void retain_grad() const;
+
+  /// Calls `hook` with this tensor's gradient in each backward pass, once it is complete. The hook
+  /// may change it in place, or return another to go on with. That of a dense tensor is dense,
+  /// unless the hook takes sparse rows. The result is for remove_hook.
+  template <std::invocable<Tensor> Hook>
+  unsigned register_hook(Hook hook, bool takes_sparse_grads = false) const {
+    return add_hook(
+        [hook = std::move(hook)](const Tensor& grad) mutable -> Tensor {
+          if constexpr (std::is_void_v<std::invoke_result_t<Hook&, Tensor>>) {
+            hook(grad);
+            return {};
+          } else {
+            return hook(grad);
+          }
+        },
+        takes_sparse_grads);
+  }
+  void remove_hook(unsigned id) const;
+
   /// The same elements, outside the graph.
   Tensor detach() const;
 
@@ -128,10 +152,24 @@ class Tensor : public engine::Variable {
   Tensor select(int64_t dim, int64_t index) const;
   Tensor operator[](int64_t index) const { return select(0, index); }
 
+  // Parts: ops/join.h and ops/matrix_parts.h.
+  std::vector<Tensor> split_with_sizes(IntArrayRef sizes, int64_t dim = 0) const;
+  std::vector<Tensor> split(int64_t size, int64_t dim = 0) const;
+  std::vector<Tensor> chunk(int64_t chunks, int64_t dim = 0) const;
+  std::vector<Tensor> unbind(int64_t dim = 0) const;
+  Tensor tril(int64_t diagonal = 0) const;
+  Tensor triu(int64_t diagonal = 0) const;
+  Tensor diagonal(int64_t offset = 0, int64_t dim1 = 0, int64_t dim2 = 1) const;
+  Tensor diag(int64_t offset = 0) const;
+
   // Indexing: ops/indexing.h.
   Tensor index_select(int64_t dim, const Tensor& index) const;
   Tensor index_add(int64_t dim, const Tensor& index, const Tensor& source) const;
   Tensor gather(int64_t dim, const Tensor& index) const;
+  Tensor scatter(int64_t dim, const Tensor& index, const Tensor& source) const;
+  Tensor scatter_add(int64_t dim, const Tensor& index, const Tensor& source) const;
+  Tensor scatter_reduce(int64_t dim, const Tensor& index, const Tensor& source,
+                        std::string_view reduce, bool include_self = true) const;
   Tensor nonzero() const;
 
   // Arithmetic: ops/arithmetic.h.
@@ -161,6 +199,10 @@ class Tensor : public engine::Variable {
   Tensor le(const Operand& other) const;
   Tensor gt(const Operand& other) const;
   Tensor ge(const Operand& other) const;
+  Tensor masked_fill(const Tensor& mask, Scalar value) const;
+  Tensor isnan() const;
+  Tensor isinf() const;
+  Tensor isfinite() const;
   bool equal(const Tensor& other) const;
   bool allclose(const Tensor& other, double rtol = 1e-5, double atol = 1e-8,
                 bool equal_nan = false) const;
@@ -174,6 +216,15 @@ class Tensor : public engine::Variable {
   Tensor rsqrt() const;
   Tensor exp() const;
   Tensor log() const;
+  Tensor expm1() const;
+  Tensor log1p() const;
+  Tensor erf() const;
+  Tensor reciprocal() const;
+  Tensor floor() const;
+  Tensor ceil() const;
+  Tensor clamp(std::optional<Scalar> min, std::optional<Scalar> max = std::nullopt) const;
+  Tensor clamp_min(Scalar min) const;
+  Tensor clamp_max(Scalar max) const;
   Tensor sin() const;
   Tensor cos() const;
   Tensor relu() const;
@@ -182,20 +233,42 @@ class Tensor : public engine::Variable {
   Tensor softmax(int64_t dim) const;
   Tensor log_softmax(int64_t dim) const;
 
-  // Reductions: ops/reductions.h and ops/ranking.h.
+  // Reductions: ops/reductions.h, ops/statistics.h and ops/ranking.h.
   Tensor sum(IntArrayRef dims = {}, bool keepdim = false) const;
   Tensor mean(IntArrayRef dims = {}, bool keepdim = false) const;
   Tensor amax(IntArrayRef dims = {}, bool keepdim = false) const;
   Tensor amin(IntArrayRef dims = {}, bool keepdim = false) const;
+  Tensor any(IntArrayRef dims = {}, bool keepdim = false) const;
+  Tensor all(IntArrayRef dims = {}, bool keepdim = false) const;
+  Tensor prod(IntArrayRef dims = {}, bool keepdim = false) const;
+  Tensor cumsum(int64_t dim) const;
+  Tensor norm(double p = 2, IntArrayRef dims = {}, bool keepdim = false) const;
+  Tensor var(IntArrayRef dims = {}, bool unbiased = true, bool keepdim = false) const;
+  Tensor std(IntArrayRef dims = {}, bool unbiased = true, bool keepdim = false) const;
+  Tensor logsumexp(IntArrayRef dims = {}, bool keepdim = false) const;
+  template <std::same_as<bool> Flag>
+  Tensor var(Flag unbiased) const {
+    return var({}, unbiased);
+  }
+  template <std::same_as<bool> Flag>
+  Tensor std(Flag unbiased) const {
+    return std({}, unbiased);
+  }
   Tensor max() const { return amax(); }
   Tensor min() const { return amin(); }
   Tensor argmax(std::optional<int64_t> dim = std::nullopt, bool keepdim = false) const;
   Tensor argmin(std::optional<int64_t> dim = std::nullopt, bool keepdim = false) const;
   std::tuple<Tensor, Tensor> topk(int64_t k, int64_t dim = -1, bool largest = true) const;
+  std::tuple<Tensor, Tensor> max(int64_t dim, bool keepdim = false) const;
+  std::tuple<Tensor, Tensor> min(int64_t dim, bool keepdim = false) const;
+  std::tuple<Tensor, Tensor> sort(int64_t dim = -1, bool descending = false) const;
+  Tensor argsort(int64_t dim = -1, bool descending = false) const;
 
   // Products: ops/matmul.h.
   Tensor matmul(const Tensor& other) const;
   Tensor mm(const Tensor& other) const;
+  Tensor bmm(const Tensor& other) const;
+  Tensor dot(const Tensor& other) const;
 
   // Sparse tensors: ops/sparse.h.
   int64_t nnz() const;
@@ -219,6 +292,10 @@ class Tensor : public engine::Variable {
   Tensor to_sparse_csc() const;
   /// This tensor's elements at the entries of `mask`, in its layout.
   Tensor sparse_mask(const Tensor& mask) const;
+  Tensor prune(double threshold = 0) const;
+
+ private:
+  unsigned add_hook(std::function<Tensor(const Tensor&)> hook, bool takes_sparse_grads) const;
 };
 
 /// An argument that may be a tensor or a C++ number. It borrows the tensor, so do not keep one.

@@ -4,10 +4,13 @@
 #include <cstdint>
 #include <map>
 #include <queue>
+#include <string_view>
 #include <utility>
 
 #include "lacuna/engine/accumulation.h"
+#include "lacuna/engine/anomaly.h"
 #include "lacuna/engine/grad_mode.h"
+#include "lacuna/engine/hooks.h"
 #include "lacuna/engine/input_buffer.h"
 #include "lacuna/engine/leaf.h"
 #include "lacuna/engine/linear_nodes.h"
@@ -43,7 +46,7 @@ class StreamJoin : Scoped {
 
 // A node's part in one pass.
 struct Task {
-  bool is_wanted() const { return is_target || leads_to_target; }
+  bool is_wanted() const { return is_target || leads_to_target || is_kept; }
 
   Node* node;
   uint32_t first_buffer;
@@ -52,6 +55,7 @@ struct Task {
   bool reached = false;
   bool is_target = false;
   bool leads_to_target = false;
+  bool is_kept = false;  // by a variable that is not a leaf
 };
 
 // Runs, on the calling thread and latest first, each node that lies between the seeds and a target.
@@ -84,6 +88,7 @@ class Pass {
 
   std::vector<Leaf::Contribution> take_leaf_gradients() {
     std::vector<Leaf::Contribution> contributions;
+    for (auto& [keeper, buffer] : kept_) contributions.push_back({keeper.get(), buffer.take()});
     for (const Task& task : tasks_) {
       if (!task.is_target) continue;
       Variable grad = buffers_[task.first_buffer].take();
@@ -106,6 +111,10 @@ class Pass {
       tasks_.push_back({node, static_cast<uint32_t>(buffers_.size())});
       tasks_.back().is_target =
           targets_leaves_ && node->is_leaf() && static_cast<Leaf*>(node)->is_collecting();
+      if (targets_leaves_ && node->find_hooks()) {
+        for (const auto& [id, hook] : node->hooks().all())
+          tasks_.back().is_kept |= is_keeping(hook);
+      }
       for (size_t i = 0; i < node->outputs().size(); ++i) buffers_.emplace_back();
     }
     return task;
@@ -152,7 +161,47 @@ class Pass {
     if (grad.defined()) {
       buffers_[task.first_buffer + edge.output].add(conform(source, std::move(grad), edge.spec()));
     }
-    if (--task.awaited == 0 && task.leads_to_target) ready_.emplace(task.node->sequence(), to);
+    if (--task.awaited > 0) return;
+    if (task.node->find_hooks() && task.is_wanted()) run_hooks(task);
+    if (task.leads_to_target) ready_.emplace(task.node->sequence(), to);
+  }
+
+  static bool is_keeping(const Hook& hook) { return hook.keeper && hook.keeper->is_collecting(); }
+
+  void run_hooks(const Task& task) {
+    const Node& node = *task.node;
+    streams_.include(node.stream());
+    const StreamGuard guard(node.stream());
+    const std::map<unsigned, Hook> hooks = node.hooks().all();
+    for (const auto& [id, hook] : hooks) {
+      if (!hook.run) continue;
+      InputBuffer& buffer = buffers_[task.first_buffer + hook.output];
+      const OutputSpec& spec = node.outputs()[hook.output];
+      Variable grad = buffer.take();
+      if (!grad.defined()) continue;
+      if (grad.is_sparse() && !spec.sparsity && !hook.takes_sparse_gradients) grad = densify(grad);
+      buffer.add(conform("hook", (*hook.run)(own(std::move(grad))), spec));
+    }
+    for (const auto& [id, hook] : hooks) {
+      if (!task.is_kept || !is_keeping(hook)) continue;
+      Variable grad = take(buffers_[task.first_buffer + hook.output], /*keep=*/true);
+      if (grad.defined())
+        kept_.emplace_back(hook.keeper, InputBuffer()).second.add(std::move(grad));
+    }
+  }
+
+  // The operations inside a derivative are not checked, so that an error names the node.
+  static void run_checked(Node& node, const BackwardCall& call) {
+    const auto is_nan = [](const Variable& grad) {
+      return grad.defined() && has_nan(grad.value("backward"));
+    };
+    const bool came_with_nan = std::ranges::any_of(call.output_grads, is_nan);
+    const ScopedValue unchecked(detects_anomalies, false);
+    node.backward(call);
+    for (size_t i = 0; i < call.wanted.size() && !came_with_nan; ++i) {
+      if (call.wanted[i] && is_nan(call.input_grads[i]))
+        fail_anomaly(node.name(), call.input_grads[i].value("backward"), /*in_backward=*/true);
+    }
   }
 
   static Variable take(InputBuffer& buffer, bool keep) {
@@ -184,7 +233,8 @@ class Pass {
     }
 
     SmallVector<Variable, 4> input_grads(edges.size());
-    if (has_gradient) node.backward({output_grads, wanted, input_grads});
+    const BackwardCall call = {output_grads, wanted, input_grads};
+    if (has_gradient) detects_anomalies ? run_checked(node, call) : node.backward(call);
     if (!retain_graph_) node.release();
     output_grads.clear();  // so that a gradient which was only handed on can be reused
 
@@ -204,6 +254,7 @@ class Pass {
   std::vector<Task> tasks_;
   std::vector<uint32_t> next_tasks_;  // for each edge of each task
   std::vector<InputBuffer> buffers_;  // for each output of each task
+  std::vector<std::pair<Ref<Leaf>, InputBuffer>> kept_;
   std::priority_queue<std::pair<uint64_t, uint32_t>> ready_;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "lacuna/engine/hooks.h"
+
 namespace lacuna::engine {
 namespace {
 
@@ -18,6 +20,12 @@ OutputSpec::OutputSpec(const Value& value)
 }
 
 Node::Node() : sequence_(++last_sequence) {}
+
+Node::~Node() = default;
+
+const Hooks& Node::hooks() const {
+  return hooks_.get([] { return Hooks(); });
+}
 
 void Node::add_input(const Edge& edge) {
   // The input may come from a thread whose count is further on.

@@ -9,11 +9,13 @@
 #include "lacuna/engine/value.h"
 #include "lacuna/sparse/sparsity.h"
 #include "lacuna/tensor/stream.h"
+#include "lacuna/tensor/support/lazy.h"
 #include "lacuna/tensor/support/ref.h"
 #include "lacuna/tensor/support/small_vector.h"
 
 namespace lacuna::engine {
 
+class Hooks;
 class Node;
 class Variable;
 
@@ -66,6 +68,10 @@ class Node : public RefCounted {
   /// The stream, and so the device, on which the operation ran. Its derivative runs there too.
   Stream stream() const { return stream_; }
 
+  /// `find_hooks` is null if the node never had any.
+  const Hooks& hooks() const;
+  const Hooks* find_hooks() const { return hooks_.peek(); }
+
   void add_input(const Edge& edge);
 
   /// Declares the next output, and returns the edge that leads to it.
@@ -76,11 +82,13 @@ class Node : public RefCounted {
 
  protected:
   Node();
+  ~Node() override;
 
  private:
   SmallVector<Edge, 2> edges_;
   SmallVector<OutputSpec, 1> outputs_;
   Stream stream_;
+  Lazy<Hooks> hooks_;
   uint64_t sequence_;
   Node* next_to_destroy_ = nullptr;
 };

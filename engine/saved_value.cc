@@ -1,17 +1,27 @@
 #include "lacuna/engine/saved_value.h"
 
+#include <utility>
+
+#include "lacuna/engine/recomputation.h"
 #include "lacuna/tensor/error.h"
 
 namespace lacuna::engine {
 
 void SavedValue::save(const Variable& variable, const Node& owner) {
   if (!variable.defined()) return;
-  Storage& storage = *value_.emplace(variable.value("save")).stored().storage();
-  storage.add_watchers(1);
-  version_ = storage.version();
   is_output_ = variable.edge().node.get() == &owner;
   edge_.output = variable.edge().output;
   if (!is_output_) edge_.node = variable.edge().node;
+  if (Recomputation* stretch = Recomputation::running()) [[unlikely]] {
+    if (const auto slot = stretch->intercept(variable.value("save"), owner)) {
+      recomputation_ = Ref<RefCounted>(stretch);
+      version_ = *slot;
+      return;
+    }
+  }
+  Storage& storage = *value_.emplace(variable.value("save")).stored().storage();
+  storage.add_watchers(1);
+  version_ = storage.version();
 }
 
 Variable SavedValue::unpack(Node& owner) const {
@@ -20,19 +30,27 @@ Variable SavedValue::unpack(Node& owner) const {
          "what it saved for backward was freed by an earlier backward pass; give that pass "
          "retain_graph = true to go through the graph again");
   }
+  const auto edge = [&] { return is_output_ ? Edge{Ref<Node>(&owner), edge_.output} : edge_; };
+  if (recomputation_)
+    return Variable(static_cast<Recomputation&>(*recomputation_).take(version_, owner), edge());
   if (!value_) return {};
   if (value_->stored().storage()->version() != version_) {
     fail(owner.name(), "a tensor of shape ", value_->sizes(),
          " that it saved for backward has since been changed in place; change a clone(), or "
          "change it after backward");
   }
-  return Variable(*value_, is_output_ ? Edge{Ref<Node>(&owner), edge_.output} : edge_);
+  return Variable(*value_, edge());
 }
 
 void SavedValue::release() noexcept {
-  if (!value_) return;
-  value_->stored().storage()->add_watchers(-1);
-  value_.reset();
+  if (value_) {
+    value_->stored().storage()->add_watchers(-1);
+    value_.reset();
+  } else if (recomputation_) {
+    static_cast<Recomputation&>(*std::exchange(recomputation_, {})).forget(version_);
+  } else {
+    return;
+  }
   edge_ = {};
   released_ = true;
 }

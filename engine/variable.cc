@@ -1,5 +1,6 @@
 #include "lacuna/engine/variable.h"
 
+#include "lacuna/engine/hooks.h"
 #include "lacuna/engine/leaf.h"
 #include "lacuna/tensor/error.h"
 
@@ -8,9 +9,11 @@ namespace lacuna::engine {
 constinit const Edge Variable::kNowhere;
 
 void Variable::rebind(const Variable& other) const {
+  const bool keeps_gradient = state_->own_leaf && !is_leaf();
   if (state_->own_leaf) state_->abandon_leaf();
   state_->value = other.state_->value;
   state_->edge = other.state_->edge;
+  if (keeps_gradient) keep_gradient();
 }
 
 void Variable::set_leaf_requires_grad(bool requires_grad) const {
@@ -27,6 +30,13 @@ void Variable::set_leaf_requires_grad(bool requires_grad) const {
   if (requires_grad && !self.own_leaf) self.own_leaf = Ref<Leaf>::make(self.value);
   if (self.own_leaf) leaf()->set_collecting(requires_grad);
   self.edge = requires_grad ? Edge{self.own_leaf} : Edge{};
+}
+
+void Variable::keep_gradient() const {
+  if (is_leaf() || state_->own_leaf) return;
+  const auto keeper = Ref<Leaf>::make(state_->value);
+  edge().node->hooks().add({.output = edge().output, .keeper = keeper});
+  state_->own_leaf = keeper;
 }
 
 Leaf* Variable::leaf() const {

@@ -63,6 +63,9 @@ class Variable {
   /// Starts or stops collecting a gradient here. An error for the result of a recorded operation.
   void set_leaf_requires_grad(bool requires_grad) const;
 
+  /// Makes a recorded result keep its gradient, as a leaf does.
+  void keep_gradient() const;
+
   /// Where the gradient is kept, or null if none ever was.
   Leaf* leaf() const;
 

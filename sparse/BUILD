@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "lacuna_library", "lacuna_simd_library")
+load("//tools:rules.bzl", "eigen_defines", "lacuna_library", "lacuna_simd_library")
 load("//tools/cuda:rules.bzl", "lacuna_toolkit_library")
 
 # Patterns, sparse tensors and their kernels. It knows nothing of gradients.
@@ -31,6 +31,18 @@ lacuna_library(
     ],
 )
 
+lacuna_library(
+    name = "factorize",
+    srcs = glob(["cpu/eigen/*.cc"]),
+    kernels = True,
+    local_defines = eigen_defines("baseline"),
+    deps = [
+        ":headers",
+        "//tensor",
+        "@eigen",
+    ],
+)
+
 lacuna_toolkit_library(
     name = "toolkit",
     srcs = glob([
@@ -53,6 +65,7 @@ lacuna_library(
     ),
     deps = [
         ":cpu",
+        ":factorize",
         ":headers",
         ":toolkit",
         "//tensor",

@@ -2,6 +2,7 @@
 
 #include "lacuna/sparse/cpu/backend.h"
 #include "lacuna/sparse/cuda/backend.h"
+#include "lacuna/tensor/meta/backend.h"
 
 namespace lacuna {
 
@@ -11,6 +12,12 @@ class MetaSparseBackend final : public SparseBackend {
  public:
   void spmm(const SpmmArgs& /*args*/) override {}
   void sddmm(const SddmmArgs& /*args*/) override {}
+  void sparse_sddmm(const SparseSddmmArgs& /*args*/) override {}
+  void spgemm(const SpgemmArgs& /*args*/) override {}
+  void solve_triangular(const TriangularSolveArgs& /*args*/) override {}
+  dense::Segments multiply_patterns(const EntryList& /*a*/, const EntryList& /*b*/) override {
+    meta::fail_without_data("matmul");
+  }
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "lacuna/tensor/device.h"
 #include "lacuna/tensor/kernels/memory.h"
 #include "lacuna/tensor/kernels/reductions.h"
+#include "lacuna/tensor/ops/indices.h"
 
 namespace lacuna {
 
@@ -41,12 +42,59 @@ struct SddmmArgs {
   const EntryList* pattern;  // if the entries are exactly those of one
 };
 
+/// A matrix whose rows have ascending columns.
+struct CsrInput {
+  IndexInput offsets;
+  IndexInput columns;
+  Input values;
+};
+
+/// The values of sparse a × b, whose pattern is known.
+struct SpgemmArgs {
+  Output out;
+  IndexInput out_offsets;
+  IndexInput out_rows;
+  IndexInput out_columns;
+  CsrInput a;
+  CsrInput b;
+  int64_t rows;
+  int64_t columns;
+  int64_t entries;
+};
+
+/// SDDMM with sparse operands: out[k] = a[rows[k]] · b[columns[k]].
+struct SparseSddmmArgs {
+  Output out;
+  IndexInput rows;
+  IndexInput columns;
+  CsrInput a;
+  CsrInput b;
+  int64_t entries;
+};
+
+/// Solves matrix × out = right, for a triangular matrix that stores its whole diagonal.
+struct TriangularSolveArgs {
+  Output out;   // [rows, width]
+  Input right;  // the same
+  const EntryList* pattern;
+  Input values;
+  int64_t width;
+  bool upper;
+};
+
 /// The sparse half of the back-end interface. All other sparse work is dense work on indices and
 /// values.
 class SparseBackend {
  public:
   virtual void spmm(const SpmmArgs& args) = 0;
   virtual void sddmm(const SddmmArgs& args) = 0;
+  virtual void sparse_sddmm(const SparseSddmmArgs& args) = 0;
+  virtual void spgemm(const SpgemmArgs& args) = 0;
+  virtual void solve_triangular(const TriangularSolveArgs& args) = 0;
+
+  /// The columns of each row of a × b, without repeats; if there are none at all, the offsets are
+  /// not set. No size of `a` or `b` is much above their number of entries.
+  virtual dense::Segments multiply_patterns(const EntryList& a, const EntryList& b) = 0;
 
  protected:
   ~SparseBackend() = default;

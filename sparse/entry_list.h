@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "lacuna/sparse/groups.h"
 #include "lacuna/sparse/plan_cache.h"
@@ -36,6 +37,11 @@ class EntryList {
 
   const PlanCache& plans() const { return side_->plans; }
 
+  /// Lives as long as this list, so that another's plans can refer to it without keeping it alive.
+  const std::shared_ptr<char>& identity() const {
+    return side_->identity.get([] { return std::make_shared<char>(); });
+  }
+
   const DenseTensor& coordinate(int64_t dim) const;
   Coordinates coordinates() const;
 
@@ -67,6 +73,7 @@ class EntryList {
     std::unique_ptr<Axis[]> axes;
     Lazy<DenseTensor> offsets;
     PlanCache plans;
+    Lazy<std::shared_ptr<char>> identity;
   };
 
   // A list and its transpose live and die together, so that each can lead to the other.

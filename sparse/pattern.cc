@@ -42,6 +42,12 @@ Pattern Pattern::to(Device device) const {
   return Pattern(EntryList(sizes(), moved));
 }
 
+Pattern Pattern::subset(const DenseTensor& entries) const {
+  Coordinates chosen = coordinates();
+  for (DenseTensor& coordinate : chosen) coordinate = dense::take_rows(coordinate, entries);
+  return Pattern(EntryList(sizes(), chosen));
+}
+
 bool Pattern::equals(const Pattern& other) const {
   if (is(other)) return true;
   return sizes() == other.sizes() && count() == other.count() &&

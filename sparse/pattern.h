@@ -25,6 +25,9 @@ class Pattern : public EntryList {
   DenseTensor keys() const { return ravel(sizes(), coordinates()); }
 
   Pattern transposed() const { return Pattern(EntryList::transposed()); }
+  /// The entries at some positions, which ascend.
+  Pattern subset(const DenseTensor& entries) const;
+
   Pattern to(Device device) const;
   bool equals(const Pattern& other) const;
 

@@ -10,7 +10,7 @@
 namespace lacuna {
 
 /// Everything that a type of device must provide. The rest of Lacuna reaches memory and kernels
-/// through this alone; sparse/backend.h adds the two sparse products.
+/// through this alone; sparse/backend.h adds the sparse products and solves.
 ///
 /// Each call works on the calling thread's current device and stream. Results may not depend on the
 /// number of threads, or on where the operands lie in memory.

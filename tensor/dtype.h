@@ -103,6 +103,10 @@ auto visit_floating_dtype(DType dtype, const Visitor& visitor) {
   return dtype == kDouble ? visitor(double{}) : visitor(float{});
 }
 
+/// The type in which a long sum of a compute type is accurate even when taken in order.
+template <class T>
+using LongSum = std::conditional_t<std::floating_point<T>, double, T>;
+
 /// The narrowest dtype that can stand for both.
 constexpr DType promote_types(DType a, DType b) {
   const DType low = a < b ? a : b;

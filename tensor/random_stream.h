@@ -2,10 +2,57 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "lacuna/tensor/kernels/philox.h"
+#include "lacuna/tensor/support/scoped.h"
 
 namespace lacuna {
+
+/// Where a thread's draws were in their streams, so that it can make the same ones again without
+/// moving any.
+class RandomTape {
+  struct Head {
+    RandomTape* tape;
+    Head* outer;                 // of a recording: what it draws from
+    std::optional<size_t> next;  // of a replay
+  };
+
+ public:
+  class Recording {
+   public:
+    explicit Recording(RandomTape& tape)
+        : head_{&tape, current_, std::nullopt}, scope_(current_, &head_) {}
+
+   private:
+    Head head_;
+    ScopedValue<Head*> scope_;
+  };
+
+  class Replay {
+   public:
+    explicit Replay(RandomTape& tape) : head_{&tape, nullptr, 0}, scope_(current_, &head_) {}
+
+   private:
+    Head head_;
+    ScopedValue<Head*> scope_;
+  };
+
+  /// The position that is being replayed, or else `fresh()`.
+  template <class Fresh>
+  static Philox draw(const Fresh& fresh, Head* head = current_) {
+    if (!head) return fresh();
+    std::vector<Philox>& draws = head->tape->draws_;
+    if (!head->next) return draws.emplace_back(draw(fresh, head->outer));
+    return *head->next < draws.size() ? draws[(*head->next)++] : fresh();
+  }
+
+ private:
+  static inline constinit thread_local Head* current_ = nullptr;
+
+  std::vector<Philox> draws_;
+};
 
 /// A stream of random numbers: a seed, and how far it has been read. Each number is a function of
 /// the two, so it does not depend on the thread or the device that computes it.
@@ -20,7 +67,9 @@ class RandomStream {
   }
 
   /// Takes the next `blocks` blocks. Threads that call this at once get different ones.
-  Philox take(uint64_t blocks) { return {seed_, next_block_.fetch_add(blocks)}; }
+  Philox take(uint64_t blocks) {
+    return RandomTape::draw([&] { return Philox{seed_, next_block_.fetch_add(blocks)}; });
+  }
 
  private:
   std::atomic<uint64_t> seed_;

@@ -8,6 +8,7 @@ cc_binary(
         "autograd",
         "devices",
         "engine",
+        "operations",
         "sparse",
         "tensor",
         "train",

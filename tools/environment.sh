@@ -35,7 +35,7 @@ expose() {
 # Points every dependency at the environment's copy, so that Bazel downloads nothing.
 write_offline_bazelrc() {
   local prefix=$root/.env/build repository
-  expose eigen "$root/tools/third_party/eigen.BUILD" "$prefix/include/eigen3/Eigen"
+  expose eigen "$root/tools/third_party/eigen.BUILD" "$prefix"/include/eigen3/{Eigen,unsupported}
   expose googletest "$root/tools/offline/googletest.BUILD" \
     "$prefix"/include/{gtest,gmock} "$prefix"/lib/lib{gtest,gtest_main,gmock}.so.*
   {

@@ -1,6 +1,6 @@
 # Writes Lacuna as headers and libraries, for builds other than Bazel's. Sourced by ./dev.
 
-# Copies lacuna.h and the headers that it includes.
+# Copies a header and those that it includes.
 copy_headers() {
   local include=$1 header
   [[ -f $include/lacuna/$2 ]] && return
@@ -13,7 +13,7 @@ copy_headers() {
 
 package() {
   [[ $# -eq 1 ]] || die "usage: ./dev package DIR"
-  local prefix objects version
+  local prefix objects version header
   mkdir -p "$1"/lib/{pkgconfig,cmake/lacuna}
   prefix=$(cd "$1" && pwd -P)
   cd "$root"
@@ -21,7 +21,7 @@ package() {
   mapfile -t objects < <(bazel cquery --output=files //tools/package:objects 2>/dev/null)
 
   rm -rf "$prefix/include/lacuna" "$prefix/lib/liblacuna.a"
-  copy_headers "$prefix/include" lacuna.h
+  for header in *.h; do copy_headers "$prefix/include" "$header"; done
   ar qcs "$prefix/lib/liblacuna.a" "${objects[@]}"
   # The pool's threads never end, so the library may not be unloaded under them.
   "${CXX:-c++}" -shared -pthread -Wl,-soname,liblacuna.so,-z,nodelete,-Bsymbolic-functions \

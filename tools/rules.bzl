@@ -13,7 +13,11 @@ _ISAS = {
     "baseline": [],
 }
 
-def lacuna_library(name, kernels = False, **attributes):
+def eigen_defines(isa):
+    """Gives Eigen another name, which keeps it apart from the user's and from our other builds of it."""
+    return ["Eigen=Eigen_lacuna_" + isa, "EIGEN_DONT_PARALLELIZE", "EIGEN_NO_DEBUG", "EIGEN_NO_IO"]
+
+def lacuna_library(name, kernels = False, local_defines = [], **attributes):
     """A library whose headers are included as "lacuna/<package>/<file>".
 
     It is optimised unless the build is for debugging, so a plain `bazel build` is fast too.
@@ -21,6 +25,7 @@ def lacuna_library(name, kernels = False, **attributes):
     Args:
       name: the target's name.
       kernels: whether it holds CPU kernels, which are optimised even then.
+      local_defines: macros for its own sources.
       **attributes: passed on to cc_library.
     """
     optimise = ["-O3"] if kernels else select({
@@ -32,7 +37,7 @@ def lacuna_library(name, kernels = False, **attributes):
         copts = optimise + ARITHMETIC,
         include_prefix = "/".join(["lacuna", native.package_name()]).rstrip("/"),
         linkstatic = True,
-        local_defines = select({
+        local_defines = local_defines + select({
             _WIDE_ISAS: ["LACUNA_WIDE_ISAS"],
             "//conditions:default": [],
         }),
@@ -54,13 +59,7 @@ def lacuna_simd_library(name, srcs, deps, visibility = None):
             srcs = srcs,
             copts = ["-O3"] + ARITHMETIC + flags,
             linkstatic = True,
-            local_defines = [
-                "Eigen=Eigen_lacuna_" + isa,
-                "LACUNA_ISA=k" + isa.capitalize(),
-                "EIGEN_DONT_PARALLELIZE",
-                "EIGEN_NO_DEBUG",
-                "EIGEN_NO_IO",
-            ],
+            local_defines = eigen_defines(isa) + ["LACUNA_ISA=k" + isa.capitalize()],
             target_compatible_with = select({
                 _WIDE_ISAS: [],
                 "//conditions:default": ["@platforms//:incompatible"] if flags else [],

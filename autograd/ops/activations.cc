@@ -1,5 +1,9 @@
 #include "lacuna/autograd/ops/activations.h"
 
+#include <numbers>
+#include <string_view>
+#include <utility>
+
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/primitives.h"
@@ -72,6 +76,51 @@ Tensor log_sigmoid(const Tensor& input) {
   return unary<fn::LogSigmoid, Uses::kInput>("log_sigmoid", input, [](Grad g, Saved x) {
     return fused<fn::LogSigmoidBackward>([&] { return g * sigmoid(-x); }, g, x);
   });
+}
+
+Tensor leaky_relu(const Tensor& input, double negative_slope) {
+  const auto derivative = [slope = negative_slope](Grad g, Saved x) {
+    return fused<fn::LeakyReluBackward>([&] { return where(x > 0, g, g * slope); }, g, x,
+                                        *Operand(slope));
+  };
+  return unary<fn::LeakyRelu, Uses::kInput>("leaky_relu", input, derivative, negative_slope);
+}
+
+Tensor elu(const Tensor& input, double alpha) {
+  const auto derivative = [alpha](Grad g, Saved x) {
+    const auto composed = [&] { return where(x > 0, g, g * alpha * x.clamp_max(0).exp()); };
+    return fused<fn::EluBackward>(composed, g, x, *Operand(alpha));
+  };
+  return unary<fn::Elu, Uses::kInput>("elu", input, derivative, alpha);
+}
+
+Tensor silu(const Tensor& input) {
+  return unary<fn::Silu, Uses::kInput>("silu", input, [](Grad g, Saved x) {
+    return fused<fn::SiluBackward>([&] { return g * sigmoid(x) * (1 + x * sigmoid(-x)); }, g, x);
+  });
+}
+
+Tensor gelu(const Tensor& input, std::string_view approximate) {
+  if (approximate == "tanh") {
+    if (input.is_sparse()) return input.with_values(gelu(input.values(), approximate));
+    return input * sigmoid(4 * fn::kNormalPeak * input * (1 + 0.044715 * input.square()));
+  }
+  if (approximate != "none") fail("gelu", "approximate must be none or tanh, not ", approximate);
+  return unary<fn::Gelu, Uses::kInput>("gelu", input, [](Grad g, Saved x) {
+    const auto composed = [&] {
+      const Tensor below = (1 + (x / std::numbers::sqrt2).erf()) / 2;
+      return g * (below + x * fn::kNormalPeak * (x.square() / -2).exp());
+    };
+    return fused<fn::GeluBackward>(composed, g, x);
+  });
+}
+
+Tensor softplus(const Tensor& input, double beta, double threshold) {
+  const auto derivative = [beta, threshold](Grad g, Saved x) {
+    const auto composed = [&] { return where(x * beta > threshold, 1, sigmoid(x * beta)); };
+    return g * fused<fn::SoftplusSlope>(composed, x, *Operand(beta), *Operand(threshold));
+  };
+  return unary<fn::Softplus, Uses::kInput>("softplus", input, derivative, beta, threshold);
 }
 
 Tensor softmax(const Tensor& input, int64_t dim) {

@@ -24,6 +24,12 @@ inline void check_floating(std::string_view op, const Tensor& x) {
   if (!is_floating_point(dtype)) fail(op, "expected a floating-point tensor, but got ", dtype);
 }
 
+/// A floating-point tensor in the dtype in which it is computed with.
+inline Tensor widened(std::string_view op, const Tensor& x) {
+  check_floating(op, x);
+  return x.to(compute_dtype(x.dtype()));
+}
+
 inline void check_dim(std::string_view op, std::string_view what, const Tensor& x, int64_t dim) {
   if (std::ssize(x.value(op).sizes()) != dim) {
     fail(op, what, " must have ", dim, dim == 1 ? " dimension" : " dimensions",

@@ -1,6 +1,7 @@
 #include "lacuna/autograd/ops/compare.h"
 
 #include <cmath>
+#include <string_view>
 #include <utility>
 
 #include "lacuna/autograd/ops/arithmetic.h"
@@ -34,8 +35,6 @@ std::pair<Tensor, Tensor> comparable(std::string_view op, const Tensor& a, const
   return {left.expand(either.sizes()).sparse_mask(either).values(),
           right.expand(either.sizes()).sparse_mask(either).values()};
 }
-
-bool all_true(const Tensor& flags) { return flags.sum().item<int64_t>() == flags.numel(); }
 
 }  // namespace
 
@@ -75,19 +74,41 @@ Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
                 wrt(*b, [](Grad g, Saved chosen) { return where(chosen, 0, g); }, condition));
 }
 
+Tensor masked_fill(const Tensor& x, const Tensor& mask, Scalar value) {
+  constexpr std::string_view kOp = "masked_fill";
+  if (!broadcasts_to(checked_bool(kOp, mask).sizes(), x.dense(kOp).sizes())) {
+    fail(kOp, "a mask of shape ", mask.sizes(), " does not broadcast to ", x.sizes());
+  }
+  return where(mask, x.new_full({}, value), x);
+}
+
+Tensor isnan(const Tensor& x) {
+  return x.is_sparse() ? x.with_values(isnan(x.values())) : compare<fn::NotEqual>("isnan", x, x);
+}
+
+Tensor isinf(const Tensor& x) {
+  return x.is_sparse() ? x.with_values(isinf(x.values())) : constant("isinf", x).abs() == HUGE_VAL;
+}
+
+Tensor isfinite(const Tensor& x) { return constant("isfinite", x).abs() < HUGE_VAL; }
+
 bool equal(const Tensor& a, const Tensor& b) {
   if (a.value("equal").sizes() != b.value("equal").sizes()) return false;
   const auto [left, right] = comparable("equal", a, b);
-  return all_true(compare<fn::Equal>("equal", left, right));
+  return compare<fn::Equal>("equal", left, right).all().item<bool>();
+}
+
+Tensor isclose(const Tensor& a, const Tensor& b, double rtol, double atol, bool equal_nan) {
+  const Tensor x = Tensor(a.dense("isclose")).to(kDouble);
+  const Tensor y = Tensor(b.dense("isclose")).to(kDouble);
+  const Tensor gap = Tensor(map<fn::Sub>("isclose", x, y)).abs();
+  const Tensor close = (x == y) | ((gap <= atol + rtol * y.abs()) & (gap < HUGE_VAL));
+  return equal_nan ? close | (x.isnan() & y.isnan()) : close;
 }
 
 bool allclose(const Tensor& a, const Tensor& b, double rtol, double atol, bool equal_nan) {
   const auto [left, right] = comparable("allclose", a, b);
-  const Tensor x = left.to(kDouble);
-  const Tensor y = right.to(kDouble);
-  const Tensor gap = Tensor(map<fn::Sub>("allclose", x, y)).abs();
-  const Tensor close = (x == y) | ((gap <= atol + rtol * y.abs()) & (gap < HUGE_VAL));
-  return all_true(equal_nan ? close | ((x != x) & (y != y)) : close);
+  return isclose(left, right, rtol, atol, equal_nan).all().item<bool>();
 }
 
 Tensor Tensor::eq(const Operand& other) const { return lacuna::eq(*this, other); }
@@ -100,5 +121,12 @@ bool Tensor::equal(const Tensor& other) const { return lacuna::equal(*this, othe
 bool Tensor::allclose(const Tensor& other, double rtol, double atol, bool equal_nan) const {
   return lacuna::allclose(*this, other, rtol, atol, equal_nan);
 }
+
+Tensor Tensor::masked_fill(const Tensor& mask, Scalar value) const {
+  return lacuna::masked_fill(*this, mask, value);
+}
+Tensor Tensor::isnan() const { return lacuna::isnan(*this); }
+Tensor Tensor::isinf() const { return lacuna::isinf(*this); }
+Tensor Tensor::isfinite() const { return lacuna::isfinite(*this); }
 
 }  // namespace lacuna

@@ -20,10 +20,22 @@ Tensor logical_not(const Tensor& x);
 /// `a` where the Bool condition holds, else `b`.
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b);
 
+/// `x`, with `value` where the Bool mask holds. The mask broadcasts to `x`, whose dtype is kept.
+Tensor masked_fill(const Tensor& x, const Tensor& mask, Scalar value);
+
+/// Of a sparse tensor, `isnan` and `isinf` are sparse.
+Tensor isnan(const Tensor& x);
+Tensor isinf(const Tensor& x);
+Tensor isfinite(const Tensor& x);
+
 /// Whether two tensors, of any layouts, have the same shape and elements.
 bool equal(const Tensor& a, const Tensor& b);
 
-/// Whether |a - b| <= atol + rtol·|b| everywhere, for any layouts. Dense shapes broadcast.
+/// Where |a - b| <= atol + rtol·|b|, for dense tensors.
+Tensor isclose(const Tensor& a, const Tensor& b, double rtol = 1e-5, double atol = 1e-8,
+               bool equal_nan = false);
+
+/// Whether that holds everywhere, for any layouts. Dense shapes broadcast.
 bool allclose(const Tensor& a, const Tensor& b, double rtol = 1e-5, double atol = 1e-8,
               bool equal_nan = false);
 

@@ -1,12 +1,18 @@
 #include "lacuna/autograd/ops/embedding.h"
 
 #include <array>
+#include <string_view>
 
 #include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/sparse_products.h"
+#include "lacuna/autograd/ops/sparse_structure.h"
+#include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/rows.h"
 
 namespace lacuna {
 
@@ -18,6 +24,24 @@ DenseTensor checked_ids(std::string_view op, const Tensor& weight, const Tensor&
   check_dim(op, "the table", weight, 2);
   check_same_device(op, weight.dense(op).device(), ids.dense(op).device());
   return dense::checked_indices(op, "the ids", ids.dense(op), weight.size(0));
+}
+
+bool has_padding(std::string_view op, const Tensor& weight, int64_t padding_idx) {
+  if (padding_idx < -1 || padding_idx >= weight.size(0)) {
+    fail(op, "padding_idx must be -1 or one of the table's ", weight.size(0), " rows, not ",
+         padding_idx);
+  }
+  return padding_idx >= 0;
+}
+
+// The table itself, through which one row's gradient does not pass.
+Tensor with_frozen_row(const Tensor& weight, int64_t row) {
+  const auto derivative = [row](Grad g) {
+    if (g.is_sparse()) return keep_entries(g, g.indices()[0] != row);
+    return where(arange(g.size(0), g.device()).unsqueeze(1) == row, 0, g);
+  };
+  return record({"embedding", kTakesSparseGradients}, weight.dense("embedding"),
+                wrt(weight, derivative));
 }
 
 // Where each bag starts, and then the end.
@@ -40,17 +64,19 @@ DenseTensor bag_bounds(std::string_view op, const Tensor& ids, const Tensor& off
 
 }  // namespace
 
-Tensor embedding(const Tensor& weight, const Tensor& ids) {
-  const Tensor rows = take(weight, checked_ids("embedding", weight, ids), 0, RowGradient::kSparse);
+Tensor embedding(const Tensor& weight, const Tensor& ids, int64_t padding_idx) {
+  const DenseTensor checked = checked_ids("embedding", weight, ids);
+  const Tensor table =
+      has_padding("embedding", weight, padding_idx) ? with_frozen_row(weight, padding_idx) : weight;
+  const Tensor rows = take(table, checked, 0, RowGradient::kSparse);
   return shaped(rows, concat(ids.sizes(), weight.size(1)));
 }
 
 Tensor embedding_bag(const Tensor& weight, const Tensor& ids, const Tensor& offsets,
                      const EmbeddingBagOptions& options) {
   constexpr std::string_view kOp = "embedding_bag";
-  const DenseTensor columns = checked_ids(kOp, weight, ids);
-  const EntryList bags(bag_bounds(kOp, ids, offsets, options.include_last_offset), columns,
-                       weight.size(0));
+  DenseTensor columns = checked_ids(kOp, weight, ids);
+  DenseTensor bounds = bag_bounds(kOp, ids, offsets, options.include_last_offset);
   Tensor factors = options.per_sample_weights;
   if (factors.defined()) {
     check_same_dtype_and_device(kOp, weight, factors);
@@ -59,6 +85,14 @@ Tensor embedding_bag(const Tensor& weight, const Tensor& ids, const Tensor& offs
     }
     factors = factors.flatten();
   }
+  if (has_padding(kOp, weight, options.padding_idx)) {
+    const DenseTensor real =
+        dense::true_positions((Tensor(columns) != options.padding_idx).dense(kOp));
+    columns = dense::take_rows(columns, real);
+    bounds = dense::count_below(real, bounds);
+    if (factors.defined()) factors = take_distinct(factors, real);
+  }
+  const EntryList bags(bounds, columns, weight.size(0));
   return reduce_rows(kOp, {bags}, factors, weight, options.mode, RowGradient::kSparse);
 }
 

@@ -10,8 +10,9 @@
 
 namespace lacuna {
 
-/// The row of each id, for ids of any shape.
-Tensor embedding(const Tensor& weight, const Tensor& ids);
+/// The row of each id, for ids of any shape. Row `padding_idx`, unless that is -1, gets no
+/// gradient.
+Tensor embedding(const Tensor& weight, const Tensor& ids, int64_t padding_idx = -1);
 
 struct EmbeddingBagOptions {
   Reduce mode = Reduce::kMean;
@@ -19,6 +20,8 @@ struct EmbeddingBagOptions {
   Tensor per_sample_weights = {};
   /// Whether the offsets end with the number of ids, as those of CSR do.
   bool include_last_offset = false;
+  /// An id that is left out of its bag, and of a mean's count; -1 for none.
+  int64_t padding_idx = -1;
 };
 
 /// Reduces the rows of each bag of ids; an empty bag gives 0. Bag i starts at ids[offsets[i]]. For

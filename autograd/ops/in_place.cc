@@ -1,6 +1,7 @@
 #include "lacuna/autograd/ops/in_place.h"
 
 #include <array>
+#include <string_view>
 
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/checks.h"
@@ -92,6 +93,10 @@ const Tensor& write(std::string_view op, const Tensor& self, const Tensor& other
   if (!source.is_number()) check_same_device(op, out.device(), source.device());
   if (!broadcasts_to(source.sizes(), out.sizes())) {
     fail(op, "shape ", source.sizes(), " does not broadcast to the destination's ", out.sizes());
+  }
+  if (engine::detects_anomalies) {
+    engine::check_for_anomaly(op, dense::map<F>(op, out, source, numbers...),
+                              std::array{self, other});
   }
   dense::map_into<F>(op, begin_write(op, self), out, source, numbers...);
   return self;

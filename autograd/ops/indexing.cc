@@ -1,8 +1,15 @@
 #include "lacuna/autograd/ops/indexing.h"
 
+#include <array>
+#include <optional>
+#include <string_view>
+
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/ops/join.h"
 #include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/ops/sparse_reductions.h"
 #include "lacuna/autograd/ops/sparse_structure.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
@@ -25,15 +32,16 @@ DenseTensor checked_vector(std::string_view op, const Tensor& x, int64_t dim, co
   return checked_index(op, x, dim, index);
 }
 
+void check_fits(std::string_view op, const Tensor& index, const Tensor& x,
+                std::optional<int64_t> free_dim) {
+  bool fits = index.dense(op).dim() == x.dense(op).dim();
+  for (int64_t d = 0; fits && d < x.dim(); ++d) fits = d == free_dim || index.size(d) <= x.size(d);
+  if (!fits) fail(op, "an index of shape ", index.sizes(), " does not fit shape ", x.sizes());
+}
+
 // The row-major positions in `x` of the elements that gather reads.
 DenseTensor gathered_positions(std::string_view op, const Tensor& x, int64_t dim,
                                const Tensor& index) {
-  bool fits = index.dense(op).dim() == x.dim();
-  for (int64_t d = 0; fits && d < x.dim(); ++d) fits = d == dim || index.size(d) <= x.size(d);
-  if (!fits) {
-    fail(op, "an index of shape ", index.sizes(), " does not fit shape ", x.sizes(),
-         " outside dimension ", dim);
-  }
   const DenseTensor chosen = dense::reshape(checked_index(op, x, dim, index), index.sizes());
   const DenseTensor positions = dense::zeros(index.sizes(), kLong, x.device());
   const Dims strides = contiguous_strides(x.sizes());
@@ -45,6 +53,57 @@ DenseTensor gathered_positions(std::string_view op, const Tensor& x, int64_t dim
     dense::map_into<fn::AddScaled>(op, positions, positions, along, dense::number(strides[d]));
   }
   return dense::reshape(positions, positions.numel());
+}
+
+// The index of a gather or a scatter, as a vector that names rows. Those are whole slices if the
+// index is a vector that was expanded over the other dimensions, and single elements otherwise.
+class RowIndex {
+ public:
+  RowIndex(std::string_view op, const Tensor& x, int64_t dim, const Tensor& index)
+      : dim_(wrap_dim(op, dim, x.dense(op).dim())), by_slice_(x.dim() > 1) {
+    check_fits(op, index, x, dim_);
+    for (int64_t d = 0; d < x.dim(); ++d) {
+      by_slice_ &= d == dim_ || (index.size(d) == x.size(d) &&
+                                 (x.size(d) == 1 || (x.size(d) > 1 && index.stride(d) == 0)));
+    }
+    rows_ = by_slice_
+                ? checked_index(
+                      op, x, dim_,
+                      Tensor(index.dense(op).as_strided({index.size(dim_)}, {index.stride(dim_)})))
+                : gathered_positions(op, x, dim_, index);
+  }
+
+  const DenseTensor& rows() const { return rows_; }
+  Tensor as_rows(const Tensor& x) const { return by_slice_ ? x.transpose(0, dim_) : x.flatten(); }
+  Tensor from_rows(const Tensor& rows, IntArrayRef sizes) const {
+    return shaped(by_slice_ ? rows.transpose(0, dim_).contiguous() : rows, sizes);
+  }
+
+ private:
+  int64_t dim_;
+  bool by_slice_;
+  DenseTensor rows_;
+};
+
+// The part of a scatter's source that the index covers.
+Tensor covered(std::string_view op, Tensor source, const Tensor& x, const Tensor& index) {
+  check_same_dtype_and_device(op, x, source);
+  check_fits(op, index, source, std::nullopt);
+  for (int64_t d = 0; d < index.dim(); ++d) {
+    if (source.size(d) > index.size(d)) source = source.narrow(d, 0, index.size(d));
+  }
+  return source;
+}
+
+Tensor reduce_by_name(std::string_view name, const Groups& groups, const Tensor& x) {
+  if (name == "sum") return reduce_groups(groups, x, Reduce::kSum);
+  if (name == "amax") return reduce_groups(groups, x, Reduce::kMax);
+  if (name == "amin") return reduce_groups(groups, x, Reduce::kMin);
+  if (name == "prod") return multiply_groups(groups, x);
+  if (name != "mean")
+    fail("scatter_reduce", "expected sum, prod, mean, amax or amin, but got ", name);
+  check_floating("scatter_reduce", x);
+  return reduce_groups(groups, x, Reduce::kMean);
 }
 
 }  // namespace
@@ -70,9 +129,51 @@ Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor
 }
 
 Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
-  dim = wrap_dim("gather", dim, x.dense("gather").dim());
-  const DenseTensor positions = gathered_positions("gather", x, dim, index);
-  return shaped(take(x.flatten(), positions), index.sizes());
+  const RowIndex places("gather", x, dim, index);
+  return places.from_rows(take(places.as_rows(x), places.rows()), index.sizes());
+}
+
+Tensor scatter(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
+  const RowIndex places("scatter", x, dim, index);
+  const Tensor rows = places.as_rows(x);
+  const Tensor incoming = places.as_rows(covered("scatter", source, x, index));
+  const Groups groups(places.rows(), rows.size(0));
+  const Tensor last = extreme_of_groups(Fold::kMax, groups, arange(groups.members(), x.device()));
+  return places.from_rows(
+      replace_rows(rows, groups.keys(), take_distinct(incoming, last.dense("scatter"))), x.sizes());
+}
+
+Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
+  const RowIndex places("scatter_add", x, dim, index);
+  const Tensor incoming = places.as_rows(covered("scatter_add", source, x, index));
+  return x + places.from_rows(put_summed(incoming, places.rows(), places.as_rows(x).size(0)),
+                              x.sizes());
+}
+
+Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
+                      std::string_view reduce, bool include_self) {
+  constexpr std::string_view kOp = "scatter_reduce";
+  if (reduce == "sum" && include_self) return scatter_add(x, dim, index, source);
+  const RowIndex places(kOp, x, dim, index);
+  const Tensor rows = places.as_rows(x);
+  Tensor terms = places.as_rows(covered(kOp, source, x, index));
+  Groups groups(places.rows(), rows.size(0));
+  if (include_self) {
+    terms = cat({take_distinct(rows, groups.keys()), terms});
+    groups = Groups(dense::cat(kOp, std::array{groups.keys(), places.rows()}, 0), rows.size(0));
+  }
+  return places.from_rows(replace_rows(rows, groups.keys(), reduce_by_name(reduce, groups, terms)),
+                          x.sizes());
+}
+
+Tensor one_hot(const Tensor& index, int64_t classes) {
+  const Dims sizes = concat(index.dense("one_hot").sizes(), classes);
+  const int64_t count = checked_numel("one_hot", sizes);
+  const DenseTensor chosen =
+      dense::checked_indices("one_hot", "the indices", index.dense("one_hot"), classes);
+  return shaped(put_distinct(index.new_ones(index.numel(), kLong),
+                             dense::ravel({}, chosen, classes, count), count),
+                sizes);
 }
 
 Tensor nonzero(const Tensor& x) {
@@ -91,5 +192,16 @@ Tensor Tensor::gather(int64_t dim, const Tensor& index) const {
   return lacuna::gather(*this, dim, index);
 }
 Tensor Tensor::nonzero() const { return lacuna::nonzero(*this); }
+
+Tensor Tensor::scatter(int64_t dim, const Tensor& index, const Tensor& source) const {
+  return lacuna::scatter(*this, dim, index, source);
+}
+Tensor Tensor::scatter_add(int64_t dim, const Tensor& index, const Tensor& source) const {
+  return lacuna::scatter_add(*this, dim, index, source);
+}
+Tensor Tensor::scatter_reduce(int64_t dim, const Tensor& index, const Tensor& source,
+                              std::string_view reduce, bool include_self) const {
+  return lacuna::scatter_reduce(*this, dim, index, source, reduce, include_self);
+}
 
 }  // namespace lacuna

@@ -1,9 +1,12 @@
 #include "lacuna/autograd/ops/join.h"
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/ops/sparse_structure.h"
 #include "lacuna/autograd/record.h"
+#include "lacuna/engine/backward.h"
 #include "lacuna/tensor/ops/copy.h"
 
 namespace lacuna {
@@ -35,8 +38,29 @@ class CatNode final : public engine::Node {
   Dims lengths_;
 };
 
+// One node for all parts, so that their gradients are joined once instead of each being padded.
+class SplitNode final : public engine::Node {
+ public:
+  SplitNode(const Tensor& whole, int64_t dim) : dim_(dim) { add_input(whole.edge()); }
+
+  std::string_view name() const override { return "split"; }
+
+  void backward(const engine::BackwardCall& call) override {
+    std::vector<Tensor> parts;
+    for (engine::Variable& grad : call.output_grads) {
+      parts.emplace_back(grad.defined() ? std::move(grad)
+                                        : engine::zeros_for(outputs()[parts.size()]));
+    }
+    call.input_grads[0] = cat(parts, dim_);
+  }
+
+ private:
+  int64_t dim_;
+};
+
 Tensor join(std::string_view op, const std::vector<Tensor>& tensors, int64_t dim) {
   if (tensors.empty()) fail(op, "there are no tensors to join");
+  if (std::ranges::any_of(tensors, &Tensor::is_sparse)) return ops::cat_sparse(op, tensors, dim);
   std::vector<DenseTensor> parts;
   parts.reserve(tensors.size());
   for (const Tensor& tensor : tensors) parts.push_back(tensor.dense(op));
@@ -64,5 +88,58 @@ Tensor stack(const std::vector<Tensor>& tensors, int64_t dim) {
   }
   return join("stack", slices, dim);
 }
+
+std::vector<Tensor> split_with_sizes(const Tensor& x, IntArrayRef sizes, int64_t dim) {
+  constexpr std::string_view kOp = "split";
+  dim = existing_dim(kOp, dim, x.value(kOp).sizes());
+  const auto fail_sizes = [&] {
+    fail(kOp, "sizes ", sizes, " do not add up to dimension ", dim, " of shape ", x.sizes());
+  };
+  const auto node =
+      !x.is_sparse() && ops::is_recorded(x) ? Ref<SplitNode>::make(x, dim) : Ref<SplitNode>();
+  std::vector<Tensor> parts;
+  int64_t start = 0;
+  for (const int64_t size : sizes) {
+    if (size < 0 || size > x.size(dim) - start) fail_sizes();
+    parts.push_back((node ? ops::constant(kOp, x) : x).narrow(dim, start, size));
+    if (node) parts.back().become_output_of(*node);
+    start += size;
+  }
+  if (start != x.size(dim)) fail_sizes();
+  return parts;
+}
+
+std::vector<Tensor> split(const Tensor& x, int64_t size, int64_t dim) {
+  const int64_t length = x.size(existing_dim("split", dim, x.value("split").sizes()));
+  if (size < 1) fail("split", "the size must be positive, not ", size);
+  Dims sizes(length / size, size);
+  if (length % size != 0 || length == 0) sizes.push_back(length % size);
+  return split_with_sizes(x, sizes, dim);
+}
+
+std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int64_t dim) {
+  const int64_t length = x.size(existing_dim("chunk", dim, x.value("chunk").sizes()));
+  if (chunks < 1) fail("chunk", "the number of chunks must be positive, not ", chunks);
+  return length == 0 ? split_with_sizes(x, Dims(chunks, 0), dim)
+                     : split(x, (length - 1) / chunks + 1, dim);
+}
+
+std::vector<Tensor> unbind(const Tensor& x, int64_t dim) {
+  const int64_t length = x.size(existing_dim("unbind", dim, x.value("unbind").sizes()));
+  std::vector<Tensor> parts = split_with_sizes(x, Dims(length, 1), dim);
+  for (Tensor& part : parts) part = part.squeeze(dim);
+  return parts;
+}
+
+std::vector<Tensor> Tensor::split_with_sizes(IntArrayRef sizes, int64_t dim) const {
+  return lacuna::split_with_sizes(*this, sizes, dim);
+}
+std::vector<Tensor> Tensor::split(int64_t size, int64_t dim) const {
+  return lacuna::split(*this, size, dim);
+}
+std::vector<Tensor> Tensor::chunk(int64_t chunks, int64_t dim) const {
+  return lacuna::chunk(*this, chunks, dim);
+}
+std::vector<Tensor> Tensor::unbind(int64_t dim) const { return lacuna::unbind(*this, dim); }
 
 }  // namespace lacuna

@@ -1,10 +1,13 @@
 #include "lacuna/autograd/ops/losses.h"
 
+#include <string_view>
+
 #include "lacuna/autograd/ops/activations.h"
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/indices.h"
 
 namespace lacuna {
@@ -51,9 +54,36 @@ Tensor negative_likelihood(std::string_view op, const Tensor& log_probabilities,
       dense::checked_indices(op, "the labels", where(counted, labels, 0).dense(op), classes);
   const DenseTensor positions = dense::ravel({}, chosen, classes, log_probabilities.numel());
   const Tensor picked = take_distinct(log_probabilities.flatten(), positions);
-  const Tensor terms = where(counted, -shaped(picked, labels.sizes()), 0);
+  Tensor terms = -shaped(picked, labels.sizes());
+  Tensor shares = counted;
+  const Tensor& weight = options.weight;
+  if (weight.defined()) {
+    if (weight.dense(op).sizes() != classes) {
+      fail(op, "there are ", classes, " classes, but the weights have shape ", weight.sizes());
+    }
+    check_same_dtype_and_device(op, log_probabilities, weight);
+    shares = counted * shaped(take(weight, chosen), labels.sizes());
+    terms = terms * shares;
+  }
+  if (const double smoothing = options.label_smoothing; smoothing != 0) {
+    if (!(smoothing > 0 && smoothing <= 1))
+      fail(op, "label_smoothing must be in [0, 1], not ", smoothing);
+    const Tensor even =
+        (weight.defined() ? log_probabilities * weight : log_probabilities).mean(-1);
+    terms = (1 - smoothing) * terms - smoothing * even;
+  }
+  terms = where(counted, terms, 0);
   if (options.reduction != Reduction::kMean) return reduced(terms, options.reduction);
-  return (terms.to(compute_dtype(terms.dtype())).sum() / counted.sum()).to(terms.dtype());
+  const DType wide = compute_dtype(terms.dtype());
+  return (terms.to(wide).sum() / shares.to(wide).sum()).to(terms.dtype());
+}
+
+Tensor huber_terms(std::string_view op, const Tensor& input, const Tensor& target, double delta) {
+  check_pair(op, input, target);
+  if (!(delta > 0)) fail(op, "delta must be positive, not ", delta);
+  const Tensor error = input - target;
+  const Tensor near = error.clamp(-delta, delta);
+  return near * (error - near / 2);
 }
 
 }  // namespace
@@ -63,10 +93,62 @@ Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& op
   return reduced((input - target).square(), options.reduction);
 }
 
+Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
+  check_pair("l1_loss", input, target);
+  return reduced((input - target).abs(), options.reduction);
+}
+
+Tensor huber_loss(const Tensor& input, const Tensor& target, const HuberLossOptions& options) {
+  return reduced(huber_terms("huber_loss", input, target, options.delta), options.reduction);
+}
+
+Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, const HuberLossOptions& options) {
+  if (options.delta == 0) return l1_loss(input, target, {options.reduction});
+  return reduced(huber_terms("smooth_l1_loss", input, target, options.delta) / options.delta,
+                 options.reduction);
+}
+
+Tensor kl_div(const Tensor& input, const Tensor& target, const LossOptions& options) {
+  check_pair("kl_div", input, target);
+  return reduced(target * (where(target == 0, 1, target).log() - input), options.reduction);
+}
+
+Tensor binary_cross_entropy(const Tensor& probabilities, const Tensor& target,
+                            const LossOptions& options) {
+  constexpr const char* kOp = "binary_cross_entropy";
+  check_pair(kOp, probabilities, target);
+  const auto log_yes = [](const Tensor& p) { return p.log().clamp_min(-100); };
+  const auto log_no = [](const Tensor& p) { return (-p).log1p().clamp_min(-100); };
+  const Tensor p = constant(kOp, probabilities);
+  const Tensor t = constant(kOp, target);
+  if (!p.is_meta() && !(p.clamp(0, 1) == p).all().item<bool>()) {
+    fail(kOp,
+         "the probabilities must be in [0, 1]; for logits use binary_cross_entropy_with_logits");
+  }
+  const auto by_probability = [](Grad g, Saved p_, Saved t_) {
+    return g * (p_ - t_) / widened(kOp, p_ * (1 - p_)).clamp_min(1e-12);
+  };
+  const auto by_target = [=](Grad g, Saved p_) { return g * (log_no(p_) - log_yes(p_)); };
+  const Tensor terms = (t - 1) * log_no(p) - t * log_yes(p);
+  return reduced(
+      record(kOp, terms.dense(kOp), wrt(probabilities, by_probability, probabilities, target),
+             wrt(target, by_target, probabilities)),
+      options.reduction);
+}
+
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
-                                        const LossOptions& options) {
-  check_pair("binary_cross_entropy_with_logits", logits, target);
-  return reduced((1 - target) * logits - log_sigmoid(logits), options.reduction);
+                                        const LogisticLossOptions& options) {
+  constexpr std::string_view kOp = "binary_cross_entropy_with_logits";
+  check_pair(kOp, logits, target);
+  Tensor likelihood = log_sigmoid(logits);
+  if (const Tensor& weight = options.pos_weight; weight.defined()) {
+    if (!broadcasts_to(weight.dense(kOp).sizes(), target.sizes())) {
+      fail(kOp, "a pos_weight of shape ", weight.sizes(), " does not broadcast to ",
+           target.sizes());
+    }
+    likelihood = likelihood * (1 + (weight - 1) * target);
+  }
+  return reduced((1 - target) * logits - likelihood, options.reduction);
 }
 
 Tensor nll_loss(const Tensor& log_probabilities, const Tensor& labels,

@@ -1,7 +1,11 @@
 #include "lacuna/autograd/ops/matmul.h"
 
+#include <string_view>
+#include <vector>
+
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/join.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/sparse_products.h"
 #include "lacuna/autograd/record.h"
@@ -67,9 +71,28 @@ void check_product(std::string_view op, const Tensor& a, const Tensor& b, int64_
   }
 }
 
+void check_ranks(std::string_view op, const Tensor& a, const Tensor& b, int64_t rank) {
+  check_dim(op, "the first operand", a, rank);
+  check_dim(op, "the second operand", b, rank);
+}
+
 Tensor multiply(std::string_view op, const Tensor& a, const Tensor& b) {
   check_product(op, a, b, -2);
-  return a.is_sparse() || b.is_sparse() ? sparse_matmul(op, a, b) : dense_matmul(a, b);
+  return a.is_sparse() || b.is_sparse() ? sparse_matmul(a, b) : dense_matmul(a, b);
+}
+
+// Whether a sparse matrix has a trailing dimension of heads.
+bool has_heads(std::string_view op, const Tensor& a) {
+  return a.sparse(op).sparsity().dim() == 2 && a.dim() == 3;
+}
+
+// One tensor for each index of the last dimension.
+std::vector<Tensor> heads_of(std::string_view op, const Tensor& x, int64_t heads) {
+  if (x.dense(op).dim() < 2 || x.size(-1) != heads || heads == 0) {
+    fail(op, "shape ", x.sizes(), " must end with the sparse matrix's heads, of which there are ",
+         heads);
+  }
+  return x.unbind(-1);
 }
 
 }  // namespace
@@ -77,9 +100,20 @@ Tensor multiply(std::string_view op, const Tensor& a, const Tensor& b) {
 Tensor matmul(const Tensor& a, const Tensor& b) { return multiply("matmul", a, b); }
 
 Tensor mm(const Tensor& a, const Tensor& b) {
-  check_dim("mm", "the first operand", a, 2);
-  check_dim("mm", "the second operand", b, 2);
+  check_ranks("mm", a, b, 2);
   return multiply("mm", a, b);
+}
+
+Tensor bmm(const Tensor& a, const Tensor& b) {
+  check_ranks("bmm", a, b, 3);
+  if (a.size(0) != b.size(0))
+    fail("bmm", "shapes ", a.sizes(), " and ", b.sizes(), " differ in their batch");
+  return multiply("bmm", a, b);
+}
+
+Tensor dot(const Tensor& a, const Tensor& b) {
+  check_ranks("dot", a, b, 1);
+  return multiply("dot", a, b);
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
@@ -99,6 +133,15 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
 
 Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {
   constexpr std::string_view kOp = "sampled_matmul";
+  if (a.dense(kOp).dim() == 3 && pattern.sparse(kOp).sparsity().dim() == 2) {
+    const int64_t heads = has_heads(kOp, pattern) ? pattern.size(2) : a.size(2);
+    const Tensor matrix = pattern.with_values(pattern.new_empty({}).expand(pattern.nnz()));
+    std::vector<Tensor> values = heads_of(kOp, a, heads);
+    const std::vector<Tensor> right = heads_of(kOp, b, heads);
+    for (int64_t h = 0; h < heads; ++h)
+      values[h] = sampled_matmul(matrix, values[h], right[h]).values();
+    return pattern.with_values(stack(values, 1));
+  }
   const sparse::Matrix matrix = as_matrix(kOp, pattern);
   check_product(kOp, a, b, -2);
   check_same_device(kOp, pattern.device(), a.device());
@@ -112,6 +155,13 @@ Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {
 
 Tensor aggregate(const Tensor& a, const Tensor& x, Reduce reduce) {
   constexpr std::string_view kOp = "aggregate";
+  if (has_heads(kOp, a)) {
+    std::vector<Tensor> results = heads_of(kOp, x, a.size(2));
+    const std::vector<Tensor> weights = a.values().unbind(1);
+    for (int64_t h = 0; h < a.size(2); ++h)
+      results[h] = aggregate(a.with_values(weights[h]), results[h], reduce);
+    return stack(results, -1);
+  }
   const sparse::Matrix matrix = as_matrix(kOp, a);
   check_product(kOp, a, x, 0);
   return reduce_rows(kOp, matrix, a.values(), x, reduce, gradient_for(matrix));
@@ -119,5 +169,8 @@ Tensor aggregate(const Tensor& a, const Tensor& x, Reduce reduce) {
 
 Tensor Tensor::matmul(const Tensor& other) const { return lacuna::matmul(*this, other); }
 Tensor Tensor::mm(const Tensor& other) const { return lacuna::mm(*this, other); }
+
+Tensor Tensor::bmm(const Tensor& other) const { return lacuna::bmm(*this, other); }
+Tensor Tensor::dot(const Tensor& other) const { return lacuna::dot(*this, other); }
 
 }  // namespace lacuna

@@ -1,5 +1,7 @@
 #include "lacuna/autograd/ops/primitives.h"
 
+#include <utility>
+
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/record.h"
@@ -21,6 +23,26 @@ Tensor spmm_occupied_rows(const sparse::Matrix& matrix, const Tensor& weights, c
       wrt(x, [matrix](Grad g, Saved w) { return spmm(matrix.t(), w, g.to_dense()); }, weights));
 }
 
+// For each entry (i, j) of `at`, row i of `a` times row j of `b`.
+Tensor sparse_sddmm(const sparse::Matrix& at, const sparse::Matrix& a, const Tensor& a_values,
+                    const sparse::Matrix& b, const Tensor& b_values);
+
+// Records values that are those of a bᵀ at some entries.
+Tensor record_sampled(DenseTensor values, const sparse::Matrix& at, const sparse::Matrix& a,
+                      const Tensor& a_values, const sparse::Matrix& b, const Tensor& b_values) {
+  const auto by_a = [=](Grad g, Saved other) { return sparse_sddmm(a, at, g, b.t(), other); };
+  const auto by_b = [=](Grad g, Saved other) { return sparse_sddmm(b, at.t(), g, a.t(), other); };
+  return record("matmul", std::move(values), wrt(a_values, by_a, b_values),
+                wrt(b_values, by_b, a_values));
+}
+
+Tensor sparse_sddmm(const sparse::Matrix& at, const sparse::Matrix& a, const Tensor& a_values,
+                    const sparse::Matrix& b, const Tensor& b_values) {
+  return record_sampled(
+      sparse::sparse_sddmm(at, a, a_values.dense("matmul"), b, b_values.dense("matmul")), at, a,
+      a_values, b, b_values);
+}
+
 }  // namespace
 
 Tensor make_sparse(const Sparsity& sparsity, const Tensor& values) {
@@ -37,6 +59,12 @@ Tensor take_distinct(const Tensor& x, const DenseTensor& index) {
 Tensor put_distinct(const Tensor& x, const DenseTensor& index, int64_t rows) {
   return record("put", dense::put_rows(x.dense("put"), index, rows),
                 wrt(x, [index](Grad g) { return take_distinct(g, index); }));
+}
+
+Tensor replace_rows(const Tensor& x, const DenseTensor& index, const Tensor& rows) {
+  const Tensor is_new = put_distinct(x.new_ones(concat(index.numel(), Dims(x.dim() - 1, 1)), kBool),
+                                     index, x.size(0));
+  return where(is_new, put_distinct(rows, index, x.size(0)), x);
 }
 
 Tensor sum_groups(const Groups& groups, const Tensor& x) {
@@ -96,6 +124,13 @@ Tensor sddmm(const sparse::Matrix& matrix, const Tensor& a, const Tensor& b) {
                 wrt(
                     a, [matrix](Grad g, Saved b_) { return spmm(matrix, g, b_); }, b),
                 wrt(b, [matrix](Grad g, Saved a_) { return spmm(matrix.t(), g, a_); }, a));
+}
+
+Tensor spgemm(const sparse::ProductPatterns& patterns, const Tensor& a_values,
+              const Tensor& b_values) {
+  return record_sampled(
+      sparse::spgemm(patterns, a_values.dense("matmul"), b_values.dense("matmul")), {patterns.c},
+      {patterns.a}, a_values, {patterns.b, /*transposed=*/true}, b_values);
 }
 
 Tensor shaped(const Tensor& x, IntArrayRef sizes) {

@@ -9,6 +9,7 @@
 #include "lacuna/autograd/tensor.h"
 #include "lacuna/sparse/groups.h"
 #include "lacuna/sparse/ops/products.h"
+#include "lacuna/sparse/ops/spgemm.h"
 #include "lacuna/sparse/sparsity.h"
 
 namespace lacuna::ops {
@@ -21,6 +22,9 @@ Tensor take_distinct(const Tensor& x, const DenseTensor& index);
 
 /// The adjoint: `rows` rows, which are zero where the index names none.
 Tensor put_distinct(const Tensor& x, const DenseTensor& index, int64_t rows);
+
+/// `x` with other rows in the places that an index without repeats names.
+Tensor replace_rows(const Tensor& x, const DenseTensor& index, const Tensor& rows);
 
 /// The sum of the rows of each group.
 Tensor sum_groups(const Groups& groups, const Tensor& x);
@@ -47,6 +51,10 @@ Tensor spmm(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x
 
 /// For each entry (i, j), row i of `a` times row j of `b`.
 Tensor sddmm(const sparse::Matrix& matrix, const Tensor& a, const Tensor& b);
+
+/// The values of a product of two sparse matrices.
+Tensor spgemm(const sparse::ProductPatterns& patterns, const Tensor& a_values,
+              const Tensor& b_values);
 
 /// `x` with other sizes, as the result of an operation rather than a view of a tensor that the user
 /// has. `x` must be such a result itself.

@@ -1,10 +1,18 @@
 #include "lacuna/autograd/ops/random.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
+#include <string_view>
 
 #include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/indices.h"
 #include "lacuna/tensor/ops/map.h"
 #include "lacuna/tensor/ops/random.h"
 
@@ -37,6 +45,24 @@ void check_holds(std::string_view op, DType dtype, int64_t first, int64_t last) 
     const auto kept = [&]<class T>(T) { return convert<int64_t>(convert<T>(value)); };
     if (visit_dtype(dtype, kept) != value) fail(op, dtype, " cannot hold ", value);
   }
+}
+
+// Weights become whole numbers first, so that their running sums are exact and a zero is never
+// drawn.
+Tensor draw_with_replacement(const Tensor& weights, int64_t samples, const Generator& generator) {
+  constexpr std::string_view kOp = "multinomial";
+  const int64_t rows = weights.size(0);
+  const double resolution =
+      std::ldexp(1, 61 - static_cast<int>(std::bit_width(static_cast<uint64_t>(rows))));
+  const Tensor shares = (weights / weights.sum(1, true) * resolution).to(kLong);
+  const Tensor totals = shares.sum(1, true);
+  const Tensor within =
+      (rand({rows, samples}, generator, weights.options()) * totals).to(kLong).minimum(totals - 1);
+  const Tensor points = totals.cumsum(0) - totals + within + 1;
+  const Tensor found(
+      dense::count_below(shares.flatten().cumsum(0).dense(kOp), points.flatten().dense(kOp)));
+  return found.view({rows, samples}) -
+         arange(rows, weights.device()).unsqueeze(1) * weights.size(1);
 }
 
 }  // namespace
@@ -95,6 +121,38 @@ Tensor randperm(int64_t n, const Generator& generator, const TensorOptions& opti
   if (checked_numel("randperm", n) > 0) check_holds("randperm", dtype, 0, n - 1);
   return ops::make_leaf(
       dense::cast(dense::permutation(n, options.device(), generator.stream()), dtype), options);
+}
+
+Tensor bernoulli(const Tensor& probabilities, const Generator& generator) {
+  const Tensor p = ops::widened("bernoulli", Tensor(probabilities.dense("bernoulli")));
+  return (rand(p.sizes(), generator, p.options()) < p).to(probabilities.dtype());
+}
+
+Tensor multinomial(const Tensor& weights, int64_t samples, bool replacement,
+                   const Generator& generator) {
+  constexpr std::string_view kOp = "multinomial";
+  ops::check_floating(kOp, weights);
+  if (weights.dense(kOp).dim() != 1)
+    ops::check_dim(kOp, "unless it is a vector, the tensor of weights", weights, 2);
+  if (samples < 1) fail(kOp, "the number of samples must be positive, not ", samples);
+  const Tensor w = ops::constant(kOp, weights)
+                       .to(kDouble)
+                       .reshape({weights.dim() == 1 ? 1 : weights.size(0), weights.size(-1)});
+  if (!(w.isfinite() & (w >= 0)).all().item<bool>())
+    fail(kOp, "the weights must be finite and not negative");
+  if (const int64_t needed = replacement ? 1 : samples;
+      ((w > 0).sum(1) < needed).any().item<bool>()) {
+    fail(kOp, "each row needs at least ", needed, " positive weights");
+  }
+  const auto without_replacement = [&] {
+    // Each index arrives after an exponential time whose rate is its weight, and the first ones
+    // win.
+    const Tensor times = -(-rand(w.sizes(), generator, w.options())).log1p();
+    return std::get<1>(where(w > 0, w.log() - times.log(), -HUGE_VAL).topk(samples));
+  };
+  const Tensor drawn =
+      replacement ? draw_with_replacement(w, samples, generator) : without_replacement();
+  return ops::shaped(drawn, concat(weights.sizes().slice(0, weights.dim() - 1), samples));
 }
 
 Tensor dropout(const Tensor& x, double p, bool train) {

@@ -1,6 +1,9 @@
 #include "lacuna/autograd/ops/ranking.h"
 
+#include <string_view>
+
 #include "lacuna/autograd/ops/indexing.h"
+#include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/reduced_shape.h"
 #include "lacuna/tensor/ops/map.h"
 #include "lacuna/tensor/ops/reduce.h"
@@ -25,6 +28,13 @@ Tensor position_of_best(std::string_view op, const Tensor& x, std::optional<int6
   return Tensor(dense::reshape(best, shape.result()));
 }
 
+std::tuple<Tensor, Tensor> best_along(std::string_view op, const Tensor& x, int64_t dim,
+                                      bool keepdim, bool largest) {
+  const Tensor indices = position_of_best(op, x, dim, /*keepdim=*/true, largest);
+  const Dims sizes = ops::ReducedShape(op, x, dim, keepdim).result();
+  return {ops::shaped(gather(x, dim, indices), sizes), ops::shaped(indices, sizes)};
+}
+
 }  // namespace
 
 std::tuple<Tensor, Tensor> topk(const Tensor& x, int64_t k, int64_t dim, bool largest) {
@@ -44,6 +54,24 @@ Tensor argmin(const Tensor& x, std::optional<int64_t> dim, bool keepdim) {
   return position_of_best("argmin", x, dim, keepdim, /*largest=*/false);
 }
 
+std::tuple<Tensor, Tensor> max(const Tensor& x, int64_t dim, bool keepdim) {
+  return best_along("max", x, dim, keepdim, /*largest=*/true);
+}
+
+std::tuple<Tensor, Tensor> min(const Tensor& x, int64_t dim, bool keepdim) {
+  return best_along("min", x, dim, keepdim, /*largest=*/false);
+}
+
+std::tuple<Tensor, Tensor> sort(const Tensor& x, int64_t dim, bool descending) {
+  const Tensor indices = argsort(x, dim, descending);
+  return {gather(x, dim, indices), indices};
+}
+
+Tensor argsort(const Tensor& x, int64_t dim, bool descending) {
+  return Tensor(dense::sorted_order(x.dense("sort"), wrap_dim("sort", dim, x.dense("sort").dim()),
+                                    descending));
+}
+
 std::tuple<Tensor, Tensor> Tensor::topk(int64_t k, int64_t dim, bool largest) const {
   return lacuna::topk(*this, k, dim, largest);
 }
@@ -52,6 +80,19 @@ Tensor Tensor::argmax(std::optional<int64_t> dim, bool keepdim) const {
 }
 Tensor Tensor::argmin(std::optional<int64_t> dim, bool keepdim) const {
   return lacuna::argmin(*this, dim, keepdim);
+}
+
+std::tuple<Tensor, Tensor> Tensor::max(int64_t dim, bool keepdim) const {
+  return lacuna::max(*this, dim, keepdim);
+}
+std::tuple<Tensor, Tensor> Tensor::min(int64_t dim, bool keepdim) const {
+  return lacuna::min(*this, dim, keepdim);
+}
+std::tuple<Tensor, Tensor> Tensor::sort(int64_t dim, bool descending) const {
+  return lacuna::sort(*this, dim, descending);
+}
+Tensor Tensor::argsort(int64_t dim, bool descending) const {
+  return lacuna::argsort(*this, dim, descending);
 }
 
 }  // namespace lacuna

@@ -1,10 +1,13 @@
 #include "lacuna/autograd/ops/reductions.h"
 
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/join.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/reduced_shape.h"
 #include "lacuna/autograd/ops/sparse_reductions.h"
@@ -36,6 +39,7 @@ Tensor sum_over(const char* op, const Tensor& x, const ReducedShape& shape, int6
 
 Tensor extreme(const char* op, Fold fold, const Tensor& x, IntArrayRef dims, bool keepdim) {
   const ReducedShape shape(op, x, dims, keepdim);
+  if (x.is_sparse()) return extreme_with_zeros(op, x, shape, fold);
   const DenseTensor best =
       dense::cast(dense::reduce(op, fold, x.dense(op), shape.dims()), x.dtype());
   const auto derivative = [shape](Grad g, Saved x_, Saved y) {
@@ -43,6 +47,27 @@ Tensor extreme(const char* op, Fold fold, const Tensor& x, IntArrayRef dims, boo
     return ties * (g.reshape(shape.kept()) / ties.sum(shape.dims(), true));
   };
   return record(op, dense::reshape(best, shape.result()), wrt(x, derivative, x, kResult));
+}
+
+Tensor running_sums(const Tensor& x, int64_t dim, bool reversed) {
+  const DenseTensor sums = dense::running_sums(x.dense("cumsum"), dim, reversed);
+  return record("cumsum", x.is_floating_point() ? dense::cast(sums, x.dtype()) : sums,
+                wrt(x, [=](Grad g) { return running_sums(g, dim, !reversed); }));
+}
+
+// Multiplying halves together needs no division to differentiate, so zeros are no special case.
+Tensor product_along(Tensor x, int64_t dim) {
+  if (x.size(dim) == 0) return x.sum(dim, true) + 1;
+  while (x.size(dim) > 1) {
+    const int64_t half = x.size(dim) / 2;
+    const std::vector<Tensor> parts = x.split_with_sizes({half, half, x.size(dim) % 2}, dim);
+    x = parts[2].size(dim) == 0 ? parts[0] * parts[1] : cat({parts[0] * parts[1], parts[2]}, dim);
+  }
+  return x;
+}
+
+Tensor count_nonzero(std::string_view op, const Tensor& x, const ReducedShape& shape) {
+  return shaped(constant(op, x).to(kBool).sum(shape.dims()), shape.result());
 }
 
 }  // namespace
@@ -63,6 +88,27 @@ Tensor amax(const Tensor& x, IntArrayRef dims, bool keepdim) {
 
 Tensor amin(const Tensor& x, IntArrayRef dims, bool keepdim) {
   return extreme("amin", Fold::kMin, x, dims, keepdim);
+}
+
+Tensor any(const Tensor& x, IntArrayRef dims, bool keepdim) {
+  return count_nonzero("any", x, ReducedShape("any", x, dims, keepdim)) > 0;
+}
+
+Tensor all(const Tensor& x, IntArrayRef dims, bool keepdim) {
+  const ReducedShape shape("all", x, dims, keepdim);
+  return count_nonzero("all", x, shape) == shape.count();
+}
+
+Tensor prod(const Tensor& x, IntArrayRef dims, bool keepdim) {
+  const ReducedShape shape("prod", x, dims, keepdim);
+  Tensor result = x.to(compute_dtype(x.dense("prod").dtype()));
+  if (shape.count() == 1) result = result.clone();
+  for (const int64_t dim : shape.dims()) result = product_along(result, dim);
+  return shaped(x.is_floating_point() ? result.to(x.dtype()) : result, shape.result());
+}
+
+Tensor cumsum(const Tensor& x, int64_t dim) {
+  return running_sums(x, wrap_dim("cumsum", dim, x.dense("cumsum").dim()), /*reversed=*/false);
 }
 
 Tensor sum_to_size(const Tensor& x, IntArrayRef sizes) {
@@ -102,5 +148,16 @@ Tensor Tensor::amax(IntArrayRef dims, bool keepdim) const {
 Tensor Tensor::amin(IntArrayRef dims, bool keepdim) const {
   return lacuna::amin(*this, dims, keepdim);
 }
+
+Tensor Tensor::any(IntArrayRef dims, bool keepdim) const {
+  return lacuna::any(*this, dims, keepdim);
+}
+Tensor Tensor::all(IntArrayRef dims, bool keepdim) const {
+  return lacuna::all(*this, dims, keepdim);
+}
+Tensor Tensor::prod(IntArrayRef dims, bool keepdim) const {
+  return lacuna::prod(*this, dims, keepdim);
+}
+Tensor Tensor::cumsum(int64_t dim) const { return lacuna::cumsum(*this, dim); }
 
 }  // namespace lacuna

@@ -12,9 +12,19 @@ namespace lacuna {
 Tensor sum(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
 Tensor mean(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
 
-/// NaN wins, and ties share the gradient evenly.
+/// NaN wins, and ties share the gradient evenly; the share of an unstored zero is lost.
 Tensor amax(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
 Tensor amin(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
+
+/// Whether any or all elements are not zero.
+Tensor any(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
+Tensor all(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
+
+/// Of dense tensors. Its derivatives are exact where elements are zero.
+Tensor prod(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
+
+/// Running sums of a dense tensor. Integers and Bool give Long.
+Tensor cumsum(const Tensor& x, int64_t dim);
 
 /// Sums down to sizes that broadcast to those of `x`: the adjoint of expand.
 Tensor sum_to_size(const Tensor& x, IntArrayRef sizes);

@@ -1,9 +1,12 @@
 #include "lacuna/autograd/ops/sparse.h"
 
 #include <string>
+#include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/sparse_structure.h"
 #include "lacuna/autograd/record.h"
@@ -142,6 +145,24 @@ Tensor sparse_csc_tensor(const Tensor& ccol_indices, const Tensor& row_indices,
                            sizes, options);
 }
 
+Tensor sparse_eye(int64_t n, const TensorOptions& options) {
+  checked_numel("sparse_eye", {n, n});
+  return sparse_diag(ones(n, options.requires_grad(false))).requires_grad_(options.requires_grad());
+}
+
+Tensor sparse_diag(const Tensor& diagonal) {
+  check_dim("sparse_diag", "the diagonal", diagonal, 1);
+  const int64_t n = diagonal.dense("sparse_diag").numel();
+  checked_numel("sparse_diag", {n, n});
+  const DenseTensor places = dense::arange(n, 0, 1, dense::index_dtype(n), diagonal.device());
+  return assemble({n, n}, {places, places}, diagonal, kSparse);
+}
+
+Tensor prune(const Tensor& x, double threshold) {
+  const Tensor small = Tensor(x.sparse("prune").values()).abs() <= threshold;
+  return keep_entries(x, ~(small.dim() > 1 ? small.flatten(1).all(1) : small));
+}
+
 int64_t Tensor::nnz() const { return sparse("nnz").sparsity().nnz(); }
 
 int64_t Tensor::sparse_dim() const { return is_sparse() ? sparse("").sparsity().dim() : 0; }
@@ -216,5 +237,7 @@ Tensor Tensor::sparse_mask(const Tensor& mask) const {
   return engine::project(is_sparse() ? with_sparse_dim(kOp, *this, sparsity.dim()) : *this,
                          sparsity);
 }
+
+Tensor Tensor::prune(double threshold) const { return lacuna::prune(*this, threshold); }
 
 }  // namespace lacuna

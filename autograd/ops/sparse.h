@@ -24,4 +24,13 @@ Tensor sparse_csc_tensor(const Tensor& ccol_indices, const Tensor& row_indices,
                          const Tensor& values, IntArrayRef sizes,
                          const TensorOptions& options = {});
 
+/// The n × n identity, and the square matrix with a dense vector on its diagonal, zeros included.
+/// Both are COO.
+Tensor sparse_eye(int64_t n, const TensorOptions& options = {});
+Tensor sparse_diag(const Tensor& diagonal);
+
+/// Drops the entries whose magnitudes are all at most `threshold`. That choice is a constant to the
+/// gradient.
+Tensor prune(const Tensor& x, double threshold = 0);
+
 }  // namespace lacuna

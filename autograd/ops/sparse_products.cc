@@ -2,6 +2,7 @@
 
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/matmul.h"
 #include "lacuna/autograd/ops/sparse_reductions.h"
 #include "lacuna/autograd/ops/sparse_structure.h"
 
@@ -13,10 +14,47 @@ Tensor per_row(const Tensor& numbers, const Tensor& x) {
   return numbers.reshape(concat(numbers.numel(), Dims(x.dim() - 1, 1)));
 }
 
-// The rows of a sparse gradient count as a matrix too.
-Tensor with_matrix_entries(std::string_view op, const Tensor& x) {
-  check_dim(op, "a sparse operand", x, 2);
-  return with_sparse_dim(op, x, 2);
+// Dense dimensions, such as those of a sparse gradient's rows, are matrices' dimensions too.
+Tensor with_only_sparse_dims(const Tensor& x) {
+  return x.is_sparse() ? with_sparse_dim("matmul", x, x.dim()) : x;
+}
+
+Tensor multiply_matrices(const Tensor& a, const Tensor& b) {
+  const Dims sizes = {a.size(0), b.size(1)};
+  checked_numel("matmul", sizes);
+  if (a.layout() == kSparseCsc) return multiply_matrices(to_layout(b, kSparseCsc).t(), a.t()).t();
+  const Tensor right = to_layout(b, kSparseCsr);
+  const auto patterns = sparse::multiply_patterns(a.sparse("matmul").sparsity().pattern(),
+                                                  right.sparse("matmul").sparsity().pattern());
+  return make_sparse({patterns.result, a.layout()}, spgemm(patterns, a.values(), right.values()));
+}
+
+// A COO batch of matrices as one matrix that has them along its diagonal.
+Tensor block_diagonal(const Tensor& x) {
+  const Sparsity& sparsity = x.sparse("matmul").sparsity();
+  const Dims sizes = {x.size(0) * x.size(1), x.size(0) * x.size(2)};
+  checked_numel("matmul", sizes);
+  const auto across_blocks = [&](int64_t dim) {
+    return ravel({x.size(0), x.size(dim)}, {sparsity.coordinate(0), sparsity.coordinate(dim)});
+  };
+  return make_sparse(
+      {Pattern::from_coordinates(sizes, {across_blocks(1), across_blocks(2)}).first, kSparse},
+      x.values());
+}
+
+// Both have two or more dimensions, and `a` is sparse.
+Tensor multiply_batches(const Tensor& a, const Tensor& b) {
+  const IntArrayRef rows = a.sizes().slice(0, a.dim() - 1);
+  if (b.dim() == 2)
+    return shaped(matmul(a.reshape({product(rows), a.size(-1)}), b), concat(rows, b.size(1)));
+  const Dims batch =
+      broadcast_sizes("matmul", a.sizes().slice(0, a.dim() - 2), b.sizes().slice(0, b.dim() - 2));
+  const auto broadcast = [&](const Tensor& x) {
+    return x.expand(concat(batch, x.sizes().slice(x.dim() - 2)));
+  };
+  const Tensor left = broadcast(a).reshape({product(batch), a.size(-2), a.size(-1)});
+  const Tensor right = broadcast(b).reshape({product(batch) * b.size(-2), b.size(-1)});
+  return shaped(matmul(block_diagonal(left), right), concat(batch, {a.size(-2), b.size(-1)}));
 }
 
 // Multiplies dimension `dim` of `x`, and leaves the result there.
@@ -53,15 +91,25 @@ Tensor reduce_rows(std::string_view op, const sparse::Matrix& matrix, const Tens
   return put_distinct(reduce_groups(rows, terms, reduce), rows.keys(), matrix.rows());
 }
 
-Tensor sparse_matmul(std::string_view op, const Tensor& a, const Tensor& b) {
-  if (a.is_sparse() && b.is_sparse()) {
-    fail(op,
-         "the product of two sparse tensors is not implemented; make one dense with to_dense()");
+Tensor sparse_matmul(const Tensor& left, const Tensor& right) {
+  const Tensor a = with_only_sparse_dims(left);
+  const Tensor b = with_only_sparse_dims(right);
+  if (a.is_sparse() && a.dim() == 2 && !b.is_sparse()) {
+    return multiply_along(as_matrix("matmul", a), a.values(), b, b.dim() == 1 ? 0 : b.dim() - 2);
   }
-  const Tensor s = with_matrix_entries(op, a.is_sparse() ? a : b);
-  const sparse::Matrix matrix = as_matrix(op, s);
-  if (a.is_sparse()) return multiply_along(matrix, s.values(), b, b.dim() == 1 ? 0 : b.dim() - 2);
-  return multiply_along(matrix.t(), s.values(), a, a.dim() - 1);
+  if (b.is_sparse() && b.dim() == 2 && !a.is_sparse()) {
+    return multiply_along(as_matrix("matmul", b).t(), b.values(), a, a.dim() - 1);
+  }
+  if (a.dim() == 1 || b.dim() == 1) {
+    const Tensor y =
+        a.dim() == 1 ? sparse_matmul(a.unsqueeze(0), b) : sparse_matmul(a, b.unsqueeze(1));
+    Dims sizes = y.sizes().dims();
+    sizes.erase(sizes.size() - (a.dim() == 1 && b.dim() > 1 ? 2 : 1));
+    return shaped(y, sizes);
+  }
+  if (!a.is_sparse())
+    return sparse_matmul(b.transpose(-2, -1), a.transpose(-2, -1)).transpose(-2, -1).clone();
+  return a.dim() == 2 && b.dim() == 2 ? multiply_matrices(a, b) : multiply_batches(a, b);
 }
 
 }  // namespace lacuna::ops

@@ -23,6 +23,6 @@ Tensor reduce_rows(std::string_view op, const sparse::Matrix& matrix, const Tens
                    const Tensor& x, Reduce reduce, RowGradient gradient);
 
 /// A product whose inner sizes agree, and of which an operand is sparse.
-Tensor sparse_matmul(std::string_view op, const Tensor& a, const Tensor& b);
+Tensor sparse_matmul(const Tensor& left, const Tensor& right);
 
 }  // namespace lacuna::ops

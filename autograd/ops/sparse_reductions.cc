@@ -1,10 +1,17 @@
 #include "lacuna/autograd/ops/sparse_reductions.h"
 
 #include <algorithm>
+#include <string_view>
 
 #include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/ops/sparse_structure.h"
+#include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/rows.h"
 
 namespace lacuna::ops {
 namespace {
@@ -44,6 +51,27 @@ Tensor reduce_groups(const Groups& groups, const Tensor& x, Reduce reduce) {
   return (sum_groups(groups, x.to(compute_dtype(x.dtype()))) / counts).to(x.dtype());
 }
 
+// Neighbours are multiplied in pairs until one is left, which needs no division to differentiate.
+Tensor multiply_groups(const Groups& groups, const Tensor& x) {
+  constexpr std::string_view kOp = "scatter_reduce";
+  Tensor factors = take_distinct(x, groups.order());
+  if (!groups.offsets().defined()) return factors;
+  const Tensor starts = spread(groups.sorted(), Tensor(groups.offsets()).slice(0, 0, -1));
+  DenseTensor ranks = (arange(groups.members(), x.device()) - starts).dense(kOp);
+  while (factors.size(0) > groups.size()) {
+    const auto [halves, is_second] = dense::unravel(ranks, 2, groups.members());
+    const Tensor is_first = Tensor(is_second) == 0;
+    const DenseTensor firsts = dense::true_positions(is_first.dense(kOp));
+    const DenseTensor seconds = dense::true_positions((~is_first).dense(kOp));
+    const DenseTensor pairs = (Tensor(dense::count_below(firsts, seconds)) - 1).dense(kOp);
+    const Tensor kept = take_distinct(factors, firsts);
+    factors =
+        replace_rows(kept, pairs, take_distinct(kept, pairs) * take_distinct(factors, seconds));
+    ranks = dense::take_rows(halves, firsts);
+  }
+  return factors;
+}
+
 Tensor reduce_entries(const Tensor& x, const ReducedShape& shape, Reduce reduce) {
   const int64_t sparse_dim = x.sparse_dim();
   Dims value_dims;
@@ -60,6 +88,29 @@ Tensor reduce_entries(const Tensor& x, const ReducedShape& shape, Reduce reduce)
   const int64_t rows = product(IntArrayRef(shape.kept()).slice(0, sparse_dim));
   return shaped(put_distinct(reduce_groups(groups, values, reduce), groups.keys(), rows),
                 shape.result());
+}
+
+Tensor extreme_with_zeros(const char* op, const Tensor& x, const ReducedShape& shape, Fold fold) {
+  if (shape.count() == 0) {
+    fail(op, "there is nothing to choose from along an empty dimension of shape ", x.sizes());
+  }
+  const auto count_unstored = [shape](const Tensor& s) {
+    return shape.count() - ones_like(s, kBool).sum(shape.dims(), true);
+  };
+  const bool is_max = fold == Fold::kMax;
+  const Tensor stored =
+      reduce_entries(constant(op, x), shape, is_max ? Reduce::kMax : Reduce::kMin);
+  const Tensor zero = x.new_zeros({});
+  const Tensor best = where(count_unstored(x).reshape(stored.sizes()) == 0, stored,
+                            is_max ? stored.maximum(zero) : stored.minimum(zero));
+
+  const auto derivative = [shape, count_unstored](Grad g, Saved s, Saved y) {
+    const Tensor kept = y.reshape(shape.kept());
+    const Tensor ties = s.with_values(s.values() == at_entries_of(s, kept));
+    return ties * (g.reshape(shape.kept()) /
+                   (ties.sum(shape.dims(), true) + (kept == 0) * count_unstored(s)));
+  };
+  return record(op, best.dense(op), wrt(x, derivative, x, kResult));
 }
 
 }  // namespace lacuna::ops

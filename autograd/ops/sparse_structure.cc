@@ -1,13 +1,17 @@
 #include "lacuna/autograd/ops/sparse_structure.h"
 
 #include <algorithm>
+#include <vector>
 
+#include "lacuna/autograd/ops/join.h"
 #include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
 #include "lacuna/tensor/ops/map.h"
 #include "lacuna/tensor/ops/rows.h"
 #include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/support/integers.h"
 
 namespace lacuna::ops {
 namespace {
@@ -20,6 +24,20 @@ Tensor with_leading_dims(const Tensor& x, int64_t count) {
   Coordinates coordinates(count, dense::zeros(x.nnz(), kInt, x.device()));
   for (const DenseTensor& each : sparsity_of(x).coordinates()) coordinates.push_back(each);
   return assemble(concat(Dims(count, 1), sparsity_of(x).sizes()), coordinates, x.values(), kSparse);
+}
+
+// How many of the new sizes are sparse after a reshape: as many as can be, or as leaves the dense
+// dimensions alone.
+int64_t sparse_dim_after_reshape(const Tensor& x, IntArrayRef sizes) {
+  const auto fits = [&](int64_t count) {
+    return count >= 1 &&
+           product(sizes.slice(0, count)) == product(x.sizes().slice(0, x.sparse_dim())) &&
+           product(sizes.slice(count)) == product(x.sizes().slice(x.sparse_dim()));
+  };
+  if (fits(std::ssize(sizes) - x.dense_dim())) return std::ssize(sizes) - x.dense_dim();
+  int64_t count = std::ssize(sizes);
+  while (count > 0 && !fits(count)) --count;
+  return count;
 }
 
 }  // namespace
@@ -120,6 +138,67 @@ Tensor at_entries_of(const Tensor& sparse, const Tensor& x) {
   const Tensor rows =
       x.reshape(concat(product(varying_sizes), IntArrayRef(sizes).slice(sparsity.dim())));
   return varying.empty() ? rows : take(rows, ravel(varying_sizes, varying));
+}
+
+Tensor keep_entries(const Tensor& x, const Tensor& keep) {
+  const Sparsity& sparsity = sparsity_of(x);
+  const DenseTensor entries = dense::true_positions(keep.dense("sparse"));
+  if (entries.numel() == x.nnz()) return x.clone();
+  return make_sparse({sparsity.pattern().subset(entries), x.layout()},
+                     take_distinct(x.values(), entries));
+}
+
+Tensor reshape_sparse(const Tensor& x, IntArrayRef sizes) {
+  if (x.sizes() == sizes) return x.with_values(x.values());
+  if (sizes.empty()) return x.to_dense().reshape({});
+  const int64_t sparse_dim = sparse_dim_after_reshape(x, sizes);
+  if (sparse_dim == 0 && x.numel() == 0) {
+    const Pattern none = Pattern::from_keys(sizes, dense::zeros(0, kInt, x.device()));
+    return to_layout(make_sparse({none, kSparse}, x.values().reshape(0)),
+                     layout_like(x, none.dim()));
+  }
+  if (sparse_dim == 0) return reshape_sparse(with_sparse_dim("reshape", x, x.dim()), sizes);
+
+  const Tensor by_row = to_layout(x, kSparse);
+  const Pattern pattern =
+      Pattern::from_keys(sizes.slice(0, sparse_dim), sparsity_of(by_row).positions());
+  const Tensor values = by_row.values().reshape(concat(x.nnz(), sizes.slice(sparse_dim)));
+  return to_layout(make_sparse({pattern, kSparse}, values), layout_like(x, sparse_dim));
+}
+
+Tensor cat_sparse(std::string_view op, const std::vector<Tensor>& tensors, int64_t dim) {
+  const Tensor& first = tensors.front();
+  dim = existing_dim(op, dim, first.value(op).sizes());
+  Dims sizes = first.sizes().dims();
+  int64_t sparse_dim = dim + 1;
+  int64_t length = 0;
+  for (const Tensor& x : tensors) {
+    if (!x.value(op).sparse())
+      fail(op, "dense and sparse tensors cannot be joined; use to_sparse() or to_dense()");
+    dense::extend_along(op, sizes, x.sizes(), dim, length);
+    check_same_device(op, first.device(), x.device());
+    sparse_dim = larger(sparse_dim, x.sparse_dim());
+  }
+  sizes[dim] = length;
+  checked_numel(op, sizes);
+
+  std::vector<Tensor> values;
+  std::vector<std::vector<DenseTensor>> places(sparse_dim);
+  int64_t start = 0;
+  for (const Tensor& x : tensors) {
+    const Tensor part = with_sparse_dim(op, x, sparse_dim);
+    values.push_back(part.values());
+    for (int64_t d = 0; d < sparse_dim; ++d) places[d].push_back(sparsity_of(part).coordinate(d));
+    DenseTensor& along = places[dim].back();
+    along = dense::map<fn::Add>(op, dense::cast(along, dense::index_dtype(length)),
+                                dense::number(start));
+    start += x.size(dim);
+  }
+  Coordinates coordinates;
+  for (const std::vector<DenseTensor>& parts : places)
+    coordinates.push_back(dense::cat(op, parts, 0));
+  return assemble(IntArrayRef(sizes).slice(0, sparse_dim), coordinates, cat(values),
+                  layout_like(first, sparse_dim));
 }
 
 }  // namespace lacuna::ops

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "lacuna/autograd/tensor.h"
 #include "lacuna/sparse/entry_list.h"
@@ -30,5 +31,19 @@ Tensor take_sparse(const Tensor& x, int64_t dim, const DenseTensor& index);
 /// A dense tensor, which broadcasts to the shape of a sparse one, at that one's entries. The result
 /// broadcasts to the shape of the values.
 Tensor at_entries_of(const Tensor& sparse, const Tensor& x);
+
+/// The entries for which a Bool vector holds. If that is all of them, the pattern is shared.
+Tensor keep_entries(const Tensor& x, const Tensor& keep);
+
+/// The layout of `x` if that can have so many sparse dimensions, else COO.
+inline Layout layout_like(const Tensor& x, int64_t sparse_dim) {
+  return sparse_dim == 2 ? x.layout() : kSparse;
+}
+
+/// Dense dimensions stay dense where the new shape ends with as many elements.
+Tensor reshape_sparse(const Tensor& x, IntArrayRef sizes);
+
+/// Unlike the others, this checks its arguments.
+Tensor cat_sparse(std::string_view op, const std::vector<Tensor>& tensors, int64_t dim);
 
 }  // namespace lacuna::ops

@@ -1,11 +1,22 @@
 #include "lacuna/autograd/ops/unary.h"
 
+#include <numbers>
+#include <optional>
+#include <utility>
+
 #include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/unary_op.h"
 
 namespace lacuna {
 
 using namespace ops;
+
+namespace {
+
+constexpr auto kFlat = [](Grad g) { return g.new_zeros(g.sizes()); };
+
+}  // namespace
 
 Tensor neg(const Tensor& input) {
   if (input.value("neg").stored().dtype() == kBool) fail("neg", "use logical_not for Bool tensors");
@@ -17,10 +28,7 @@ Tensor abs(const Tensor& input) {
   return unary<fn::Abs, Uses::kInput>("abs", input, [](Grad g, Saved x) { return g * sign(x); });
 }
 
-Tensor sign(const Tensor& input) {
-  return unary<fn::Sign, Uses::kNothing>("sign", input,
-                                         [](Grad g) { return g.new_zeros(g.sizes()); });
-}
+Tensor sign(const Tensor& input) { return unary<fn::Sign, Uses::kNothing>("sign", input, kFlat); }
 
 Tensor square(const Tensor& input) {
   return unary<fn::Square, Uses::kInput>("square", input, [](Grad g, Saved x) {
@@ -53,6 +61,53 @@ Tensor cos(const Tensor& input) {
   return unary<fn::Cos, Uses::kInput>("cos", input, [](Grad g, Saved x) { return g * -sin(x); });
 }
 
+Tensor expm1(const Tensor& input) {
+  return unary<fn::Expm1, Uses::kOutput>("expm1", input,
+                                         [](Grad g, Saved y) { return g * (y + 1); });
+}
+
+Tensor log1p(const Tensor& input) {
+  return unary<fn::Log1p, Uses::kInput>("log1p", input,
+                                        [](Grad g, Saved x) { return g / (x + 1); });
+}
+
+Tensor erf(const Tensor& input) {
+  return unary<fn::Erf, Uses::kInput>("erf", input, [](Grad g, Saved x) {
+    return g * (2 * std::numbers::inv_sqrtpi) * exp(-square(x));
+  });
+}
+
+Tensor reciprocal(const Tensor& input) { return 1 / input; }
+
+Tensor floor(const Tensor& input) {
+  if (input.defined() && !input.is_floating_point()) return input.clone();
+  return unary<fn::Floor, Uses::kNothing>("floor", input, kFlat);
+}
+
+Tensor ceil(const Tensor& input) {
+  if (input.defined() && !input.is_floating_point()) return input.clone();
+  return unary<fn::Ceil, Uses::kNothing>("ceil", input, kFlat);
+}
+
+Tensor clamp(const Tensor& input, std::optional<Scalar> min, std::optional<Scalar> max) {
+  if (!min && !max) fail("clamp", "at least one of min and max must be given");
+  if (input.is_sparse()) {
+    if (fn::Clamp::apply(0.0, min.value_or(0).to<double>(), max.value_or(HUGE_VAL).to<double>()) !=
+        0) {
+      fail_would_fill("clamp", input);
+    }
+    return input.with_values(clamp(input.values(), min, max));
+  }
+  const Operand low = min ? *min : *max;
+  const Operand high = max ? *max : *min;
+  DenseTensor y = !max ? map<fn::Maximum>("clamp", input, *low)
+                       : map<fn::Clamp>("clamp", input, min ? *low : input, *high);
+  const auto derivative = [](Grad g, Saved x, Saved y_) {
+    return fused<fn::WhereEqual>([&] { return where(x == y_, g, 0); }, g, x, y_);
+  };
+  return record("clamp", std::move(y), wrt(input, derivative, input, kResult));
+}
+
 Tensor Tensor::neg() const { return lacuna::neg(*this); }
 Tensor Tensor::abs() const { return lacuna::abs(*this); }
 Tensor Tensor::sign() const { return lacuna::sign(*this); }
@@ -63,5 +118,17 @@ Tensor Tensor::exp() const { return lacuna::exp(*this); }
 Tensor Tensor::log() const { return lacuna::log(*this); }
 Tensor Tensor::sin() const { return lacuna::sin(*this); }
 Tensor Tensor::cos() const { return lacuna::cos(*this); }
+
+Tensor Tensor::expm1() const { return lacuna::expm1(*this); }
+Tensor Tensor::log1p() const { return lacuna::log1p(*this); }
+Tensor Tensor::erf() const { return lacuna::erf(*this); }
+Tensor Tensor::reciprocal() const { return lacuna::reciprocal(*this); }
+Tensor Tensor::floor() const { return lacuna::floor(*this); }
+Tensor Tensor::ceil() const { return lacuna::ceil(*this); }
+Tensor Tensor::clamp(std::optional<Scalar> min, std::optional<Scalar> max) const {
+  return lacuna::clamp(*this, min, max);
+}
+Tensor Tensor::clamp_min(Scalar min) const { return lacuna::clamp_min(*this, min); }
+Tensor Tensor::clamp_max(Scalar max) const { return lacuna::clamp_max(*this, max); }
 
 }  // namespace lacuna

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/record.h"
@@ -10,19 +11,20 @@ namespace lacuna::ops {
 /// What the derivative of a function of one tensor is written in, beside the gradient.
 enum class Uses : uint8_t { kNothing, kInput, kOutput };
 
-/// The functor F of each element. It takes a sparse tensor if it keeps zero.
-template <class F, Uses kUses, class Derivative>
-Tensor unary(Op op, const Tensor& x, Derivative derivative) {
+/// The functor F of each element, and of any settings. It takes a sparse tensor if it keeps zero.
+template <class F, Uses kUses, class Derivative, std::same_as<double>... Settings>
+Tensor unary(Op op, const Tensor& x, Derivative derivative, Settings... settings) {
   if (x.is_sparse()) {
-    if (F::apply(0.0) != 0) fail_would_fill(op.name, x);
-    return x.with_values(unary<F, kUses>(op, x.values(), derivative));
+    if (F::apply(0.0, settings...) != 0) fail_would_fill(op.name, x);
+    return x.with_values(unary<F, kUses>(op, x.values(), derivative, settings...));
   }
+  DenseTensor y = map<F>(op.name, x, *Operand(settings)...);
   if constexpr (kUses == Uses::kNothing) {
-    return record(op, map<F>(op.name, x), wrt(x, derivative));
+    return record(op, std::move(y), wrt(x, derivative));
   } else if constexpr (kUses == Uses::kInput) {
-    return record(op, map<F>(op.name, x), wrt(x, derivative, x));
+    return record(op, std::move(y), wrt(x, derivative, x));
   } else {
-    return record(op, map<F>(op.name, x), wrt(x, derivative, kResult));
+    return record(op, std::move(y), wrt(x, derivative, kResult));
   }
 }
 

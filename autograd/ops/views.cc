@@ -25,6 +25,7 @@ Tensor record_view(const char* op, DenseTensor view, const Tensor& x, Derivative
 }
 
 Tensor reshape_to(const char* op, const Tensor& x, IntArrayRef sizes) {
+  if (x.is_sparse()) return reshape_sparse(x, sizes);
   return record_view(op, dense::reshape(x.dense(op), sizes), x,
                      [from = x.sizes().dims()](Grad g) { return g.reshape(from); });
 }
@@ -63,7 +64,7 @@ Tensor take_range(const char* op, const Tensor& x, Range range) {
 }  // namespace
 
 Tensor reshape(const Tensor& x, IntArrayRef sizes) {
-  return reshape_to("reshape", x, dense::infer_sizes("reshape", x.dense("reshape").sizes(), sizes));
+  return reshape_to("reshape", x, dense::infer_sizes("reshape", x.value("reshape").sizes(), sizes));
 }
 
 Tensor Tensor::view(IntArrayRef sizes) const {
@@ -173,7 +174,7 @@ Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::op
 }
 
 Tensor select(const Tensor& x, int64_t dim, int64_t index) {
-  dim = existing_dim("select", dim, x.dense("select").sizes());
+  dim = existing_dim("select", dim, x.value("select").sizes());
   const int64_t size = x.size(dim);
   if (index < -size || index >= size) {
     fail("select", "index ", index, " is out of range for dimension ", dim, " of shape ",

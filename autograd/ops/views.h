@@ -11,6 +11,7 @@
 namespace lacuna {
 
 /// A view if the strides allow one, else a copy; Tensor::view throws instead. One size may be -1.
+/// A sparse tensor keeps its layout if that can have the new shape, and becomes COO otherwise.
 Tensor reshape(const Tensor& x, IntArrayRef sizes);
 Tensor flatten(const Tensor& x, int64_t start_dim = 0, int64_t end_dim = -1);
 Tensor squeeze(const Tensor& x);
@@ -26,7 +27,7 @@ Tensor t(const Tensor& x);
 /// Tensor::expand. A size of -1 keeps that dimension. A sparse tensor gets copies of its entries.
 Tensor broadcast_to(const Tensor& x, IntArrayRef sizes);
 
-/// `narrow` and `slice` of a sparse tensor are copies.
+/// Of a sparse tensor, these are copies.
 Tensor narrow(const Tensor& x, int64_t dim, int64_t start, int64_t length);
 Tensor slice(const Tensor& x, int64_t dim = 0, std::optional<int64_t> start = std::nullopt,
              std::optional<int64_t> end = std::nullopt, int64_t step = 1);

@@ -1,3 +1,7 @@
+#include <functional>
+#include <memory>
+#include <vector>
+
 #include "benchmarks/side.h"
 
 namespace bench {
@@ -41,7 +45,7 @@ struct ExpertProduct : torch::autograd::Function<ExpertProduct> {
   }
 
   static variable_list backward(AutogradContext* ctx, variable_list grads) {
-    const auto& graph = *reinterpret_cast<const Expert*>(ctx->saved_data["graph"].toInt());
+    const auto& graph = *std::bit_cast<const Expert*>(ctx->saved_data["graph"].toInt());
     const variable_list saved = ctx->get_saved_variables();
     const Tensor g = grads[0].contiguous();
     const bool learned = ctx->needs_input_grad(0);

@@ -22,7 +22,8 @@ Interactions generate() {
 
 Interactions read(const std::string& folder) {
   const auto read_file = [&](const std::string& path) {
-    lc::Tensor matrix = lc::ones_like(lc::io::read_matrix_market(path).to_sparse(), lc::kFloat);
+    const lc::Tensor matrix =
+        lc::ones_like(lc::io::read_matrix_market(path).to_sparse(), lc::kFloat);
     if (matrix.nnz() == 0) throw std::runtime_error(path + " has no entries");
     return matrix.to(lc::default_device());
   };

@@ -33,11 +33,15 @@ std::string describe(lacuna::Device device) {
 }
 
 void print_help(const Program& program) {
-  std::cout << "usage: " << program.name << " [--data DIR] [--device D] [--seed N] [--epochs N]\n\n"
-            << program.summary << "\n\n"
-            << "  --data DIR   a folder with " << program.data_files << "\n"
-            << "               (default: generated data)\n"
-            << "  --device D   cpu, cuda or cuda:N (default: cpu)\n"
+  std::cout << "usage: " << program.name << " [FLAGS]\n\n" << program.summary << "\n\n";
+  if (!program.data_files.empty()) {
+    std::cout << "  --data DIR   a folder with " << program.data_files << "\n"
+              << "               (default: generated data)\n";
+  }
+  if (!program.default_out.empty()) {
+    std::cout << "  --out FILE   where the picture goes (default: " << program.default_out << ")\n";
+  }
+  std::cout << "  --device D   cpu, cuda or cuda:N (default: cpu)\n"
             << "  --seed N     of all random numbers (default: 0)\n"
             << "  --epochs N   passes over the training data (default: " << program.default_epochs
             << ")\n";
@@ -46,15 +50,18 @@ void print_help(const Program& program) {
 }  // namespace
 
 int Program::run(int argc, char** argv) const try {
-  constexpr std::array<option, 6> kOptions = {{{"data", required_argument, nullptr, 'd'},
+  constexpr std::array<option, 7> kOptions = {{{"out", required_argument, nullptr, 'o'},
+                                               {"data", required_argument, nullptr, 'd'},
                                                {"device", required_argument, nullptr, 'v'},
                                                {"seed", required_argument, nullptr, 's'},
                                                {"epochs", required_argument, nullptr, 'e'},
                                                {"help", no_argument, nullptr, 'h'}}};
-  Flags flags = {.data = "", .epochs = default_epochs};
+  Flags flags = {.data = "", .out = std::string(default_out), .epochs = default_epochs};
   for (int flag = 0; (flag = getopt_long(argc, argv, "h", kOptions.data(), nullptr)) != -1;) {
-    if (flag == '?') throw std::invalid_argument("those are not its flags");
+    if (flag == '?' || (flag == 'd' && data_files.empty()) || (flag == 'o' && default_out.empty()))
+      throw std::invalid_argument("those are not its flags");
     if (flag == 'd') flags.data = optarg;
+    if (flag == 'o') flags.out = optarg;
     if (flag == 'v') flags.device = optarg;
     if (flag == 's') flags.seed = parse_count("--seed", optarg);
     if (flag == 'e') flags.epochs = parse_count("--epochs", optarg);

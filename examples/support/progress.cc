@@ -26,9 +26,9 @@ void Progress::finish_epoch(double loss) {
     std::cout << "\r\033[K[" << std::string(filled, '#') << std::string(kBarWidth - filled, '.')
               << "] ";
   }
-  std::cout << "epoch " << finished_ << '/' << epochs_ << ", loss " << loss << ", "
-            << std::chrono::duration<double>(now - start_).count() << " s" << (is_last ? "\n" : "")
-            << std::flush;
+  std::cout << "epoch " << finished_ << '/' << epochs_ << ", loss " << std::defaultfloat << loss
+            << std::fixed << ", " << std::chrono::duration<double>(now - start_).count() << " s"
+            << (is_last ? "\n" : "") << std::flush;
 }
 
 }  // namespace examples

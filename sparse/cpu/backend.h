@@ -8,6 +8,10 @@ class CpuSparseBackend final : public SparseBackend {
  public:
   void spmm(const SpmmArgs& args) override;
   void sddmm(const SddmmArgs& args) override;
+  void sparse_sddmm(const SparseSddmmArgs& args) override;
+  void spgemm(const SpgemmArgs& args) override;
+  void solve_triangular(const TriangularSolveArgs& args) override;
+  dense::Segments multiply_patterns(const EntryList& a, const EntryList& b) override;
 };
 
 }  // namespace lacuna::cpu

@@ -1,10 +1,14 @@
 #include "lacuna/sparse/cuda/backend.h"
 
+#include <algorithm>
+#include <array>
+
 #include "lacuna/sparse/cuda/driver.h"
 #include "lacuna/sparse/cuda/kernels.h"
 #include "lacuna/sparse/entry_list.h"
 #include "lacuna/tensor/cuda/memory.h"
 #include "lacuna/tensor/launch.h"
+#include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
 
 // cuSPARSE takes the products of a pattern for which it has an algorithm that gives the same bits
@@ -15,6 +19,7 @@ namespace lacuna::cuda {
 namespace {
 
 using Routine = LibraryProduct::Routine;
+constexpr std::array kRoutineNames = {"spmv", "spmm", "sddmm"};
 
 // The only SpMM of cuSPARSE 12.6 that is deterministic is meant for column-major operands. From a
 // warp's width up, a row-major one suits our own kernel, whose warps read whole rows.
@@ -26,9 +31,12 @@ void launch(int64_t threads, const Body& body) {
 }
 
 // cuSPARSE needs one width for both index arrays, and has faults near the end of 32 bits.
+DType library_index(const EntryList& pattern) {
+  return dense::index_dtype(larger(pattern.count(), std::ranges::max(pattern.sizes())));
+}
+
 bool suits_library(const EntryList* pattern, DType dtype) {
-  if (!pattern || !is_floating_point(dtype)) return false;
-  return dense::index_dtype(larger(pattern->count(), std::ranges::max(pattern->sizes()))) == kInt;
+  return pattern && is_floating_point(dtype) && library_index(*pattern) == kInt;
 }
 
 // Declines a pattern that holds small indices in 64 bits.
@@ -58,11 +66,31 @@ bool try_library(Routine routine, const EntryList& pattern, int64_t width, Input
                                   .right = aligned_right.data()};
   const Stream stream = current_stream(pattern.device());
   pattern.plans().with_plan(
-      {static_cast<int>(routine), product.dtype, width, stream},
+      {kRoutineNames.at(static_cast<size_t>(routine)), product.dtype, width, stream},
       [&] { return sparse_driver().plan(product, stream.native_handle()); },
       [&](LibraryPlan& plan) { plan.run(product, stream.native_handle()); });
   return true;
 }
+
+// A pattern's arrays in one width.
+class CsrArrays {
+ public:
+  CsrArrays(const EntryList& pattern, DType index)
+      : pattern_(pattern),
+        offsets_(dense::cast(pattern.offsets(), index)),
+        columns_(dense::cast(pattern.coordinate(1), index)) {}
+
+  LibraryMatrix with_values(Input values) const {
+    const Launch launch("matmul", pattern_.device());
+    return {pattern_.sizes()[0],   pattern_.sizes()[1],   pattern_.count(),
+            launch.read(offsets_), launch.read(columns_), values};
+  }
+
+ private:
+  const EntryList& pattern_;
+  DenseTensor offsets_;
+  DenseTensor columns_;
+};
 
 }  // namespace
 
@@ -89,6 +117,36 @@ void CudaSparseBackend::sddmm(const SddmmArgs& args) {
   }
   visit_compute_dtype(args.out.dtype,
                       [&]<class T>(T) { launch(args.entries, SampleProduct<T>{args}); });
+}
+
+void CudaSparseBackend::sparse_sddmm(const SparseSddmmArgs& args) {
+  visit_compute_dtype(args.out.dtype,
+                      [&]<class T>(T) { launch(args.entries, SparseDot<T>{args}); });
+}
+
+// cuSPARSE's form of SpGEMM that reuses a pattern is deprecated, so it only finds the pattern.
+void CudaSparseBackend::spgemm(const SpgemmArgs& args) {
+  visit_compute_dtype(args.out.dtype,
+                      [&]<class T>(T) { launch(args.entries, MultiplyEntry<T>{args}); });
+}
+
+dense::Segments CudaSparseBackend::multiply_patterns(const EntryList& a, const EntryList& b) {
+  const DType index = promote_types(library_index(a), library_index(b));
+  const DenseTensor ones = dense::full(larger(a.count(), b.count()), 1, kFloat, a.device());
+  const Input values = Launch("matmul", a.device()).read(ones);
+  return sparse_driver().multiply_patterns(CsrArrays(a, index).with_values(values),
+                                           CsrArrays(b, index).with_values(values),
+                                           current_native_stream());
+}
+
+void CudaSparseBackend::solve_triangular(const TriangularSolveArgs& args) {
+  const EntryList& pattern = *args.pattern;
+  const Aligned values(args.values, pattern.count());
+  const Aligned right(args.right, pattern.sizes()[0] * args.width);
+  const DType dtype = args.out.dtype;
+  sparse_driver().solve_triangular(
+      CsrArrays(pattern, library_index(pattern)).with_values({values.data(), dtype}), args.upper,
+      {right.data(), dtype}, args.out, args.width, current_native_stream());
 }
 
 }  // namespace lacuna::cuda

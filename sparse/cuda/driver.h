@@ -4,6 +4,7 @@
 
 #include "lacuna/sparse/plan_cache.h"
 #include "lacuna/tensor/cuda/driver.h"
+#include "lacuna/tensor/ops/indices.h"
 
 namespace lacuna::cuda {
 
@@ -37,11 +38,27 @@ class LibraryPlan : public Plan {
   virtual void run(const LibraryProduct& product, NativeStream stream) = 0;
 };
 
+/// A canonical CSR matrix that has entries. Both index arrays have one dtype, and all are aligned.
+struct LibraryMatrix {
+  int64_t rows;
+  int64_t columns;
+  int64_t entries;
+  Input offsets;
+  Input column_array;
+  Input values;
+};
+
 /// The sparse half of Driver.
 class SparseDriver {
  public:
   virtual void launch(const SparseKernel& kernel, int64_t threads, NativeStream stream) = 0;
   virtual std::unique_ptr<LibraryPlan> plan(const LibraryProduct& product, NativeStream stream) = 0;
+
+  /// The pattern of a × b. The host waits for its size.
+  virtual dense::Segments multiply_patterns(const LibraryMatrix& a, const LibraryMatrix& b,
+                                            NativeStream stream) = 0;
+  virtual void solve_triangular(const LibraryMatrix& matrix, bool upper, Input right, Output out,
+                                int64_t width, NativeStream stream) = 0;
 
  protected:
   ~SparseDriver() = default;

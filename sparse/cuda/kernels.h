@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "lacuna/sparse/backend.h"
+#include "lacuna/sparse/sparse_dot.h"
 #include "lacuna/tensor/support/integers.h"
 
 // Bodies under the rules of tensor/cuda/kernels/kernel.h. A thread owns one element of the result,
@@ -91,12 +92,33 @@ struct SampleProduct {
   }
 };
 
+/// One entry of a product of two sparse matrices.
+template <class T>
+struct MultiplyEntry {
+  SpgemmArgs args;
+
+  LACUNA_PORTABLE void operator()(int64_t k) const {
+    const CsrInput& a = args.a;
+    const CsrInput& b = args.b;
+    const int64_t row = args.out_rows[k];
+    const int64_t column = args.out_columns[k];
+    args.out.as<T>()[k] =
+        fold_terms<fn::Sum, T>(a.offsets[row], a.offsets[row + 1], [&](int64_t p) {
+          const int64_t start = b.offsets[a.columns[p]];
+          const int64_t end = b.offsets[a.columns[p] + 1];
+          const int64_t q = seek_column(b, start, end - start, column);
+          return q < end && b.columns[q] == column ? a.values.as<T>()[p] * b.values.as<T>()[q]
+                                                   : T{0};
+        });
+  }
+};
+
 /// Any of the sparse kernels.
 struct SparseKernel {
   template <template <class> class... Bodies>
   using InEachType = std::variant<Bodies<float>..., Bodies<double>..., Bodies<int64_t>...>;
 
-  InEachType<FoldRuns, FoldRows, SampleProduct> body;
+  InEachType<FoldRuns, FoldRows, SampleProduct, SparseDot, MultiplyEntry> body;
 };
 
 }  // namespace lacuna::cuda

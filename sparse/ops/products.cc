@@ -60,6 +60,8 @@ DenseTensor fold_rows(Fold fold, const Rows& rows, const DenseTensor& weights,
   return dense::cast(out, x.dtype());
 }
 
+}  // namespace
+
 EntryList by_row(const Matrix& matrix) {
   return matrix.transposed ? matrix.entries.transposed() : matrix.entries;
 }
@@ -69,8 +71,6 @@ DenseTensor weights_by_row(const Matrix& matrix, const DenseTensor& weights) {
   const DenseTensor& order = matrix.row_groups().order();
   return order.defined() ? dense::take_rows(weights, order) : weights;
 }
-
-}  // namespace
 
 DenseTensor spmm(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x) {
   const EntryList entries = by_row(matrix);

@@ -26,6 +26,10 @@ struct Matrix {
   bool transposed = false;
 };
 
+/// A matrix's entries, and its weights, listed row by row.
+EntryList by_row(const Matrix& matrix);
+DenseTensor weights_by_row(const Matrix& matrix, const DenseTensor& weights);
+
 /// matrix × x. Undefined weights are ones.
 DenseTensor spmm(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x);
 

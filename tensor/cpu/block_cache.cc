@@ -86,6 +86,18 @@ void BlockCache::give(void* block, SizeClass size) noexcept {
   shrink_idle_to(idle_limit_);
 }
 
+MemoryStats BlockCache::stats() {
+  const std::scoped_lock lock(mutex_);
+  return {static_cast<int64_t>(in_use_), static_cast<int64_t>(most_in_use_),
+          static_cast<int64_t>(idle_)};
+}
+
+void BlockCache::release_idle(bool forget_peak) {
+  const std::scoped_lock lock(mutex_);
+  shrink_idle_to(0);
+  if (forget_peak) most_in_use_ = in_use_;
+}
+
 void BlockCache::shrink_idle_to(size_t bytes) noexcept {
   while (idle_ > bytes) {
     Shelf& stalest = *std::ranges::min_element(shelves_, {}, [](const Shelf& shelf) {

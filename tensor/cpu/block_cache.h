@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "lacuna/tensor/cpu/size_class.h"
+#include "lacuna/tensor/memory.h"
 
 namespace lacuna::cpu {
 
@@ -22,6 +23,9 @@ class BlockCache {
   /// Null if the system has no memory for it.
   void* take(SizeClass size);
   void give(void* block, SizeClass size) noexcept;
+
+  MemoryStats stats();
+  void release_idle(bool forget_peak);
 
  private:
   struct Shelf {

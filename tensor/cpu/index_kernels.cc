@@ -39,9 +39,14 @@ void CpuBackend::running_sum(int64_t* numbers, int64_t count) {
 }
 
 void CpuBackend::for_each(int64_t size, const IndexKernel& kernel) {
-  parallel_for(size, kChunkWork / 4, [&](int64_t begin, int64_t end) {
-    std::visit([&](const auto& chosen) { run_range(chosen, begin, end); }, kernel);
-  });
+  std::visit(
+      [&]<class Kernel>(const Kernel& chosen) {
+        int64_t work = 4;
+        if constexpr (requires { Kernel::kWork; }) work = Kernel::kWork;
+        parallel_for(size, grain_for(work),
+                     [&](int64_t begin, int64_t end) { run_range(chosen, begin, end); });
+      },
+      kernel);
 }
 
 int64_t CpuBackend::count_if(int64_t size, const IndexTest& test) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "lacuna/tensor/cuda/library_calls.h"
+#include "lacuna/tensor/memory.h"
 #include "lacuna/tensor/storage.h"
 #include "lacuna/tensor/stream.h"
 
@@ -45,6 +46,8 @@ class Driver {
   /// In stream order, and aligned to 256 bytes. Null if the device has no memory for it.
   virtual std::byte* allocate(int64_t bytes, NativeStream stream) = 0;
   virtual void free(std::byte* block, NativeStream stream) = 0;
+  virtual MemoryStats pool_stats() = 0;
+  virtual void trim_pool() = 0;
   virtual std::byte* allocate_pinned(int64_t bytes) = 0;
   virtual void copy(Place to, Place from, int64_t bytes, NativeStream stream) = 0;
 

@@ -4,6 +4,7 @@
 
 #include "lacuna/tensor/kernels/memory.h"
 #include "lacuna/tensor/storage.h"
+#include "lacuna/tensor/support/integers.h"
 
 namespace lacuna::cuda {
 
@@ -31,6 +32,11 @@ class Scratch {
   Ref<Storage> storage_;
   DType dtype_;
 };
+
+/// The workspace that a library has asked for. It is never null, which would read as asking again.
+inline Scratch workspace_of(size_t bytes) {
+  return {larger(static_cast<int64_t>(bytes), 1), kByte};
+}
 
 /// An array as NVIDIA's libraries should get it: itself, or a copy if it is not aligned to 16
 /// bytes. cuBLAS chooses its kernel, and so its rounding, by alignment, and cuSPARSE 12.6 has

@@ -53,6 +53,9 @@ struct Maximum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return select(a > b ||
 struct Minimum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return select(a < b || is_nan(a), a, b); } };
 struct Where : Arithmetic<3> { LACUNA_APPLY(V test, V a, V b) { return select(test == V(0), b, a); } };
 
+struct Clamp : Arithmetic<3> { LACUNA_APPLY(V x, V low, V high) { return Minimum::apply(Maximum::apply(x, low), high); } };
+struct WhereEqual : Arithmetic<3> { LACUNA_APPLY(V g, V a, V b) { return select(a == b, g, V(0)); } };
+
 struct Equal : Predicate { LACUNA_APPLY(V a, V b) { return select(a == b, V(1), V(0)); } };
 struct NotEqual : Predicate { LACUNA_APPLY(V a, V b) { return select(a == b, V(0), V(1)); } };
 struct Less : Predicate { LACUNA_APPLY(V a, V b) { return select(a < b, V(1), V(0)); } };
@@ -60,6 +63,11 @@ struct LessEqual : Predicate { LACUNA_APPLY(V a, V b) { return select(a <= b, V(
 
 struct Exp : Floating<1> { LACUNA_APPLY(V x) { return exp(x); } };
 struct Log : Floating<1> { LACUNA_APPLY(V x) { return log(x); } };
+struct Expm1 : Floating<1> { LACUNA_APPLY(V x) { return expm1(x); } };
+struct Log1p : Floating<1> { LACUNA_APPLY(V x) { return log1p(x); } };
+struct Erf : Floating<1> { LACUNA_APPLY(V x) { return erf(x); } };
+struct Floor : Floating<1> { LACUNA_APPLY(V x) { return floor(x); } };
+struct Ceil : Floating<1> { LACUNA_APPLY(V x) { return -floor(-x); } };
 struct Sqrt : Floating<1> { LACUNA_APPLY(V x) { return sqrt(x); } };
 struct Rsqrt : Floating<1> { LACUNA_APPLY(V x) { return V(1) / sqrt(x); } };
 struct Sin : Floating<1> { LACUNA_APPLY(V x) { return sin(x); } };
@@ -78,6 +86,31 @@ struct LogSigmoid : Floating<1> {
   LACUNA_APPLY(V x) { return select(x < V(0), x, V(0)) - log1p(exp(-abs(x))); }
 };
 struct LogSigmoidBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return g / (V(1) + exp(x)); } };
+
+struct LeakyRelu : Floating<2> { LACUNA_APPLY(V x, V slope) { return select(x > V(0), x, x * slope); } };
+struct LeakyReluBackward : Floating<3> { LACUNA_APPLY(V g, V x, V slope) { return select(x > V(0), g, g * slope); } };
+struct Elu : Floating<2> { LACUNA_APPLY(V x, V alpha) { return select(x > V(0), x, alpha * expm1(x)); } };
+struct EluBackward : Floating<3> { LACUNA_APPLY(V g, V x, V alpha) { return select(x > V(0), g, g * alpha * exp(x)); } };
+struct Silu : Floating<1> { LACUNA_APPLY(V x) { return x / (V(1) + exp(-x)); } };
+struct SiluBackward : Floating<2> {
+  LACUNA_APPLY(V g, V x) {
+    const V s = Sigmoid::apply(x);
+    return g * s * (V(1) + x * (V(1) - s));
+  }
+};
+struct Softplus : Floating<3> {
+  LACUNA_APPLY(V x, V beta, V threshold) { return select(x * beta > threshold, x, log1p(exp(x * beta)) / beta); }
+};
+struct SoftplusSlope : Floating<3> {
+  LACUNA_APPLY(V x, V beta, V threshold) { return select(x * beta > threshold, V(1), Sigmoid::apply(x * beta)); }
+};
+
+inline constexpr double kNormalPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+struct NormalCdf : Floating<1> { LACUNA_APPLY(V x) { return V(0.5) * (V(1) + erf(x * V(1 / std::numbers::sqrt2))); } };
+struct Gelu : Floating<1> { LACUNA_APPLY(V x) { return x * NormalCdf::apply(x); } };
+struct GeluBackward : Floating<2> {
+  LACUNA_APPLY(V g, V x) { return g * (NormalCdf::apply(x) + x * V(kNormalPeak) * exp(V(-0.5) * x * x)); }
+};
 
 // `total` is the sum of g·y for softmax, and of g for its logarithm.
 struct SoftmaxBackward : Floating<3> { LACUNA_APPLY(V g, V y, V total) { return y * (g - total); } };
@@ -99,7 +132,9 @@ using Elementwise =
              Maximum, Minimum, Where, Equal, NotEqual, Less, LessEqual, Exp, Log, Sqrt, Rsqrt, Sin,
              Cos, Relu, ReluBackward, Tanh, TanhBackward, Sigmoid, SigmoidBackward, LogSigmoid,
              LogSigmoidBackward, SoftmaxBackward, LogSoftmaxBackward, BoxMuller, DropoutScale,
-             RoundDown, IntoRange>;
+             RoundDown, IntoRange, Clamp, WhereEqual, Expm1, Log1p, Erf, Floor, Ceil, LeakyRelu,
+             LeakyReluBackward, Elu, EluBackward, Silu, SiluBackward, Softplus, SoftplusSlope, Gelu,
+             GeluBackward>;
 
 /// Whether a functor is ever asked to compute in T.
 template <class F, class T>

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <variant>
 
+#include "lacuna/tensor/kernels/lane_kernels.h"
 #include "lacuna/tensor/kernels/memory.h"
 #include "lacuna/tensor/support/integers.h"
 
@@ -138,8 +139,11 @@ struct BoundsRun {
 
 }  // namespace fn
 
-using IndexKernel = std::variant<fn::Arange<int64_t>, fn::Arange<double>, fn::Ravel, fn::Unravel,
-                                 fn::Search, fn::LabelSegment, fn::MeasureSegment, fn::CopySegment>;
+using IndexKernel =
+    std::variant<fn::Arange<int64_t>, fn::Arange<double>, fn::Ravel, fn::Unravel, fn::Search,
+                 fn::LabelSegment, fn::MeasureSegment, fn::CopySegment, fn::ScanPiece<float>,
+                 fn::ScanPiece<double>, fn::ScanPiece<int64_t>, fn::SortKey<float>,
+                 fn::SortKey<double>, fn::SortKey<int64_t>>;
 
 using IndexTest = std::variant<fn::IsTrue, fn::IsOutside, fn::Descends, fn::BoundsRun>;
 

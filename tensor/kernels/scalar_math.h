@@ -10,8 +10,8 @@
 
 namespace lacuna::fn {
 
-using std::abs, std::cos, std::exp, std::floor, std::log, std::log1p, std::sin, std::sqrt,
-    std::tanh;
+using std::abs, std::cos, std::erf, std::exp, std::expm1, std::floor, std::log, std::log1p,
+    std::sin, std::sqrt, std::tanh;
 
 template <class T>
 LACUNA_PORTABLE T select(bool condition, T if_true, T if_false) {

@@ -49,21 +49,26 @@ DenseTensor zeros(IntArrayRef sizes, DType dtype, Device device) {
   return full(sizes, 0, dtype, device);
 }
 
+void extend_along(std::string_view op, IntArrayRef sizes, IntArrayRef part, int64_t dim,
+                  int64_t& length) {
+  if (part.size() != sizes.size() || part.slice(0, dim) != sizes.slice(0, dim) ||
+      part.slice(dim + 1) != sizes.slice(dim + 1)) {
+    fail(op, "shapes ", sizes, " and ", part, " differ outside dimension ", dim);
+  }
+  if (__builtin_add_overflow(length, part[dim], &length)) {
+    fail(op, "the result has more elements than 64 bits can count");
+  }
+}
+
 DenseTensor cat(std::string_view op, std::span<const DenseTensor> parts, int64_t dim) {
   const DenseTensor& first = parts.front();
   Dims sizes = first.sizes().dims();
   DType dtype = first.dtype();
   int64_t length = 0;
   for (const DenseTensor& part : parts) {
-    if (part.dim() == first.dim()) sizes[dim] = part.size(dim);
-    if (part.sizes() != sizes) {
-      fail(op, "shapes ", first.sizes(), " and ", part.sizes(), " differ outside dimension ", dim);
-    }
+    extend_along(op, sizes, part.sizes(), dim, length);
     check_same_device(op, first.device(), part.device());
     dtype = promote_types(dtype, part.dtype());
-    if (__builtin_add_overflow(length, part.size(dim), &length)) {
-      fail(op, "the result has more elements than 64 bits can count");
-    }
   }
   sizes[dim] = length;
   DenseTensor out = DenseTensor::empty(sizes, dtype, first.device());

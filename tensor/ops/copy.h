@@ -24,6 +24,11 @@ DenseTensor to_device(const DenseTensor& x, Device device);
 DenseTensor full(IntArrayRef sizes, Scalar value, DType dtype, Device device);
 DenseTensor zeros(IntArrayRef sizes, DType dtype, Device device);
 
+/// Adds a part's size along `dim` to `length`; an error unless its other sizes are those of
+/// `sizes`.
+void extend_along(std::string_view op, IntArrayRef sizes, IntArrayRef part, int64_t dim,
+                  int64_t& length);
+
 /// Joins tensors of one device along a valid dimension, in their promoted dtype.
 DenseTensor cat(std::string_view op, std::span<const DenseTensor> parts, int64_t dim);
 

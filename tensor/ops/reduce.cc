@@ -3,10 +3,14 @@
 #include "lacuna/tensor/error.h"
 #include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/rows.h"
 #include "lacuna/tensor/ops/views.h"
 
 namespace lacuna::dense {
 namespace {
+
+constexpr int64_t kLargestCheapHeap = 32;
 
 // Folds the adjacent dimensions from `first` to `last` of a contiguous tensor.
 DenseTensor reduce_run(std::string_view op, Fold fold, const DenseTensor& x, int64_t first,
@@ -63,6 +67,10 @@ DenseTensor softmax(const DenseTensor& x, int64_t dim, bool logarithm) {
 }
 
 DenseTensor top_k(const DenseTensor& x, int64_t k, int64_t dim, bool largest) {
+  // A heap pays only while it keeps a small part of the row.
+  if (k > kLargestCheapHeap && k > x.size(dim) / kLargestCheapHeap) {
+    return contiguous(slice(sorted_order(x, dim, largest), dim, 0, k));
+  }
   const DenseTensor rows = as_rows(x, dim);
   Dims sizes = rows.sizes().dims();
   if (!sizes.empty()) sizes.back() = k;
@@ -74,6 +82,57 @@ DenseTensor top_k(const DenseTensor& x, int64_t k, int64_t dim, bool largest) {
                    k, largest});
   }
   return contiguous(transpose(out, dim, -1));
+}
+
+DenseTensor sorted_order(const DenseTensor& x, int64_t dim, bool descending) {
+  if (x.numel() <= 1) return zeros(x.sizes(), kLong, x.device());
+  const DenseTensor rows = as_rows(x, dim);
+  const int64_t length = row_length(rows);
+  if (x.numel() / length > INT32_MAX) fail("sort", "shape ", x.sizes(), " has 2^31 or more rows");
+
+  const Launch launch("sort", x.device());
+  DenseTensor order;
+  for (const bool high_bits : {false, true}) {
+    if (!high_bits && rows.dtype() == kFloat) continue;
+    const DenseTensor keys = DenseTensor::empty(x.numel(), kLong, x.device());
+    visit_compute_dtype(rows.dtype(), [&]<class T>(T) {
+      launch->for_each(x.numel(),
+                       fn::SortKey<T>{launch.write(keys).as<int64_t>(), launch.read(rows).as<T>(),
+                                      launch.read(order), length, high_bits, descending});
+    });
+    const DenseTensor moves = sort_keys(keys, (high_bits ? x.numel() / length : 1) << 32).order;
+    order = order.defined() ? take_rows(order, moves) : moves;
+  }
+  if (length < x.numel()) order = unravel(order, length, x.numel()).second;
+  return contiguous(transpose(reshape(order, rows.sizes()), dim, -1), kLong);
+}
+
+DenseTensor running_sums(const DenseTensor& x, int64_t dim, bool reversed) {
+  if (x.numel() <= 1) return clone(x, compute_dtype(x.dtype()));
+  const DenseTensor in = contiguous(x, compute_dtype(x.dtype()));
+  DenseTensor out = in.new_empty(x.sizes());
+  const Launch launch("cumsum", x.device());
+  visit_compute_dtype(x.dtype(), [&]<class T>(T) {
+    using Scan = fn::ScanPiece<T>;
+    using Total = Scan::Total;
+    Dims pieces = x.sizes().dims();
+    pieces[dim] = ceil_div(x.size(dim), Scan::kWork);
+    Scan scan = {nullptr, nullptr,     launch.read(in).as<T>(),
+                 nullptr, x.size(dim), product(x.sizes().slice(dim + 1)),
+                 reversed};
+    DenseTensor carries;
+    if (pieces[dim] > 1) {
+      const DenseTensor totals = DenseTensor::empty(pieces, kDTypeOf<Total>, x.device());
+      scan.totals = launch.write(totals).as<Total>();
+      launch->for_each(totals.numel(), scan);
+      carries = running_sums(totals, dim);
+    }
+    scan.out = launch.write(out).as<T>();
+    scan.totals = nullptr;
+    scan.carries = launch.read(carries).as<Total>();
+    launch->for_each(product(pieces), scan);
+  });
+  return out;
 }
 
 }  // namespace lacuna::dense

@@ -20,4 +20,10 @@ DenseTensor softmax(const DenseTensor& x, int64_t dim, bool logarithm);
 /// The positions along `dim` of the k largest or smallest elements, best first.
 DenseTensor top_k(const DenseTensor& x, int64_t k, int64_t dim, bool largest);
 
+/// The positions along `dim` in the order of their elements. It is stable, and NaN is the largest.
+DenseTensor sorted_order(const DenseTensor& x, int64_t dim, bool descending);
+
+/// Running sums along `dim`, from its start or from its end, in the compute dtype of `x`.
+DenseTensor running_sums(const DenseTensor& x, int64_t dim, bool reversed = false);
+
 }  // namespace lacuna::dense

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <utility>
 
 namespace lacuna {
 
@@ -25,6 +26,9 @@ class Lazy {
     }
     return *built.release();
   }
+
+  /// Null until it is built.
+  const T* peek() const { return value_.load(std::memory_order_acquire); }
 
   void set(T value) const {
     get([&] { return std::move(value); });

@@ -2,8 +2,6 @@ load("//tools:rules.bzl", "lacuna_test")
 
 lacuna_test(
     name = "autograd",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+    srcs = glob(["*.cc"]),
+    deps = ["//:testing"],
 )

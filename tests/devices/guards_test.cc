@@ -88,7 +88,7 @@ TEST_F(Simulated, UsingOneDeviceStartsNoOther) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // a fresh process, in which none has started
   const auto count_contexts = [] {
     randn(4, device(gpu(2)).requires_grad(true)).sum().backward();
-    std::_Exit(static_cast<int>(10 * cuda::current_device() + simulator::counts().contexts));
+    std::_Exit(10 * cuda::current_device() + static_cast<int>(simulator::counts().contexts));
   };
   EXPECT_EXIT(count_contexts(), testing::ExitedWithCode(1), "");
 }

@@ -1,4 +1,5 @@
 #include <thread>
+#include <vector>
 
 #include <gtest/gtest.h>
 
@@ -51,6 +52,7 @@ TEST_F(OnCuda, MemoryOutlivesItsUseOnAnotherStream) {
 TEST_F(OnCuda, TheSourceOfAnUploadMayChangeAtOnce) {
   const Tensor host = zeros(3'000'000);
   std::vector<Tensor> copies;
+  copies.reserve(12);
   for (int i = 0; i < 12; ++i) copies.push_back(host.fill_(i).to(gpu(0)).slice(0, -1));
   EXPECT_TRUE(near(cat(copies), arange(12)));
 }
@@ -84,7 +86,7 @@ std::vector<Tensor> gradients_of_split_model(Device first, Device second, bool c
     const Stream side(first);
     const Stream main = current_stream(first);
     side.wait(main);
-    const Tensor result = [&] {
+    Tensor result = [&] {
       const StreamGuard on(side);
       return compute();
     }();
@@ -170,12 +172,13 @@ TEST_F(Simulated, TrainingOnAFixedGraphNeverMakesTheHostWait) {
   };
   step();  // builds the pattern's transpose and plans
   const simulator::Counts before = simulator::counts();
+  const int64_t bytes = memory_stats(gpu(1)).bytes_in_use;
 
   step();
 
   EXPECT_EQ(simulator::counts().host_waits, before.host_waits);
   EXPECT_EQ(simulator::counts().plans, before.plans);
-  EXPECT_EQ(simulator::counts().bytes_in_use, before.bytes_in_use);
+  EXPECT_EQ(memory_stats(gpu(1)).bytes_in_use, bytes);
 }
 
 TEST_F(Simulated, ASparseStepSendsOnlyCountsToTheHost) {

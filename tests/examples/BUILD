@@ -3,6 +3,7 @@ load("//tools:rules.bzl", "lacuna_test")
 
 EXAMPLES = [
     "gcn",
+    "inverse_problem",
     "recommender",
 ]
 

@@ -1,6 +1,8 @@
 #include <sys/wait.h>
 
 #include <cstdio>
+#include <fstream>
+#include <string>
 
 #include "tests/support/expect.h"
 #include "tests/support/files.h"
@@ -33,6 +35,14 @@ TEST(Examples, LearnWhatIsPlantedInGeneratedData) {
   EXPECT_GT(run("recommender").score("recall@20"), 0.3);
 }
 
+TEST(Examples, RecoverAConductivityFieldAndDrawIt) {
+  const std::string picture = testing::TempDir() + "field.svg";
+  EXPECT_LT(run("inverse_problem --out " + picture).score("relative error"), 0.15);
+  const std::string svg(std::istreambuf_iterator<char>(std::ifstream(picture).rdbuf()), {});
+  EXPECT_TRUE(svg.starts_with("<svg") && svg.ends_with("</svg>\n") &&
+              svg.find(">recovered<") != std::string::npos);
+}
+
 TEST(Examples, ScoreTheSameOnASimulatedDevice) {
   const auto expect_same = [](const std::string& command, const std::string& label) {
     EXPECT_NEAR(run(command + " --device cuda:1", "tests/examples/simulated_").score(label),
@@ -40,6 +50,7 @@ TEST(Examples, ScoreTheSameOnASimulatedDevice) {
   };
   expect_same("gcn --epochs 20", "test accuracy");
   expect_same("recommender --epochs 1", "recall@20");
+  expect_same("inverse_problem --epochs 1 --out /dev/null", "relative error");
 }
 
 TEST(Examples, ExplainTheirFlagsAndTheirFailures) {

@@ -60,7 +60,8 @@ void DeviceMemory::poison(std::byte* block, int64_t bytes) {
 }
 
 bool DeviceMemory::margin_is_intact(const std::byte* block, int64_t bytes) {
-  return std::count(block + bytes, block + bytes + kMargin, kPoison) == kMargin;
+  return std::all_of(block + bytes, block + bytes + kMargin,
+                     [](std::byte each) { return each == kPoison; });
 }
 
 void DeviceMemory::recycle(std::byte* block, int64_t bytes) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <string_view>
 #include <utility>
 
 namespace lacuna::simulator {
@@ -170,7 +171,9 @@ std::byte* Runtime::allocate(int64_t bytes, NativeStream stream) {
   require(bytes > 0, "no bytes are allocated");
   std::byte* block = memories_.at(current).reserve(bytes);
   if (!block) return nullptr;
-  counts_.bytes_in_use += bytes;
+  MemoryStats& pool = pools_.at(current);
+  pool.bytes_in_use += bytes;
+  pool.peak_bytes_in_use = std::max(pool.peak_bytes_in_use, pool.bytes_in_use);
   observe(block, Access::kWrite, stream);
   enqueue(stream, [=] { DeviceMemory::poison(block, bytes); });
   return block;
@@ -183,11 +186,22 @@ void Runtime::free(std::byte* block, NativeStream stream) {
   if (!memory.find(block)) return;
   const int64_t bytes = memory.find(block)->bytes;
   memory.forget(block);
-  counts_.bytes_in_use -= bytes;
+  pools_.at(current).bytes_in_use -= bytes;
   enqueue(stream, [=, this, &memory] {
     require(DeviceMemory::margin_is_intact(block, bytes), "a kernel wrote past the end of a block");
     memory.recycle(block, bytes);
   });
+}
+
+MemoryStats Runtime::pool_stats() {
+  const auto call = enter();
+  return pools_.at(current);
+}
+
+void Runtime::trim_pool() {
+  const auto call = enter();
+  synchronize_device();
+  pools_.at(current).peak_bytes_in_use = pools_.at(current).bytes_in_use;
 }
 
 std::byte* Runtime::allocate_pinned(int64_t bytes) {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <numeric>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -41,6 +42,8 @@ class Runtime final : public cuda::Driver {
 
   std::byte* allocate(int64_t bytes, NativeStream stream) override;
   void free(std::byte* block, NativeStream stream) override;
+  MemoryStats pool_stats() override;
+  void trim_pool() override;
   std::byte* allocate_pinned(int64_t bytes) override;
   void copy(cuda::Place to, cuda::Place from, int64_t bytes, NativeStream stream) override;
 
@@ -91,6 +94,7 @@ class Runtime final : public cuda::Driver {
   std::recursive_mutex mutex_;
   std::deque<Timeline> timelines_;  // first each device's default stream
   std::array<DeviceMemory, kDevices> memories_;
+  std::array<MemoryStats, kDevices> pools_;
   std::array<bool, kDevices> contexts_ = {};
   std::deque<std::vector<std::byte>> pinned_;
   Clock host_;

@@ -27,7 +27,7 @@ struct Counts {
   int64_t calls = 0;
   int64_t host_waits = 0;
   int64_t bytes_to_host = 0;
-  int64_t bytes_in_use = 0;
+
   int64_t contexts = 0;
   int64_t plans = 0;
 };

@@ -1,6 +1,9 @@
 #include "tests/simulator/sparse_library.h"
 
 #include <algorithm>
+#include <set>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "lacuna/sparse/cuda/kernels.h"
@@ -45,6 +48,22 @@ void multiply(const LibraryProduct& p) {
   std::ranges::transform(totals, array(samples ? p.values : p.left), convert<T, double>);
 }
 
+void check_matrix(const cuda::LibraryMatrix& x) {
+  require(x.entries > 0, "cuSPARSE is given an empty matrix");
+  require(x.offsets.dtype == x.column_array.dtype, "cuSPARSE is given indices of two widths");
+  require(
+      is_aligned(x.offsets.data) && is_aligned(x.column_array.data) && is_aligned(x.values.data),
+      "cuSPARSE is given a misaligned array");
+}
+
+// Calls `visit(column, value)` for each entry of a row.
+template <class Visit>
+void for_each_entry(const cuda::LibraryMatrix& x, int64_t row, const Visit& visit) {
+  for (auto k = x.offsets.load<int64_t>(row); k < x.offsets.load<int64_t>(row + 1); ++k) {
+    visit(x.column_array.load<int64_t>(k), x.values.load<double>(k));
+  }
+}
+
 class ProductPlan final : public cuda::LibraryPlan {
  public:
   ProductPlan(const LibraryProduct& product, NativeStream stream)
@@ -79,6 +98,55 @@ std::unique_ptr<cuda::LibraryPlan> SparseLibrary::plan(const LibraryProduct& pro
                                                        NativeStream stream) {
   Runtime::instance().count_plan();
   return std::make_unique<ProductPlan>(product, stream);
+}
+
+dense::Segments SparseLibrary::multiply_patterns(const cuda::LibraryMatrix& a,
+                                                 const cuda::LibraryMatrix& b,
+                                                 NativeStream stream) {
+  check_matrix(a);
+  check_matrix(b);
+  Runtime& runtime = Runtime::instance();
+  runtime.count_plan();
+  std::vector<int64_t> offsets = {0};
+  std::vector<int64_t> columns;
+  runtime.enqueue(stream, [&] {
+    for (int64_t row = 0; row < a.rows; ++row) {
+      std::set<int64_t> found;
+      for_each_entry(a, row, [&](int64_t inner, double) {
+        for_each_entry(b, inner, [&](int64_t column, double) { found.insert(column); });
+      });
+      columns.insert(columns.end(), found.rbegin(), found.rend());  // no order is promised
+      offsets.push_back(std::ssize(columns));
+    }
+  });
+  runtime.synchronize(stream);
+
+  const auto on_device = [&](const std::vector<int64_t>& numbers) {
+    DenseTensor array = DenseTensor::empty(std::ssize(numbers), a.offsets.dtype, kCUDA);
+    runtime.enqueue(stream, [numbers, out = Output{array.data(), array.dtype()}] {
+      for (int64_t i = 0; i < std::ssize(numbers); ++i) out.store(i, numbers[i]);
+    });
+    return array;
+  };
+  return {on_device(offsets), on_device(columns)};
+}
+
+void SparseLibrary::solve_triangular(const cuda::LibraryMatrix& matrix, bool upper, Input right,
+                                     Output out, int64_t width, NativeStream stream) {
+  check_matrix(matrix);
+  Runtime::instance().enqueue(stream, [=] {
+    for (int64_t i = 0; i < matrix.rows * width; ++i) {
+      const int64_t row = upper ? matrix.rows - 1 - i / width : i / width;
+      auto rest = right.load<double>(row * width + i % width);
+      double pivot = 0;
+      for_each_entry(matrix, row, [&](int64_t column, double value) {
+        if (column == row) pivot = value;
+        if (upper ? column > row : column < row)
+          rest -= value * Input(out).load<double>(column * width + i % width);
+      });
+      out.store(row * width + i % width, rest / pivot);
+    }
+  });
 }
 
 }  // namespace lacuna::simulator

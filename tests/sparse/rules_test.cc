@@ -1,4 +1,5 @@
 #include <cmath>
+#include <vector>
 
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
@@ -107,6 +108,75 @@ TEST_P(Rules, SparseFeaturesGiveAGradientOfTheirRowsAlone) {
   EXPECT_TRUE(holds(weight.grad().values(), {{2}}));
   const Tensor wide = sparse_coo_tensor(tensor({{0}, {kFeatures - 1}}), ones(1), {1, kFeatures});
   EXPECT_TRUE(holds(in_layout(wide, GetParam()).t().indices(), {{kFeatures - 1}, {0}}));
+}
+
+TEST_P(Rules, SparseTimesSparseIsSparse) {
+  EXPECT_EQ(matmul(a, b).layout(), GetParam());
+  EXPECT_TRUE(holds(matmul(a, b), {{4, 5}, {8, 28}}));
+  EXPECT_TRUE(holds(gradient(matmul(a, b), a), {{9, 0}, {9, 6}}));
+}
+
+TEST_P(Rules, AProductOfTheSamePatternsSharesItsPattern) {
+  const Tensor first = matmul(a, b);
+  const Tensor second = matmul(2 * a, b.tanh());
+  EXPECT_TRUE(first.sparse("").sparsity().is(second.sparse("").sparsity()));
+}
+
+TEST_P(Rules, AProductOfNearlyEmptyMatricesCostsOnlyTheirEntries) {
+  constexpr int64_t kSize = 3'000'000'000;
+  const Tensor places =
+      tensor({{int64_t{7}, kSize - 1, kSize - 1}, {kSize - 1, int64_t{5}, int64_t{7}}});
+  const Tensor huge =
+      in_layout(sparse_coo_tensor(places, tensor({2.0, 3.0, 5.0}), {kSize, kSize}), GetParam())
+          .requires_grad_();
+  const Tensor squared = matmul(huge, huge);
+  EXPECT_TRUE(holds(squared.to_sparse().values(), {6, 10, 10}));
+  EXPECT_TRUE(holds(gradient(squared, huge).to_sparse().values(), {13, 2, 4}));
+  EXPECT_ERROR(stack({huge, huge}), "more elements than 64 bits");
+}
+
+TEST_P(Rules, UnstoredEntriesAreZerosToAmaxInTiesToo) {
+  EXPECT_TRUE(holds(sparse({{-1, 0}, {2, 3}}).amax(1), {0, 3}));
+  const Tensor row = sparse({{1, 0, 1, 0}}).with_values(tensor({0.0, -1.0})).requires_grad_();
+  EXPECT_TRUE(holds(gradient(row.amax(1), row), {{1.0 / 3, 0, 0, 0}}, 1e-7));
+}
+
+TEST_P(Rules, JoiningAndReshapingKeepTheEntries) {
+  EXPECT_EQ(cat({a, a}).nnz(), 6);
+  EXPECT_TRUE(holds(cat({a, a}), {{1, 0}, {2, 3}, {1, 0}, {2, 3}}));
+  EXPECT_EQ(a.reshape({1, 4}).nnz(), 3);
+  EXPECT_TRUE(holds(a.reshape({1, 4}), {{1, 0, 2, 3}}));
+  EXPECT_TRUE(holds(gradient(cat({a, a}).reshape({1, 8}), a), {{2, 0}, {2, 2}}));
+  EXPECT_ERROR(cat({a, a.to_dense()}), "cannot be joined");
+}
+
+TEST_P(Rules, BatchesMayDifferInTheirEntries) {
+  EXPECT_TRUE(holds(matmul(stack({a, b}), stack({x, x})), {{{4}, {23}}, {{41}, {30}}}));
+  EXPECT_TRUE(holds(matmul(stack({a, a * b}), stack({x, x})), {{{4}, {23}}, {{16}, {90}}}));
+}
+
+TEST_P(Rules, PruningAloneDropsStoredZeros) { EXPECT_EQ(prune(a - a.tril(-1)).nnz(), 2); }
+
+TEST_P(Rules, DuplicatesAreSummedBeforeAFunctionSeesThem) {
+  const Tensor twice = sparse_coo_tensor(zeros({2, 2}, kLong), tensor({5.0, -1.0}), {1, 1});
+  EXPECT_TRUE(holds(relu(in_layout(twice, GetParam())), {{4}}));
+}
+
+TEST_P(Rules, ValuesThatAreAViewEndWhereTheViewDoes) {
+  const Tensor rows =
+      sparse({{0, 0}, {1, 1}, {0, 0}}).with_values(tensor({7, 8, 9}).narrow(0, 0, 2));
+  EXPECT_TRUE(holds(rows.to_dense(), {{0, 0}, {7, 8}, {0, 0}}));
+}
+
+TEST_P(Rules, HalvesAccumulateInFloat) {
+  const Tensor row = in_layout(ones({1, 4096}, kHalf), GetParam());
+  EXPECT_TRUE(holds(matmul(row, ones(4096, kHalf)), {4096}));
+  EXPECT_TRUE(holds(matmul(row, row.t()), {{4096}}));
+}
+
+TEST_P(Rules, ForwardModeGoesThroughProducts) {
+  const auto times_a = [&](const std::vector<Tensor>& inputs) { return matmul(a, inputs[0]); };
+  EXPECT_TRUE(holds(std::get<1>(autograd::jvp(times_a, {x}, {ones_like(x)})), {{1}, {5}}));
 }
 
 TEST(SparseRows, StaySparseThroughAdditionScalingAndCasts) {

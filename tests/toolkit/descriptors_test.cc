@@ -56,6 +56,19 @@ TEST(Descriptors, DescribeDenseOperandsRowByRow) {
   EXPECT_TRUE(cuda::describe_vector(kNumbers.data(), 4, kFloat));
 }
 
+TEST(Descriptors, DescribeATriangleWithIndicesOfEitherWidth) {
+  for (const DType index : {kInt, kLong}) {
+    const Input indices = {kNumbers.data(), index};
+    const auto matrix =
+        cuda::describe_triangle({3, 3, 4, indices, indices, {kNumbers.data(), kFloat}}, true);
+    cusparseFillMode_t fill{};
+    cuda::check("get", cusparseSpMatGetAttribute(matrix.get(), CUSPARSE_SPMAT_FILL_MODE, &fill,
+                                                 sizeof fill));
+    EXPECT_EQ(fill, CUSPARSE_FILL_MODE_UPPER);
+    EXPECT_TRUE(cuda::describe_csr({3, 3, 0, indices, {nullptr, index}, {nullptr, kFloat}}));
+  }
+}
+
 TEST(Descriptors, TurnARefusalIntoAnError) {
   EXPECT_ERROR(cuda::describe_sparse(product(Routine::kSpmv, kFloat, 13)),
                "cusparseCreateCsr failed");

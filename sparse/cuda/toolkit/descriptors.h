@@ -11,12 +11,18 @@
 
 namespace lacuna::cuda {
 
+inline constexpr cusparseOperation_t kAsIs = CUSPARSE_OPERATION_NON_TRANSPOSE;
+
 void check(std::string_view call, cusparseStatus_t status);
 
 struct DestroyDescriptor {
   void operator()(cusparseSpMatDescr_t matrix) const noexcept { cusparseDestroySpMat(matrix); }
   void operator()(cusparseDnMatDescr_t matrix) const noexcept { cusparseDestroyDnMat(matrix); }
   void operator()(cusparseDnVecDescr_t vector) const noexcept { cusparseDestroyDnVec(vector); }
+  void operator()(cusparseSpGEMMDescr_t state) const noexcept {
+    cusparseSpGEMM_destroyDescr(state);
+  }
+  void operator()(cusparseSpSMDescr_t state) const noexcept { cusparseSpSM_destroyDescr(state); }
 };
 
 using SparseDescriptor = std::unique_ptr<cusparseSpMatDescr, DestroyDescriptor>;
@@ -25,6 +31,8 @@ using VectorDescriptor = std::unique_ptr<cusparseDnVecDescr, DestroyDescriptor>;
 
 /// COO for SpMM, else CSR.
 SparseDescriptor describe_sparse(const LibraryProduct& product);
+SparseDescriptor describe_csr(const LibraryMatrix& matrix);
+SparseDescriptor describe_triangle(const LibraryMatrix& matrix, bool upper);
 MatrixDescriptor describe_matrix(const std::byte* data, int64_t rows, int64_t columns, DType dtype);
 VectorDescriptor describe_vector(const std::byte* data, int64_t size, DType dtype);
 

@@ -1,3 +1,5 @@
+#include <memory>
+
 #include "lacuna/sparse/cuda/toolkit/descriptors.h"
 #include "lacuna/sparse/cuda/toolkit/toolkit_driver.h"
 #include "lacuna/tensor/cuda/memory.h"
@@ -9,7 +11,6 @@ namespace lacuna::cuda {
 namespace {
 
 using Routine = LibraryProduct::Routine;
-constexpr cusparseOperation_t kAsIs = CUSPARSE_OPERATION_NON_TRANSPOSE;
 
 // Owns the sparse descriptor and the buffer in which cuSPARSE keeps what it has learned of the
 // pattern.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include <cusparse.h>
 
 #include "lacuna/sparse/cuda/driver.h"
@@ -10,6 +12,10 @@ class ToolkitSparseDriver final : public SparseDriver {
  public:
   void launch(const SparseKernel& kernel, int64_t threads, NativeStream stream) override;
   std::unique_ptr<LibraryPlan> plan(const LibraryProduct& product, NativeStream stream) override;
+  dense::Segments multiply_patterns(const LibraryMatrix& a, const LibraryMatrix& b,
+                                    NativeStream stream) override;
+  void solve_triangular(const LibraryMatrix& matrix, bool upper, Input right, Output out,
+                        int64_t width, NativeStream stream) override;
 };
 
 /// This thread's handle for the current device, set to a stream.

@@ -19,6 +19,7 @@
 #endif
 
 #include <Eigen/Core>
+#include <unsupported/Eigen/SpecialFunctions>
 
 #include "lacuna/tensor/cpu/isa.h"
 #include "lacuna/tensor/kernels/reductions.h"
@@ -112,6 +113,10 @@ struct Lanes {
 
   friend Lanes abs(Lanes x) { return of(packet::pabs(x.p)); }
   friend Lanes cos(Lanes x) { return of(packet::pcos(x.p)); }
+  friend Lanes erf(Lanes x) {
+    return select(is_nan(x), x, of(packet::generic_fast_erf<T>::run(x.p)));
+  }
+  friend Lanes expm1(Lanes x) { return of(packet::generic_expm1(x.p)); }
   friend Lanes exp(Lanes x) { return of(packet::pexp(x.p)); }
   friend Lanes floor(Lanes x) { return of(packet::pfloor(x.p)); }
   friend Lanes log(Lanes x) { return of(packet::plog(x.p)); }

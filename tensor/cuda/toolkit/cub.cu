@@ -16,7 +16,7 @@ template <class Call>
 void with_workspace(std::string_view name, const Call& call) {
   size_t bytes = 0;
   check(name, call(nullptr, bytes));
-  const Scratch workspace(larger(static_cast<int64_t>(bytes), 1), kByte);
+  const Scratch workspace = workspace_of(bytes);
   check(name, call(workspace.elements().data, bytes));
 }
 

@@ -129,8 +129,7 @@ std::byte* ToolkitDriver::allocate(int64_t bytes, NativeStream stream) {
   if (status == cudaErrorMemoryAllocation) {
     // Memory that other streams are about to free may be enough.
     cudaGetLastError();
-    synchronize_device();
-    check("cudaMemPoolTrimTo", cudaMemPoolTrimTo(pool, 0));
+    trim_pool();
     status = cudaMallocFromPoolAsync(&block, bytes, pool, stream);
   }
   if (status == cudaErrorMemoryAllocation) {
@@ -143,6 +142,26 @@ std::byte* ToolkitDriver::allocate(int64_t bytes, NativeStream stream) {
 
 void ToolkitDriver::free(std::byte* block, NativeStream stream) {
   check("cudaFreeAsync", cudaFreeAsync(block, stream));
+}
+
+MemoryStats ToolkitDriver::pool_stats() {
+  const auto read = [pool = pool_of(current_device())](cudaMemPoolAttr attribute) {
+    int64_t bytes = 0;
+    check("cudaMemPoolGetAttribute", cudaMemPoolGetAttribute(pool, attribute, &bytes));
+    return bytes;
+  };
+  const int64_t in_use = read(cudaMemPoolAttrUsedMemCurrent);
+  return {in_use, read(cudaMemPoolAttrUsedMemHigh),
+          read(cudaMemPoolAttrReservedMemCurrent) - in_use};
+}
+
+void ToolkitDriver::trim_pool() {
+  cudaMemPool_t pool = pool_of(current_device());
+  synchronize_device();
+  check("cudaMemPoolTrimTo", cudaMemPoolTrimTo(pool, 0));
+  uint64_t afresh = 0;
+  check("cudaMemPoolSetAttribute",
+        cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &afresh));
 }
 
 std::byte* ToolkitDriver::allocate_pinned(int64_t bytes) {

@@ -25,6 +25,8 @@ class ToolkitDriver final : public Driver {
 
   std::byte* allocate(int64_t bytes, NativeStream stream) override;
   void free(std::byte* block, NativeStream stream) override;
+  MemoryStats pool_stats() override;
+  void trim_pool() override;
   std::byte* allocate_pinned(int64_t bytes) override;
   void copy(Place to, Place from, int64_t bytes, NativeStream stream) override;
 

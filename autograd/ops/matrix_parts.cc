@@ -1,0 +1,144 @@
+#include "lacuna/autograd/ops/matrix_parts.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/ops/sparse_structure.h"
+#include "lacuna/autograd/record.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/indices.h"
+
+namespace lacuna {
+
+using namespace ops;
+
+namespace {
+
+void check_matrices(std::string_view op, const Tensor& x) {
+  if (x.value(op).sizes().size() < 2) fail(op, "shape ", x.sizes(), " has fewer than 2 dimensions");
+}
+
+Tensor coordinate(const Tensor& x, int64_t dim) {
+  return Tensor(x.sparse("diagonal").sparsity().coordinate(dim)).to(kLong);
+}
+
+Tensor triangle(std::string_view op, const Tensor& x, int64_t diagonal, bool upper) {
+  check_matrices(op, x);
+  const auto is_inside = [&](const Tensor& row, const Tensor& column) {
+    const int64_t bounded = std::clamp(diagonal, -x.size(-2), x.size(-1));
+    return upper ? column >= row + bounded : column <= row + bounded;
+  };
+  if (x.is_sparse()) {
+    const Tensor entries = with_sparse_dim(op, x, x.dim());
+    return keep_entries(
+        entries, is_inside(coordinate(entries, x.dim() - 2), coordinate(entries, x.dim() - 1)));
+  }
+  return where(
+      is_inside(arange(x.size(-2), x.device()).unsqueeze(1), arange(x.size(-1), x.device())), x,
+      false);
+}
+
+// One diagonal of the last two dimensions.
+struct Diagonal {
+  Diagonal(int64_t rows, int64_t columns, int64_t offset)
+      : row(-std::clamp<int64_t>(offset, -rows, 0)),
+        column(std::clamp<int64_t>(offset, 0, columns)),
+        length(smaller(rows - row, columns - column)) {}
+
+  DenseTensor of(const DenseTensor& x) const {
+    const int64_t lead = x.dim() - 2;
+    const int64_t down = x.stride(lead);
+    const int64_t across = x.stride(lead + 1);
+    return x.as_strided(concat(x.sizes().slice(0, lead), length),
+                        concat(x.strides().slice(0, lead), down + across),
+                        length > 0 && x.numel() > 0 ? row * down + column * across : 0);
+  }
+
+  int64_t row;
+  int64_t column;
+  int64_t length;
+};
+
+Tensor take_diagonal(const Tensor& x, Diagonal place);
+
+// The adjoint: `x` in its place among zeros.
+Tensor put_diagonal(const Tensor& x, Diagonal place, IntArrayRef sizes) {
+  DenseTensor matrices = dense::zeros(sizes, x.dtype(), x.device());
+  dense::copy_into(place.of(matrices), x.dense("diag"));
+  return record("diag", std::move(matrices),
+                wrt(x, [place](Grad g) { return take_diagonal(g, place); }));
+}
+
+Tensor take_diagonal(const Tensor& x, Diagonal place) {
+  Tensor view = record(
+      "diagonal", place.of(x.dense("diagonal")),
+      wrt(x, [place, sizes = x.sizes().dims()](Grad g) { return put_diagonal(g, place, sizes); }));
+  view.mark_view(true);
+  return view;
+}
+
+Tensor sparse_diagonal(const Tensor& x, Diagonal place, IntArrayRef other_dims, int64_t dim1,
+                       int64_t dim2) {
+  const Tensor all = with_sparse_dim("diagonal", x, x.dim());
+  const Tensor on =
+      keep_entries(all, coordinate(all, dim1) - place.row == coordinate(all, dim2) - place.column);
+  Dims sizes;
+  Coordinates coordinates;
+  for (const int64_t dim : other_dims) {
+    sizes.push_back(x.size(dim));
+    coordinates.push_back(on.sparse("diagonal").sparsity().coordinate(dim));
+  }
+  coordinates.push_back(on.sparse("diagonal").sparsity().coordinate(place.row == 0 ? dim1 : dim2));
+  return assemble(concat(sizes, place.length), coordinates, on.values(), kSparse);
+}
+
+}  // namespace
+
+Tensor tril(const Tensor& x, int64_t diagonal) {
+  return triangle("tril", x, diagonal, /*upper=*/false);
+}
+Tensor triu(const Tensor& x, int64_t diagonal) {
+  return triangle("triu", x, diagonal, /*upper=*/true);
+}
+
+Tensor diagonal(const Tensor& x, int64_t offset, int64_t dim1, int64_t dim2) {
+  constexpr std::string_view kOp = "diagonal";
+  check_matrices(kOp, x);
+  const Dims both = wrap_dims(kOp, {dim1, dim2}, x.dim());
+  Dims others = wrap_dims(kOp, {}, x.dim());
+  others.erase(both[1]);
+  others.erase(both[0]);
+  const Diagonal place(x.size(dim1), x.size(dim2), offset);
+  if (!x.is_sparse()) return take_diagonal(x.permute(concat(others, {dim1, dim2})), place);
+  return sparse_diagonal(x, place, others, wrap_dim(kOp, dim1, x.dim()),
+                         wrap_dim(kOp, dim2, x.dim()));
+}
+
+Tensor diag(const Tensor& x, int64_t offset) {
+  constexpr std::string_view kOp = "diag";
+  if (x.value(kOp).sizes().size() == 2) return diagonal(x, offset).clone();
+  check_dim(kOp, "unless it is a matrix, the tensor", x, 1);
+  checked_numel(kOp, {offset < 0 ? -offset : offset, 2});
+  const int64_t n = x.numel() + std::abs(offset);
+  checked_numel(kOp, {n, n});
+  const Diagonal place(n, n, offset);
+  if (!x.is_sparse()) return put_diagonal(x, place, {n, n});
+  const auto shifted = [&](int64_t by) {
+    return (coordinate(x, 0) + by).to(dense::index_dtype(n)).dense(kOp);
+  };
+  return assemble({n, n}, {shifted(place.row), shifted(place.column)}, x.values(), kSparse);
+}
+
+Tensor Tensor::tril(int64_t diagonal) const { return lacuna::tril(*this, diagonal); }
+Tensor Tensor::triu(int64_t diagonal) const { return lacuna::triu(*this, diagonal); }
+Tensor Tensor::diagonal(int64_t offset, int64_t dim1, int64_t dim2) const {
+  return lacuna::diagonal(*this, offset, dim1, dim2);
+}
+Tensor Tensor::diag(int64_t offset) const { return lacuna::diag(*this, offset); }
+
+}  // namespace lacuna

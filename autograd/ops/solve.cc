@@ -1,0 +1,153 @@
+#include "lacuna/autograd/ops/solve.h"
+
+#include <cmath>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/ops/in_place.h"
+#include "lacuna/autograd/ops/linear_system.h"
+#include "lacuna/autograd/ops/matmul.h"
+#include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/ops/sparse.h"
+#include "lacuna/autograd/record.h"
+#include "lacuna/engine/grad_mode.h"
+#include "lacuna/sparse/ops/solvers.h"
+
+namespace lacuna {
+
+using namespace ops;
+
+namespace {
+
+// Checks a problem, and solves it as `prepare` says: that turns a CSR matrix into the one to solve
+// with, and its solver.
+template <class Prepare>
+Tensor solve_with(const char* op, const Tensor& a, const Tensor& b, const Prepare& prepare) {
+  check_floating(op, a);
+  check_same_dtype_and_device(op, a, b);
+  if (a.dim() != 2 || a.size(0) != a.size(1))
+    fail(op, "the matrix must be square, but its shape is ", a.sizes());
+  if (b.dense(op).dim() < 1 || b.dim() > 2 || b.size(0) != a.size(0)) {
+    fail(op, "a matrix of shape ", a.sizes(), " cannot have a right side of shape ", b.sizes());
+  }
+  if (a.size(0) == 0) return b.clone();
+  // All elements of a dense matrix are free variables, its zeros too.
+  const Tensor entries = a.is_sparse() ? a : a.sparse_mask(ones_like(a, kBool).to_sparse());
+  auto [matrix, solver] = prepare(widened(op, entries).to_sparse_csr());
+  const Tensor x = solve_system(op, matrix, b.dim() == 1 ? b.unsqueeze(1) : b, std::move(solver));
+  return shaped(x.to(b.dtype()), b.sizes());
+}
+
+const Pattern& pattern_of(const Tensor& a) { return a.sparse("solve").sparsity().pattern(); }
+const DenseTensor& values_of(const Tensor& a) { return a.sparse("solve").values(); }
+
+Tensor symmetric_part(const Tensor& a) {
+  const Tensor mirrored = a.t().to_sparse_csr();
+  const bool has_same_pattern = pattern_of(a).equals(pattern_of(mirrored));
+  return (a + (has_same_pattern ? a.with_values(mirrored.values()) : mirrored)) / 2;
+}
+
+Tensor diagonal_of(const Tensor& a) { return constant("solve", a).diagonal().to_dense(); }
+
+std::optional<int64_t> first_row(const Tensor& where) {
+  const Tensor rows = where.nonzero();
+  return rows.numel() > 0 ? std::optional(rows[0].item<int64_t>()) : std::nullopt;
+}
+
+// Each column is a problem of its own, which stands still once it has converged.
+Tensor iterate(const Tensor& a, const Tensor& b, const ConjugateGradientOptions& options) {
+  constexpr std::string_view kOp = "conjugate_gradient";
+  const NoGradGuard no_grad;
+  const auto precondition = [&](const Tensor& residual) {
+    Tensor z = options.preconditioner(residual);
+    if (z.dense(kOp).sizes() != residual.sizes()) {
+      fail(kOp, "the preconditioner turned shape ", residual.sizes(), " into ", z.sizes());
+    }
+    return z;
+  };
+  const Tensor enough = b.square().sum(0) * std::pow(*options.tolerance, 2);
+  Tensor x = zeros_like(b);
+  const Tensor residual = b.clone();
+  const Tensor direction = zeros_like(b);
+  Tensor last_overlap = b.new_ones(b.size(1));
+  for (int64_t iteration = 0;; ++iteration) {
+    const Tensor is_active = residual.square().sum(0) > enough;
+    if (!is_active.any().item<bool>()) return x;
+    if (iteration >= *options.max_iterations) {
+      fail(kOp, "it has not converged after ", iteration,
+           " iterations; the matrix may be singular, or need a better preconditioner");
+    }
+    const Tensor z = precondition(residual);
+    const Tensor overlap = (residual * z).sum(0);
+    direction.mul_(where(is_active, overlap / last_overlap, 0)).add_(z);
+    const Tensor image = matmul(a, direction);
+    const Tensor curvature = (direction * image).sum(0);
+    if ((is_active & ~(curvature > 0)).any().item<bool>())
+      fail(kOp, "the matrix is not positive definite");
+    const Tensor step = where(is_active, overlap / curvature, 0);
+    x += step * direction;
+    residual -= step * image;
+    last_overlap = overlap;
+  }
+}
+
+}  // namespace
+
+Tensor solve(const Tensor& a, const Tensor& b, const SolveOptions& options) {
+  return solve_with("solve", a, b, [&](const Tensor& csr) {
+    if (!a.is_cpu()) {
+      fail("solve", "a direct solve runs on the cpu, not on ", a.device(),
+           "; use conjugate_gradient or solve_triangular there, or move the operands with cpu()");
+    }
+    const Tensor matrix =
+        options.positive_definite ? symmetric_part(csr.to(kDouble)) : csr.to(kDouble);
+    return std::pair(matrix, sparse::direct_solver(pattern_of(matrix), values_of(matrix),
+                                                   options.positive_definite));
+  });
+}
+
+Tensor solve_triangular(const Tensor& a, const Tensor& b, const TriangularSolveOptions& options) {
+  constexpr const char* kOp = "solve_triangular";
+  return solve_with(kOp, a, b, [&](const Tensor& csr) {
+    const int64_t skipped = options.unitriangular ? 1 : 0;
+    Tensor matrix = options.upper ? csr.triu(skipped) : csr.tril(-skipped);
+    if (options.unitriangular) matrix = matrix + sparse_eye(a.size(0), matrix.options());
+    if (const auto row = first_row(diagonal_of(matrix) == 0)) {
+      fail(kOp, "the matrix is singular: the diagonal entry of row ", *row,
+           " is zero or not stored");
+    }
+    return std::pair(
+        matrix, sparse::triangular_solver(pattern_of(matrix), values_of(matrix), options.upper));
+  });
+}
+
+Tensor conjugate_gradient(const Tensor& a, const Tensor& b,
+                          const ConjugateGradientOptions& options) {
+  static constexpr const char* kOp = "conjugate_gradient";
+  return solve_with(kOp, a, b, [&](const Tensor& csr) {
+    const Tensor matrix = symmetric_part(csr);
+    const Tensor diagonal = diagonal_of(matrix).unsqueeze(1);
+    if (const auto row = first_row(~(diagonal.flatten() > 0))) {
+      fail(kOp, "the matrix is not positive definite: the diagonal entry of row ", *row,
+           " is not positive");
+    }
+    ConjugateGradientOptions chosen = options;
+    chosen.tolerance = options.tolerance.value_or(a.dtype() == kDouble ? 1e-11 : 1e-6);
+    chosen.max_iterations = options.max_iterations.value_or(10 * a.size(0) + 100);
+    if (!chosen.preconditioner)
+      chosen.preconditioner = [diagonal](const Tensor& r) { return r / diagonal; };
+    if (!(chosen.tolerance > 0 && chosen.tolerance <= 1e-3))
+      fail(kOp, "the tolerance must be in (0, 1e-3], not ", *chosen.tolerance);
+    return std::pair(matrix,
+                     [fixed = constant(kOp, matrix), chosen](const DenseTensor& right, bool) {
+                       return iterate(fixed, Tensor(right), chosen).dense(kOp);
+                     });
+  });
+}
+
+}  // namespace lacuna

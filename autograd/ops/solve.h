@@ -1,0 +1,48 @@
+#pragma once
+
+// Solve a x = b for a square matrix, and a dense vector or matrix `b` of its dtype. Each is
+// differentiated by solving the adjoint system. A zero pivot, a residual above 1e-3 of its column
+// of `b`, and no convergence are errors.
+
+#include <functional>
+#include <optional>
+
+#include "lacuna/autograd/tensor.h"
+
+namespace lacuna {
+
+struct SolveOptions {
+  /// Uses Cholesky on (a + aᵀ) / 2 instead of LU on `a`.
+  bool positive_definite = false;
+};
+
+/// A direct solve on the CPU, in double precision. Backward reuses the factors.
+Tensor solve(const Tensor& a, const Tensor& b, const SolveOptions& options = {});
+
+struct TriangularSolveOptions {
+  bool upper = true;
+  /// Takes the diagonal as ones, whatever is stored there.
+  bool unitriangular = false;
+};
+
+/// On any device. The other triangle is ignored.
+Tensor solve_triangular(const Tensor& a, const Tensor& b,
+                        const TriangularSolveOptions& options = {});
+
+struct ConjugateGradientOptions {
+  /// The residual at which to stop, relative to `b`: at most 1e-3. The default is 1e-11 for Double,
+  /// else 1e-6.
+  std::optional<double> tolerance = {};
+  /// The default is ten for each unknown, and a hundred.
+  std::optional<int64_t> max_iterations = {};
+  /// Applies a positive definite approximation of the inverse to [unknowns, columns], in Float or
+  /// Double. The default divides by the diagonal. Backward calls it too.
+  std::function<Tensor(const Tensor&)> preconditioner = {};
+};
+
+/// Preconditioned conjugate gradients on (a + aᵀ) / 2, which must be positive definite, on any
+/// device.
+Tensor conjugate_gradient(const Tensor& a, const Tensor& b,
+                          const ConjugateGradientOptions& options = {});
+
+}  // namespace lacuna

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "lacuna/engine/leaf.h"
+#include "lacuna/engine/variable.h"
+
+namespace lacuna::engine {
+
+/// Something to do with the gradient of one output of a node, once all of it has arrived.
+struct Hook {
+  uint32_t output;
+  /// Gets a gradient of its own, and returns the one to go on with.
+  std::shared_ptr<std::function<Variable(Variable)>> run = {};
+  bool takes_sparse_gradients = false;
+  /// Or else, a leaf to which the gradient is added as the last hook leaves it.
+  Ref<Leaf> keeper = {};
+};
+
+/// A node's hooks, in the order in which they were added.
+class Hooks {
+ public:
+  unsigned add(Hook hook) const {
+    const std::scoped_lock lock(mutex_);
+    hooks_.emplace(next_id_, std::move(hook));
+    return next_id_++;
+  }
+
+  bool remove(unsigned id) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = hooks_.find(id);
+    if (found == hooks_.end() || found->second.keeper) return false;
+    hooks_.erase(found);
+    return true;
+  }
+
+  /// A copy, so that a hook may add and remove hooks.
+  std::map<unsigned, Hook> all() const {
+    const std::scoped_lock lock(mutex_);
+    return hooks_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::map<unsigned, Hook> hooks_;
+  mutable unsigned next_id_ = 0;
+};
+
+}  // namespace lacuna::engine

@@ -1,0 +1,73 @@
+#include "lacuna/engine/recomputation.h"
+
+#include <mutex>
+#include <optional>
+
+#include "lacuna/engine/grad_mode.h"
+#include "lacuna/tensor/error.h"
+
+namespace lacuna::engine {
+namespace {
+
+constinit thread_local bool recomputing = false;
+
+}  // namespace
+
+bool is_recomputing() { return recomputing; }
+
+std::optional<size_t> Recomputation::intercept(const Value& value, const Node& owner) {
+  const std::scoped_lock lock(mutex_);
+  const uint64_t version = value.stored().storage()->version();
+  if (!next_to_refill_) {
+    slots_.emplace_back(version, value.sizes().dims());
+    return slots_.size() - 1;
+  }
+  // There are more only if the first run, which is not over, has started a backward pass of its
+  // own.
+  if (*next_to_refill_ == slots_.size()) return std::nullopt;
+  Slot& slot = slots_[(*next_to_refill_)++];
+  if (slot.version != version || value.sizes() != slot.sizes) fail_to_repeat();
+  const ScopedValue<Recomputation*> plainly(running_, nullptr);
+  value.stored().storage()->order_future_users();
+  if (slot.is_wanted) slot.value.emplace().save(Variable(value), owner);
+  return std::nullopt;
+}
+
+Value Recomputation::take(size_t slot, Node& owner) {
+  const std::scoped_lock lock(mutex_);
+  std::optional<SavedValue>& value = slots_[slot].value;
+  if (!value) {
+    const ScopedValue again(running_, this);
+    const ScopedValue<std::optional<size_t>> from_start(next_to_refill_, 0);
+    const ScopedValue repeating(recomputing, true);
+    const ScopedValue not_the_callers(graph_was_bypassed, false);
+    const RandomTape::Replay random(tape_);
+    const AutoGradMode recording(true);
+    try {
+      run_again();
+      if (next_to_refill_ != slots_.size()) fail_to_repeat();
+    } catch (...) {
+      for (Slot& each : slots_) each.value.reset();
+      throw;
+    }
+  }
+  if (!value) fail_to_repeat();
+  Value taken = value->unpack(owner).value("checkpoint");
+  value.reset();
+  return taken;
+}
+
+void Recomputation::forget(size_t slot) noexcept {
+  const std::scoped_lock lock(mutex_);
+  slots_[slot].is_wanted = false;
+  slots_[slot].value.reset();
+}
+
+void Recomputation::fail_to_repeat() {
+  fail("checkpoint",
+       "the function computed something else when it ran again for backward; it must depend only "
+       "on its "
+       "inputs, on Lacuna's random numbers, and on tensors that have not changed since");
+}
+
+}  // namespace lacuna::engine

@@ -1,0 +1,66 @@
+#include "lacuna/sparse/cpu/eigen/factorize.h"
+
+#include <memory>
+
+#include <Eigen/SparseCholesky>
+#include <Eigen/SparseLU>
+
+#include "lacuna/tensor/error.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/indices.h"
+
+namespace lacuna::cpu {
+namespace {
+
+using ByColumn = Eigen::SparseMatrix<double>;
+using Rows = Eigen::Map<Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
+
+ByColumn to_eigen(const Pattern& pattern, const DenseTensor& values) {
+  if (dense::index_dtype(pattern.count()) != kInt) {
+    fail("solve", "a direct solve cannot take ", pattern.count(),
+         " entries; use conjugate_gradient");
+  }
+  const DenseTensor offsets = dense::cast(pattern.offsets(), kInt);
+  const DenseTensor columns = dense::cast(pattern.coordinate(1), kInt);
+  return Eigen::Map<const Eigen::SparseMatrix<double, Eigen::RowMajor>>(
+      pattern.sizes()[0], pattern.sizes()[1], pattern.count(), offsets.data<int>(),
+      columns.data<int>(), values.data<double>());
+}
+
+template <class Factors>
+DenseTensor solve_with(const Factors& factors, const DenseTensor& right) {
+  const auto as_eigen = [](const DenseTensor& x) {
+    return Rows(x.data<double>(), x.size(0), x.size(1));
+  };
+  const Eigen::MatrixXd columns = factors.solve(Eigen::MatrixXd(as_eigen(right)));
+  DenseTensor solution = right.new_empty(right.sizes());
+  as_eigen(solution) = columns;
+  return solution;
+}
+
+}  // namespace
+
+sparse::Solver factorize_lu(const Pattern& pattern, const DenseTensor& values) {
+  const auto factors = std::make_shared<Eigen::SparseLU<ByColumn>>(to_eigen(pattern, values));
+  if (!factors->lastErrorMessage().empty()) {
+    if (factors->lastErrorMessage().starts_with("UNABLE"))
+      fail("solve", "out of memory for the factors");
+    fail("solve", "the matrix is singular: its factorisation met a zero pivot");
+  }
+  return [factors](const DenseTensor& right, bool transposed) {
+    return transposed ? solve_with(factors->transpose(), right) : solve_with(*factors, right);
+  };
+}
+
+sparse::Solver factorize_cholesky(const Pattern& pattern, const DenseTensor& values) {
+  const auto factors = std::make_shared<Eigen::SimplicialLLT<ByColumn>>(to_eigen(pattern, values));
+  if (factors->info() != Eigen::Success) {
+    fail("solve",
+         "the matrix is not positive definite: its factorisation met a pivot that is not positive");
+  }
+  return [factors](const DenseTensor& right, bool /*transposed*/) {
+    return solve_with(*factors, right);
+  };
+}
+
+}  // namespace lacuna::cpu

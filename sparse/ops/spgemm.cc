@@ -1,0 +1,133 @@
+#include "lacuna/sparse/ops/spgemm.h"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <string_view>
+#include <variant>
+
+#include "lacuna/sparse/backend.h"
+#include "lacuna/tensor/launch.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/rows.h"
+
+namespace lacuna::sparse {
+namespace {
+
+constexpr std::string_view kOp = "matmul";
+
+Pattern pattern_of(IntArrayRef sizes, const DenseTensor& rows, const DenseTensor& columns) {
+  return Pattern::from_coordinates(sizes, {rows, columns}).first;
+}
+
+Pattern multiply(const Pattern& a, const Pattern& b) {
+  const Dims sizes = {a.sizes()[0], b.sizes()[1]};
+  const Launch launch(kOp, a.device());
+  if (a.count() > 0 && b.count() > 0) {
+    const auto [offsets, columns] = sparse_backend_for(a.device().type()).multiply_patterns(a, b);
+    if (columns.numel() > 0)
+      return pattern_of(sizes, dense::label_segments(offsets, columns.numel()), columns);
+  }
+  return Pattern::from_keys(sizes, dense::zeros(0, kInt, a.device()));
+}
+
+// It may not hold the operands' own patterns, in one of which it is kept.
+class SymbolicProduct final : public Plan {
+ public:
+  SymbolicProduct(const Pattern& a, const Pattern& b) : partner_(b.identity()) {
+    const int64_t longest = larger(std::ranges::max(a.sizes()), b.sizes()[1]);
+    if (longest <= 4 * (a.count() + b.count())) {
+      result_ = multiply(a, b);
+      return;
+    }
+    const DenseTensor& rows = a.groups(0).keys();
+    const DenseTensor& columns = b.groups(1).keys();
+    const DenseTensor inner =
+        Groups(dense::cat(kOp, std::array{a.coordinate(1), b.coordinate(0)}, 0), b.sizes()[0])
+            .keys();
+    const auto renumbered = [](const Pattern& x, const DenseTensor& down,
+                               const DenseTensor& across) {
+      return pattern_of({down.numel(), across.numel()}, dense::find(down, x.coordinate(0)),
+                        dense::find(across, x.coordinate(1)));
+    };
+    const Pattern left = renumbered(a, rows, inner);
+    const Pattern right = renumbered(b, inner, columns);
+    const Pattern c = multiply(left, right);
+    result_ = ProductPatterns{
+        pattern_of({a.sizes()[0], b.sizes()[1]}, dense::take_rows(rows, c.coordinate(0)),
+                   dense::take_rows(columns, c.coordinate(1))),
+        left, right, c};
+  }
+
+  bool is_stale() const override { return partner_.expired(); }
+
+  ProductPatterns patterns(const Pattern& a, const Pattern& b) const {
+    if (const auto* c = std::get_if<Pattern>(&result_)) return {*c, a, b, *c};
+    return std::get<ProductPatterns>(result_);
+  }
+
+ private:
+  std::weak_ptr<char> partner_;
+  std::variant<std::monostate, Pattern, ProductPatterns> result_;
+};
+
+// A matrix as kernels read it.
+class CsrOperand {
+ public:
+  CsrOperand(const Matrix& matrix, const DenseTensor& values)
+      : entries_(by_row(matrix)),
+        values_(dense::contiguous(weights_by_row(matrix, values), compute_dtype(values.dtype()))) {}
+
+  CsrInput read(const Launch& launch) const {
+    return {launch.read(entries_.offsets()), launch.read(entries_.coordinate(1)),
+            launch.read(values_)};
+  }
+
+ private:
+  EntryList entries_;
+  DenseTensor values_;
+};
+
+}  // namespace
+
+ProductPatterns multiply_patterns(const Pattern& a, const Pattern& b) {
+  return a.plans().with_plan(
+      {.purpose = "spgemm", .partner = b.identity().get()},
+      [&] { return std::make_unique<SymbolicProduct>(a, b); },
+      [&](const SymbolicProduct& plan) { return plan.patterns(a, b); });
+}
+
+DenseTensor spgemm(const ProductPatterns& patterns, const DenseTensor& a_values,
+                   const DenseTensor& b_values) {
+  const Pattern& c = patterns.c;
+  if (c.count() == 0) return a_values.new_empty(0);
+  const CsrOperand a({patterns.a}, a_values);
+  const CsrOperand b({patterns.b}, b_values);
+  const DenseTensor out =
+      DenseTensor::empty(c.count(), compute_dtype(a_values.dtype()), c.device());
+  const Launch launch(kOp, c.device());
+  sparse_backend_for(c.device().type())
+      .spgemm({launch.write(out), launch.read(c.offsets()), launch.read(c.coordinate(0)),
+               launch.read(c.coordinate(1)), a.read(launch), b.read(launch), c.sizes()[0],
+               c.sizes()[1], c.count()});
+  return dense::cast(out, a_values.dtype());
+}
+
+DenseTensor sparse_sddmm(const Matrix& at, const Matrix& a, const DenseTensor& a_values,
+                         const Matrix& b, const DenseTensor& b_values) {
+  const int64_t count = at.entries.count();
+  const Device device = a_values.device();
+  if (count == 0 || a_values.numel() == 0 || b_values.numel() == 0)
+    return dense::zeros(count, a_values.dtype(), device);
+  const CsrOperand left(a, a_values);
+  const CsrOperand right(b, b_values);
+  const DenseTensor out = DenseTensor::empty(count, compute_dtype(a_values.dtype()), device);
+  const Launch launch(kOp, device);
+  sparse_backend_for(device.type())
+      .sparse_sddmm({launch.write(out), launch.read(at.t().column_of_each()),
+                     launch.read(at.column_of_each()), left.read(launch), right.read(launch),
+                     count});
+  return dense::cast(out, a_values.dtype());
+}
+
+}  // namespace lacuna::sparse

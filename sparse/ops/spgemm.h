@@ -1,0 +1,31 @@
+#pragma once
+
+// Products of two sparse matrices, whose shapes, dtypes and devices are known to agree.
+
+#include "lacuna/sparse/ops/products.h"
+
+namespace lacuna::sparse {
+
+/// The symbolic phase of a product.
+struct ProductPatterns {
+  Pattern result;
+
+  // The three patterns for kernels. If they are nearly empty, these lack their unused rows and
+  // columns.
+  Pattern a;
+  Pattern b;
+  Pattern c;
+};
+
+/// It is worked out once for a pair of patterns, and kept while both live.
+ProductPatterns multiply_patterns(const Pattern& a, const Pattern& b);
+
+/// The values of the product.
+DenseTensor spgemm(const ProductPatterns& patterns, const DenseTensor& a_values,
+                   const DenseTensor& b_values);
+
+/// For each entry (i, j) of `at`, row i of `a` times row j of `b`.
+DenseTensor sparse_sddmm(const Matrix& at, const Matrix& a, const DenseTensor& a_values,
+                         const Matrix& b, const DenseTensor& b_values);
+
+}  // namespace lacuna::sparse

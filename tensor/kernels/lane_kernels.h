@@ -1,0 +1,73 @@
+#pragma once
+
+// The steps of scanning and sorting along a dimension, each the work of one thread `i`.
+
+#include <type_traits>
+
+#include "lacuna/tensor/kernels/memory.h"
+#include "lacuna/tensor/kernels/scalar_math.h"
+#include "lacuna/tensor/support/integers.h"
+
+namespace lacuna::fn {
+
+/// Running sums along the middle of [outer, length, inner], for one piece of one lane.
+template <class T>
+struct ScanPiece {
+  static constexpr int64_t kWork = 64;  // the length of a piece
+  using Total = LongSum<T>;
+
+  T* out;         // if wanted
+  Total* totals;  // of each piece, as [outer, pieces, inner], if wanted
+  const T* in;
+  const Total* carries;  // the running sums of those totals, if there is more than one piece
+  int64_t length;
+  int64_t inner;
+  bool reversed;
+
+  LACUNA_PORTABLE void operator()(int64_t i) const {
+    const int64_t pieces = ceil_div(length, kWork);
+    const int64_t piece = i / inner % pieces;
+    const int64_t lane = i / inner / pieces * length * inner + i % inner;
+    Total total = carries && piece > 0 ? carries[i - inner] : 0;
+    for (int64_t k = piece * kWork; k < smaller(length, (piece + 1) * kWork); ++k) {
+      const int64_t at = lane + (reversed ? length - 1 - k : k) * inner;
+      total += in[at];
+      if (out) out[at] = static_cast<T>(total);
+    }
+    if (totals) totals[i] = total;
+  }
+};
+
+/// An integer that sorts as 32 bits of a value do, with NaN as the largest value. Above the high
+/// bits goes the number of the value's row.
+template <class T>
+struct SortKey {
+  int64_t* out;
+  const T* values;
+  IndexInput order;
+  int64_t length;
+  bool high_bits;
+  bool descending;
+
+  LACUNA_PORTABLE void operator()(int64_t i) const {
+    const int64_t position = order[i];
+    const uint64_t rank = descending ? ~rank_of(values[position]) : rank_of(values[position]);
+    out[i] = high_bits ? position / length << 32 | static_cast<int64_t>(rank >> 32)
+                       : static_cast<int64_t>(rank & UINT32_MAX);
+  }
+
+ private:
+  LACUNA_PORTABLE static uint64_t rank_of(T value) {
+    constexpr uint64_t kSign = uint64_t{1} << 63;
+    if constexpr (std::integral<T>) {
+      return static_cast<uint64_t>(value) ^ kSign;
+    } else {
+      using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+      const uint64_t bits = uint64_t{same_bits<Bits>(value + T{0})}
+                            << (64 - 8 * sizeof(T));  // -0 is 0
+      return is_nan(value) ? UINT64_MAX : bits & kSign ? ~bits : bits | kSign;
+    }
+  }
+};
+
+}  // namespace lacuna::fn

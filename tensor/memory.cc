@@ -1,0 +1,21 @@
+#include "lacuna/tensor/memory.h"
+
+#include "lacuna/tensor/cpu/block_cache.h"
+#include "lacuna/tensor/cuda/driver.h"
+#include "lacuna/tensor/device_guard.h"
+
+namespace lacuna {
+
+MemoryStats memory_stats(Device device) {
+  const DeviceGuard guard(resolve(device));
+  if (device.is_cuda()) return cuda::driver().pool_stats();
+  return device.is_cpu() ? cpu::BlockCache::instance().stats() : MemoryStats();
+}
+
+void empty_cache(Device device) {
+  const DeviceGuard guard(resolve(device));
+  if (device.is_cuda()) cuda::driver().trim_pool();
+  if (device.is_cpu()) cpu::BlockCache::instance().release_idle(/*forget_peak=*/true);
+}
+
+}  // namespace lacuna

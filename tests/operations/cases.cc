@@ -1,0 +1,50 @@
+#include "tests/operations/cases.h"
+
+#include <vector>
+
+#include "tests/support/samples.h"
+
+namespace lacuna {
+namespace {
+
+Tensor draw(const Argument& argument, const Form& form) {
+  using enum Form::Entries;
+  const auto arranged = [&](const Tensor& x) { return form.is_view ? scattered(x) : x; };
+  const Tensor magnitudes = rand(argument.sizes, kDouble) + 0.3;
+  if (argument.is_positive) return arranged(magnitudes);
+  const Tensor dense = magnitudes * sign(randn(argument.sizes));
+  if (argument.sparse_dim == 0) return arranged(dense);
+
+  const Tensor mask = rand(IntArrayRef(argument.sizes).slice(0, argument.sparse_dim)) < 0.55;
+  if (mask.size(0) > 1) mask[randint(mask.size(0), {}).item<int64_t>()] = false;
+  if (form.entries == kNone || form.entries == kOne) mask.zero_();
+  if (form.entries == kOne) mask.flatten()[randint(mask.numel(), {}).item<int64_t>()] = true;
+  const Tensor kept = dense * mask.view(concat(mask.sizes(), Dims(dense.dim() - mask.dim(), 1)));
+  const Tensor sparse = in_layout(kept.to_sparse(argument.sparse_dim),
+                                  argument.sparse_dim == 2 ? form.layout : kSparse);
+  if (form.entries == kSomeZero) sparse.values().slice(0, 0, sparse.nnz(), 2).zero_();
+  return sparse.with_values(arranged(sparse.values()));
+}
+
+}  // namespace
+
+Tensor seeded_dropout(const Tensor& x) {
+  manual_seed(3);
+  return dropout(x, 0.4);
+}
+
+double dropout_factor(int slot) {
+  return slot < 0 || Philox::uniform<double>(Philox{3, 0}.block(slot / 2), slot % 2) < 0.4
+             ? 0
+             : 1 / 0.6;
+}
+
+std::vector<Tensor> draw_arguments(const Case& operation, const Form& form) {
+  std::vector<Tensor> arguments;
+  arguments.reserve(operation.arguments.size());
+  for (const Argument& argument : operation.arguments)
+    arguments.push_back(draw(argument, form).requires_grad_());
+  return arguments;
+}
+
+}  // namespace lacuna

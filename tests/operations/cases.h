@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "tests/operations/plain.h"
+
+namespace lacuna {
+
+/// An argument of an operation, whose numbers are drawn at random.
+struct Argument {
+  Dims sizes;
+  int sparse_dim = 0;
+  bool is_positive = false;
+};
+
+inline Argument strided(IntArrayRef sizes) { return {sizes.dims()}; }
+inline Argument positive(IntArrayRef sizes) { return {sizes.dims(), 0, true}; }
+inline Argument stored(IntArrayRef sizes, int sparse_dim = 2) { return {sizes.dims(), sparse_dim}; }
+
+/// It is about stored entries as such, so dense equivalents of its arguments give something else.
+inline constexpr int kOfStored = 1;
+/// It has no derivative where a stored value is zero.
+inline constexpr int kKinkAtZero = 2;
+/// Each dtype draws random numbers of its own.
+inline constexpr int kRandom = 4;
+
+struct Case {
+  struct Expression {
+    const char* text;
+    Tensor (*apply)(const Tensor& a, const Tensor& b, const Tensor& c);
+  };
+
+  Tensor operator()(std::vector<Tensor> x) const {
+    x.resize(3);
+    return expression.apply(x[0], x[1], x[2]);
+  }
+
+  bool is_sparse() const { return std::ranges::any_of(arguments, &Argument::sparse_dim); }
+
+  std::string name;
+  std::vector<Argument> arguments;
+  Expression expression;
+  Dims result_sizes;
+  double (*reference)(const Plain& a, const Plain& b, const Plain& c, int i, int j, int k, int l);
+  int traits = 0;
+};
+
+/// An operation on the arguments a, b and c.
+#define OP(...)                                                           \
+  {#__VA_ARGS__,                                                          \
+   []([[maybe_unused]] const Tensor& a, [[maybe_unused]] const Tensor& b, \
+      [[maybe_unused]] const Tensor& c) -> Tensor { return __VA_ARGS__; }}
+
+/// Element (i, j, k, l) of its result, in plain arithmetic.
+#define IS(...)                                                                       \
+  []([[maybe_unused]] const Plain& a, [[maybe_unused]] const Plain& b,                \
+     [[maybe_unused]] const Plain& c, [[maybe_unused]] int i, [[maybe_unused]] int j, \
+     [[maybe_unused]] int k, [[maybe_unused]] int l) -> double { return __VA_ARGS__; }
+
+inline constexpr std::array kIds = {2, 0, 2, 1, 2};
+inline Tensor ids() { return tensor(std::vector(kIds.begin(), kIds.end())); }
+
+/// Dropout of 0.4 from a fixed seed, and the factor that it gives a stored number.
+Tensor seeded_dropout(const Tensor& x);
+double dropout_factor(int slot);
+
+/// Every differentiable operation, in each of its forms. `m` is a size that may be zero.
+std::vector<Case> dense_cases(int64_t m);
+std::vector<Case> sparse_cases(int64_t m);
+
+/// How the arguments of a case are stored.
+struct Form {
+  enum class Entries : uint8_t { kSome, kNone, kOne, kSomeZero };
+
+  const char* name;
+  Layout layout;
+  int64_t m = 3;
+  bool is_view = false;
+  Entries entries = Entries::kSome;
+};
+
+/// Leaves that require gradients. A sparse one has an empty row.
+std::vector<Tensor> draw_arguments(const Case& operation, const Form& form);
+
+}  // namespace lacuna

@@ -1,0 +1,202 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "tests/operations/cases.h"
+
+namespace lacuna {
+namespace {
+
+constexpr Reduce kMax = Reduce::kMax;
+constexpr Reduction kNone = Reduction::kNone;
+
+double logistic(double x) { return 1 / (1 + std::exp(-x)); }
+double huber(double error, double delta) {
+  return std::abs(error) < delta ? error * error / 2 : delta * (std::abs(error) - delta / 2);
+}
+double surprise(const Plain& logits, int row, int label) {
+  return OVER(t, logits.size(1), logits(row, t)).log_sum_exp() - logits(row, label);
+}
+double standardised(double x, const Terms& among) {
+  return (x - among.mean()) / std::sqrt(among.variance(0) + 1e-5);
+}
+
+// What a scatter along dimension 1 brings to one place.
+Terms arriving(const Plain& source, int row, int column) {
+  return OVER_IF(t, 5, kIds.at(t) == column, source(row, t));
+}
+Terms joined(Terms terms, double own) {
+  terms.all.push_back(own);
+  return terms;
+}
+
+Tensor offsets() { return tensor({0, 3, 3}); }
+bool is_in_bag(int position, int bag) { return bag == (position < 3 ? 0 : 2); }
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): a table
+std::vector<Case> dense_cases(int64_t m) {
+  const Argument d = strided({m, 4});
+  const Argument p = positive({m, 4});
+  const Argument row = strided(4);
+  const Argument cube = strided({m, 3, 2});
+  const Argument table = strided({4, 2});
+  const Argument scores = strided({3, 4});
+  const Argument source = strided({m, 5});
+  const Dims same = {m, 4};
+  // clang-format off
+  return {
+      // Arithmetic.
+      {"add", {d, strided({m, 1})}, OP(a + b), same, IS(a + b)},
+      {"add_scaled", {d, d}, OP(add(a, b, 2.5)), same, IS(a + 2.5 * b)},
+      {"sub", {row, d}, OP(a - b), same, IS(a - b)},
+      {"sub_scaled", {d, strided({})}, OP(sub(a, b, 3)), same, IS(a - 3 * b)},
+      {"mul", {strided({m, 1}), row}, OP(a * b), same, IS(a * b)},
+      {"mul_itself", {d}, OP(a * a), same, IS(a * a)},
+      {"div", {d, positive(4)}, OP(a / b), same, IS(a / b)},
+      {"numbers", {p}, OP((2 - a) * 3 + 5 / a), same, IS((2 - a) * 3 + 5 / a)},
+      {"pow", {p, row}, OP(pow(a, b)), same, IS(std::pow(a(i, j), b(j)))},
+      {"pow_of_number", {d}, OP(pow(2, a)), same, IS(std::exp2(a))},
+      {"pow_to_numbers", {p}, OP(a.pow(0) + a.pow(1) + a.pow(3) + a.pow(-0.5) + a.pow(-1) + a.pow(2.5)), same, IS(1 + a + a * a * a + 1 / std::sqrt(a) + 1 / a + a * a * std::sqrt(a))},
+      {"maximum", {d, row}, OP(maximum(a, b)), same, IS(std::max<double>(a, b))},
+      {"minimum", {d, d}, OP(minimum(a, b)), same, IS(std::min<double>(a, b))},
+      {"where", {d, row}, OP(where(a > 0, a, b)), same, IS(a > 0 ? a : b)},
+      {"masked_fill", {d, row}, OP(masked_fill(a, b <= 0, 7)), same, IS(b <= 0 ? 7 : a(i, j))},
+      {"clamp", {d}, OP(clamp(a, -0.5, 1)), same, IS(std::clamp<double>(a, -0.5, 1))},
+      {"clamp_one_side", {d}, OP(clamp_min(a, 0.5) + clamp_max(a, -0.6)), same, IS(std::max<double>(a, 0.5) + std::min<double>(a, -0.6))},
+      {"in_place", {d, p}, OP(a.exp().add_(b, 2).mul_(a).sub_(b).div_(b)), same, IS(((std::exp(a) + 2 * b) * a - b) / b)},
+      {"copy_", {d, row}, OP(a.sin().copy_(b)), same, IS(b)},
+      {"clone", {d}, OP(a.clone()), same, IS(a)},
+
+      // Functions of each element.
+      {"neg", {d}, OP(-a), same, IS(-a)},
+      {"abs", {d}, OP(abs(a)), same, IS(std::fabs(a))},
+      {"sign", {d}, OP(sign(a)), same, IS(a > 0 ? 1 : -1)},
+      {"floor", {d}, OP(floor(a)), same, IS(std::floor(a))},
+      {"ceil", {d}, OP(ceil(a)), same, IS(std::ceil(a))},
+      {"square", {d}, OP(square(a)), same, IS(a * a)},
+      {"reciprocal", {d}, OP(reciprocal(a)), same, IS(1 / a)},
+      {"sqrt", {p}, OP(sqrt(a)), same, IS(std::sqrt(a))},
+      {"rsqrt", {p}, OP(rsqrt(a)), same, IS(1 / std::sqrt(a))},
+      {"exp", {d}, OP(exp(a)), same, IS(std::exp(a))},
+      {"expm1", {d}, OP(expm1(a)), same, IS(std::expm1(a))},
+      {"log", {p}, OP(log(a)), same, IS(std::log(a))},
+      {"log1p", {p}, OP(log1p(a)), same, IS(std::log1p(a))},
+      {"sin", {d}, OP(sin(a)), same, IS(std::sin(a))},
+      {"cos", {d}, OP(cos(a)), same, IS(std::cos(a))},
+      {"erf", {d}, OP(erf(a)), same, IS(std::erf(a))},
+      {"relu", {d}, OP(relu(a)), same, IS(std::max<double>(a, 0))},
+      {"leaky_relu", {d}, OP(leaky_relu(a, 0.2)), same, IS(a > 0 ? a : 0.2 * a)},
+      {"elu", {d}, OP(elu(a, 1.5)), same, IS(a > 0 ? a : 1.5 * std::expm1(a))},
+      {"gelu", {d}, OP(gelu(a)), same, IS(a * std::erfc(-a / std::numbers::sqrt2) / 2)},
+      {"gelu_tanh", {d}, OP(gelu(a, "tanh")), same, IS(a / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (a + 0.044715 * a * a * a))))},
+      {"silu", {d}, OP(silu(a)), same, IS(a * logistic(a))},
+      {"softplus", {d}, OP(softplus(a, 2, 2)), same, IS(a > 1 ? a : std::log1p(std::exp(2 * a)) / 2)},
+      {"tanh", {d}, OP(tanh(a)), same, IS(std::tanh(a))},
+      {"sigmoid", {d}, OP(sigmoid(a)), same, IS(logistic(a))},
+      {"log_sigmoid", {d}, OP(log_sigmoid(a)), same, IS(std::log(logistic(a)))},
+      {"dropout", {d}, OP(seeded_dropout(a)), same, IS(a * dropout_factor(a.slot(i, j))), kRandom},
+
+      // Reductions.
+      {"sum", {d}, OP(a.sum()), {}, IS(SUM(t, a.count(), a.flat(t)))},
+      {"sum_dims", {cube}, OP(a.sum({0, 2})), {3}, IS(SUM(t, a.size(0), a(t, i, 0) + a(t, i, 1)))},
+      {"sum_to_size", {cube}, OP(sum_to_size(a, {3, 1})), {3, 1}, IS(SUM(t, a.size(0), a(t, i, 0) + a(t, i, 1)))},
+      {"mean", {cube}, OP(a.mean(1, true)), {m, 1, 2}, IS(OVER(t, 3, a(i, t, k)).mean())},
+      {"prod", {cube}, OP((a - (a > 1) * a).prod({0, 1})), {2}, IS(OVER(t, 3 * a.size(0), a.flat(2 * t + i) > 1 ? 0 : a.flat(2 * t + i)).product())},
+      {"prod_rows", {source}, OP(a.prod(1)), {m}, IS(OVER(t, 5, a(i, t)).product())},
+      {"var", {d}, OP(a.var(1)), {m}, IS(OVER(t, 4, a(i, t)).variance(1))},
+      {"std", {cube}, OP(a.std({1, 2}, false)), {m}, IS(std::sqrt(OVER(t, 6, a.flat(6 * i + t)).variance(0)))},
+      {"norm", {d}, OP(a.norm()), {}, IS(std::sqrt(SUM(t, a.count(), a.flat(t) * a.flat(t))))},
+      {"norm_p", {d}, OP(a.norm(1, 1) + a.norm(3, 1) + a.norm(HUGE_VAL, 1)), {m}, IS(SUM(t, 4, std::abs(a(i, t))) + std::cbrt(SUM(t, 4, std::pow(std::abs(a(i, t)), 3))) + OVER(t, 4, std::abs(a(i, t))).max())},
+      {"amax", {d}, OP(a.amax(1)), {m}, IS(OVER(t, 4, a(i, t)).max())},
+      {"amin", {cube}, OP(a.amin({1, 2}, true)), {m, 1, 1}, IS(OVER(t, 6, a.flat(6 * i + t)).min())},
+      {"max", {d}, OP(std::get<0>(a.max(1))), {m}, IS(OVER(t, 4, a(i, t)).max())},
+      {"argmax", {d}, OP(a.gather(1, a.argmax(1, true))), {m, 1}, IS(OVER(t, 4, a(i, t)).max())},
+      {"logsumexp", {d}, OP(a.logsumexp(1)), {m}, IS(OVER(t, 4, a(i, t)).log_sum_exp())},
+      {"cumsum", {cube}, OP(a.cumsum(1)), {m, 3, 2}, IS(SUM(t, j + 1, a(i, t, k)))},
+      {"sort", {d}, OP(std::get<0>(a.sort(0))), same, IS(OVER(t, a.size(0), a(t, j)).sorted(i))},
+      {"topk", {d}, OP(std::get<0>(a.topk(2))), {m, 2}, IS(OVER(t, 4, a(i, t)).sorted(3 - j))},
+
+      // Normalisation and losses.
+      {"softmax", {cube}, OP(softmax(a, 1)), {m, 3, 2}, IS(std::exp(a - OVER(t, 3, a(i, t, k)).log_sum_exp()))},
+      {"log_softmax", {d}, OP(log_softmax(a, -1)), same, IS(-surprise(a, i, j))},
+      {"layer_norm", {d, row, row}, OP(layer_norm(a, 4, b, c)), same, IS(standardised(a, OVER(t, 4, a(i, t))) * b + c)},
+      {"batch_norm", {strided({2, 3, 2}), strided(3), strided(3)}, OP(batch_norm(a, b, c, {}, {}, true)), {2, 3, 2}, IS(standardised(a, OVER(t, 4, a(t / 2, j, t % 2))) * b(j) + c(j))},
+      {"batch_norm_evaluating", {d, row, positive(4)}, OP(batch_norm(a, {}, {}, b, c, false)), same, IS((a - b) / std::sqrt(c + 1e-5))},
+      {"mse_loss", {scores, scores}, OP(mse_loss(a, b)), {}, IS(OVER(t, 12, std::pow(a.flat(t) - b.flat(t), 2)).mean())},
+      {"l1_loss", {d, d}, OP(l1_loss(a, b, {kNone})), same, IS(std::abs(a - b))},
+      {"huber_loss", {d, d}, OP(huber_loss(a, b, {kNone, 0.7})), same, IS(huber(a - b, 0.7))},
+      {"smooth_l1_loss", {d, d}, OP(smooth_l1_loss(a, b, {kNone, 0.7})), same, IS(huber(a - b, 0.7) / 0.7)},
+      {"kl_div", {d, p}, OP(kl_div(a, b, {kNone})), same, IS(b * (std::log(b) - a))},
+      {"bce", {p, p}, OP(binary_cross_entropy(a / 2, b, {kNone})), same, IS(-b * std::log(a / 2) - (1 - b) * std::log(1 - a / 2))},
+      {"bce_with_logits", {d, p, positive(4)}, OP(binary_cross_entropy_with_logits(a, b, {kNone, c})), same, IS(-c * b * std::log(logistic(a)) - (1 - b) * std::log(logistic(-a)))},
+      {"nll_loss", {scores}, OP(nll_loss(a, tensor({3, 0, 3}), {kNone})), {3}, IS(-a(i, i == 1 ? 0 : 3))},
+      {"cross_entropy", {scores}, OP(cross_entropy(a, tensor({1, -100, 2}))), {}, IS((surprise(a, 0, 1) + surprise(a, 2, 2)) / 2)},
+      {"cross_entropy_weighted", {scores, positive(4)}, OP(cross_entropy(a, tensor({1, 2, 3}), {.weight = b, .label_smoothing = 0.2})), {}, IS(SUM(r, 3, SUM(t, 4, b(t) * surprise(a, r, t) * (t == r + 1 ? 0.85 : 0.05))) / (b(1) + b(2) + b(3)))},
+      {"cross_entropy_grid", {strided({2, 3, 2})}, OP(cross_entropy(a, tensor({{0, 1}, {1, 2}}), {kNone})), {2, 2}, IS(OVER(t, 3, a(i, t, j)).log_sum_exp() - a(i, i + j, j))},
+
+      // Views, parts and joins.
+      {"reshape", {d}, OP(a.reshape({-1, 2})), {2 * m, 2}, IS(a.flat(2 * i + j))},
+      {"flatten", {cube}, OP(a.flatten(1)), {m, 6}, IS(a.flat(6 * i + j))},
+      {"squeeze", {strided({m, 1})}, OP(a.squeeze().unsqueeze(0)), {1, m}, IS(a(j, 0))},
+      {"permute", {cube}, OP(a.permute({1, 2, 0})), {3, 2, m}, IS(a(k, i, j))},
+      {"transpose", {d}, OP(a.t()), {4, m}, IS(a(j, i))},
+      {"expand", {strided({m, 1})}, OP(a.expand({2, -1, 2})), {2, m, 2}, IS(a)},
+      {"narrow", {d}, OP(a.narrow(1, 1, 2)), {m, 2}, IS(a(i, j + 1))},
+      {"slice", {d}, OP(a.slice(1, 1, 9, 2)), {m, 2}, IS(a(i, 2 * j + 1))},
+      {"select", {d}, OP(a.select(1, -1)), {m}, IS(a(i, 3))},
+      {"cat", {d, strided({m, 1})}, OP(cat({a, b, a}, 1)), {m, 9}, IS(j == 4 ? b(i, 0) : a(i, j % 5))},
+      {"stack", {d, d}, OP(stack({a, b}, -1)), {m, 4, 2}, IS(k == 0 ? a(i, j) : b(i, j))},
+      {"split", {source}, OP(a.split(2, 1)[1] * a.chunk(3, 1)[2]), {m, 2}, IS(a(i, j + 2) * a(i, 4))},
+      {"unbind", {cube}, OP(stack(a.unbind(1))), {3, m, 2}, IS(a(j, i, k))},
+      {"tril", {cube}, OP(a.tril(-1)), {m, 3, 2}, IS(a * (k < j))},
+      {"triu", {d}, OP(a.triu()), same, IS(a * (j >= i))},
+      {"diagonal", {cube}, OP(a.diagonal(1, 2, 1)), {m, 2}, IS(a(i, j + 1, j))},
+      {"diag_of_matrix", {d}, OP(diag(a, 1)), {m}, IS(a(i, i + 1))},
+      {"diag_of_vector", {strided(m)}, OP(diag(a, -1)), {m + 1, m + 1}, IS(i == j + 1 ? a(j) : 0)},
+
+      // Indexing. Without clone(), an expanded index names whole slices.
+      {"index_select", {d}, OP(a.index_select(1, ids())), {m, 5}, IS(a(i, kIds.at(j)))},
+      {"index_add", {d, source}, OP(a.index_add(1, ids(), b)), same, IS(a + arriving(b, i, j).sum())},
+      {"gather", {scores}, OP(a.gather(0, tensor({{1, 0}, {2, 1}}))), {2, 2}, IS(a(i - j + 1, j))},
+      {"gather_slices", {d}, OP(a.gather(1, ids().expand({a.size(0), 5}))), {m, 5}, IS(a(i, kIds.at(j)))},
+      {"scatter", {d, source}, OP(a.scatter(1, ids().expand_as(b).clone(), b)), same, IS(j == 3 ? a(i, j) : arriving(b, i, j).all.back())},
+      {"scatter_add", {d, source}, OP(a.scatter_add(1, ids().expand_as(b).clone(), b)), same, IS(a + arriving(b, i, j).sum())},
+      {"scatter_add_slices", {d, source}, OP(a.scatter_add(1, ids().expand_as(b), b)), same, IS(a + arriving(b, i, j).sum())},
+      {"scatter_mean", {d, source}, OP(a.scatter_reduce(1, ids().expand_as(b), b, "mean")), same, IS(joined(arriving(b, i, j), a).mean())},
+      {"scatter_prod", {d, source}, OP(a.scatter_reduce(1, ids().expand_as(b).clone(), b, "prod")), same, IS(a * arriving(b, i, j).product())},
+      {"scatter_amax", {d, source}, OP(a.scatter_reduce(1, ids().expand_as(b), b, "amax", false)), same, IS(j == 3 ? a(i, j) : arriving(b, i, j).max())},
+      {"scatter_amin", {d, source}, OP(a.scatter_reduce(1, ids().expand_as(b).clone(), b, "amin")), same, IS(joined(arriving(b, i, j), a).min())},
+
+      // Products and lookups.
+      {"matmul", {d, table}, OP(matmul(a, b)), {m, 2}, IS(SUM(t, 4, a(i, t) * b(t, j)))},
+      {"matmul_vectors", {strided(m), d, row}, OP(dot(matmul(a, b), c)), {}, IS(SUM(r, a.size(0), SUM(t, 4, a(r) * b(r, t) * c(t))))},
+      {"matmul_batches", {cube, strided({2, 1, 2, 2})}, OP(matmul(a, b)), {2, m, 3, 2}, IS(SUM(t, 2, a(j, k, t) * b(i, 0, t, l)))},
+      {"matmul_transposed", {d, d}, OP(mm(a, b.t())), {m, m}, IS(SUM(t, 4, a(i, t) * b(j, t)))},
+      {"bmm", {cube, strided({m, 2, 2})}, OP(bmm(a, b)), {m, 3, 2}, IS(SUM(t, 2, a(i, j, t) * b(i, t, k)))},
+      {"linear", {cube, table, row}, OP(linear(a, b, c)), {m, 3, 4}, IS(SUM(t, 2, a(i, j, t) * b(k, t)) + c)},
+      {"embedding", {strided({4, m})}, OP(embedding(a, ids())), {5, m}, IS(a(kIds.at(i), j))},
+      {"embedding_padded", {table}, OP(embedding(a, ids(), 1) * (ids() != 1).unsqueeze(1)), {5, 2}, IS(i == 3 ? 0 : a(kIds.at(i), j))},
+      {"embedding_tied", {table}, OP(linear(embedding(a, ids()), a)), {5, 4}, IS(SUM(t, 2, a(kIds.at(i), t) * a(j, t)))},
+      {"embedding_of_product", {table, strided({})}, OP(embedding(a * b, ids())), {5, 2}, IS(a(kIds.at(i), j) * b)},
+      {"embedding_of_quotient", {table, positive({})}, OP(embedding(a / b, ids())), {5, 2}, IS(a(kIds.at(i), j) / b)},
+      {"embedding_of_sum", {table, strided(2), strided({4, 1})}, OP(embedding(a + b - c, ids())), {5, 2}, IS(a(kIds.at(i), j) + b - c(kIds.at(i), 0))},
+      {"bag_sum", {strided({4, m}), strided(5)}, OP(embedding_bag(a, ids(), offsets(), {Reduce::kSum, b})), {3, m}, IS(SUM(t, 5, is_in_bag(t, i) * b(t) * a(kIds.at(t), j)))},
+      {"bag_mean", {table}, OP(embedding_bag(a, ids(), offsets())), {3, 2}, IS(OVER_IF(t, 5, is_in_bag(t, i), a(kIds.at(t), j)).or_zero(&Terms::mean))},
+      {"bag_max", {table}, OP(embedding_bag(a, ids(), offsets(), {kMax})), {3, 2}, IS(OVER_IF(t, 5, is_in_bag(t, i), a(kIds.at(t), j)).or_zero(&Terms::max))},
+      {"bag_padded", {table}, OP(embedding_bag(a, ids(), offsets(), {.padding_idx = 2})), {3, 2}, IS(i == 1 ? 0 : a(i / 2, j))},
+
+      // Making sparse tensors.
+      {"sparse_coo_tensor", {strided(5)}, OP(sparse_coo_tensor(stack({ids(), ids()}), a, {3, 3})), {3, 3}, IS(SUM(t, 5, a(t) * (i == j && i == kIds.at(t))))},
+      {"sparse_csr_tensor", {strided({5, m})}, OP(sparse_csr_tensor(tensor({0, 3, 5}), ids(), a, {2, 3, a.size(1)})), {2, 3, m}, IS(SUM(t, 5, a(t, k) * (i == t / 3 && j == kIds.at(t))))},
+      {"sparse_csc_tensor", {strided(5)}, OP(sparse_csc_tensor(tensor({0, 3, 5}), ids(), a, {3, 2})), {3, 2}, IS(SUM(t, 5, a(t) * (j == t / 3 && i == kIds.at(t))))},
+      {"sparse_diag", {strided(m)}, OP(sparse_diag(a) + sparse_eye(a.size(0), a.options())), {m, m}, IS(i == j ? a + 1 : 0)},
+      {"dense_to_sparse", {d}, OP(a.to_sparse_csc()), same, IS(a)},
+      {"dense_to_sparse_rows", {d}, OP(a.to_sparse(1)), same, IS(a)},
+  };
+  // clang-format on
+}
+
+}  // namespace lacuna

@@ -1,0 +1,70 @@
+#include "tests/operations/plain.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <vector>
+
+namespace lacuna {
+
+Plain::Plain(const Tensor& x, const Dims* current)
+    : sizes_(x.sizes().dims()), numbers_(numbers(x)), current_(current) {
+  const Tensor stored = x.is_sparse() ? x.values() : x;
+  const Tensor slots = (arange(stored.numel(), x.device()) + 1).view(stored.sizes());
+  slots_ = numbers(x.is_sparse() ? x.with_values(slots) : slots);
+}
+
+int64_t Plain::position(IntArrayRef index) const {
+  if (index.size() != sizes_.size())
+    throw std::logic_error("a reference has the wrong number of indices");
+  int64_t position = 0;
+  for (size_t d = 0; d < index.size(); ++d)
+    position = position * sizes_[d] + (sizes_[d] == 1 ? 0 : index[d]);
+  return position;
+}
+
+double Terms::sum() const { return std::accumulate(all.begin(), all.end(), 0.0); }
+double Terms::product() const {
+  return std::accumulate(all.begin(), all.end(), 1.0, std::multiplies());
+}
+
+double Terms::variance(int correction) const {
+  const auto count = static_cast<int>(all.size());
+  return SUM(t, count, std::pow(all[t] - mean(), 2)) / (count - correction);
+}
+
+double Terms::log_sum_exp() const {
+  return std::log(SUM(t, static_cast<int>(all.size()), std::exp(all[t])));
+}
+
+double Terms::sorted(int rank) const {
+  Numbers ascending = all;
+  std::ranges::sort(ascending);
+  return ascending.at(rank);
+}
+
+Terms terms(int count, const std::function<bool(int)>& wanted,
+            const std::function<double(int)>& term) {
+  Terms found;
+  for (int t = 0; t < count; ++t) {
+    if (wanted(t)) found.all.push_back(term(t));
+  }
+  return found;
+}
+
+double solution(int size, const std::function<double(int, int)>& matrix,
+                const std::function<double(int)>& right, int row) {
+  std::vector<Numbers> rows(size);
+  for (int i = 0; i < size; ++i)
+    rows[i] = OVER(j, size + 1, j < size ? matrix(i, j) : right(i)).all;
+  for (int pivot = 0; pivot < size; ++pivot) {
+    for (int i = 0; i < size; ++i) {
+      const double factor = i == pivot ? 0 : rows[i][pivot] / rows[pivot][pivot];
+      for (int j = 0; j <= size; ++j) rows[i][j] -= factor * rows[pivot][j];
+    }
+  }
+  return rows[row][size] / rows[row][row];
+}
+
+}  // namespace lacuna

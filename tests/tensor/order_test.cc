@@ -1,0 +1,64 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "tests/support/expect.h"
+#include "tests/support/samples.h"
+
+namespace lacuna {
+namespace {
+
+TEST(Sort, IsStableWithNaNLastInEveryDTypeAndLength) {
+  for (const DType dtype : {kChar, kLong, kHalf, kFloat, kDouble}) {
+    for (const auto& [rows, length] : {std::pair{1, 40'000}, {300, 7}}) {
+      Tensor x = (randn({rows, length}, kDouble) * 30).to(dtype);
+      if (x.is_floating_point()) x = where(x > 50, NAN, where(x.abs() < 3, x * 0, x)).to(dtype);
+      const Numbers keys = numbers(x);
+      for (const bool descending : {false, true}) {
+        const auto below = [](double a, double b) {
+          return a < b || (std::isnan(b) && !std::isnan(a));
+        };
+        Numbers expected;
+        for (int64_t row = 0; row < rows; ++row) {
+          std::vector<int> order(length);
+          std::iota(order.begin(), order.end(), 0);
+          std::ranges::stable_sort(
+              order, [&](double a, double b) { return descending ? below(b, a) : below(a, b); },
+              [&](int i) { return keys[row * length + i]; });
+          expected.insert(expected.end(), order.begin(), order.end());
+        }
+        EXPECT_TRUE(near(numbers(x.argsort(1, descending)), expected, 0)) << dtype;
+      }
+    }
+  }
+}
+
+TEST(Cumsum, IsAccurateAlongAnyDimension) {
+  const Tensor x = rand({2, 5000, 3});
+  Numbers expected = numbers(x);
+  for (size_t i = 0; i < expected.size(); ++i) expected[i] += i % 15'000 < 3 ? 0 : expected[i - 3];
+  EXPECT_TRUE(near(numbers(x.cumsum(1)), expected, 1e-7));
+  EXPECT_TRUE(equal(ones(300, kBool).cumsum(0), arange(1, 301)));
+}
+
+TEST(Multinomial, DrawsInProportionAndNeverAZeroWeight) {
+  const Tensor weights = tensor({{0.0, 1.0, 0.0, 3.0}, {2.0, 2.0, 0.0, 0.0}});
+  const Tensor shares = one_hot(multinomial(weights, 20'000, true), 4).to(kFloat).mean(1);
+  EXPECT_TRUE(near(shares, weights / 4, 0.01));
+  EXPECT_TRUE(equal(shares == 0, weights == 0));
+
+  const Tensor pairs = multinomial(weights[0].expand({20'000, 4}), 2);
+  EXPECT_TRUE(equal(pairs.sum(1), full(20'000, 4)));
+  EXPECT_TRUE(holds((pairs.select(1, 0) == 3).to(kFloat).mean(), 0.75, 0.01));
+  EXPECT_TRUE(holds(bernoulli(full(20'000, 0.3)).mean(), 0.3, 0.01));
+  EXPECT_ERROR(multinomial(weights, 3), "at least 3 positive weights");
+  EXPECT_ERROR(multinomial(-weights, 1), "not negative");
+}
+
+}  // namespace
+
+}  // namespace lacuna
