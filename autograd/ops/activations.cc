@@ -88,7 +88,7 @@ Tensor leaky_relu(const Tensor& input, double negative_slope) {
 
 Tensor elu(const Tensor& input, double alpha) {
   const auto derivative = [alpha](Grad g, Saved x) {
-    const auto composed = [&] { return where(x > 0, g, g * alpha * x.clamp_max(0).exp()); };
+    const auto composed = [&] { return where(x > 0, g, g * alpha * where(x > 0, 0, x).exp()); };
     return fused<fn::EluBackward>(composed, g, x, *Operand(alpha));
   };
   return unary<fn::Elu, Uses::kInput>("elu", input, derivative, alpha);

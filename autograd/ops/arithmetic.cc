@@ -1,5 +1,7 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 
+#include <utility>
+
 #include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/sparse_arithmetic.h"
@@ -93,7 +95,7 @@ Tensor pow(const Operand& base, const Operand& exponent) {
   if (exponent->is_sparse()) fail_would_fill("pow", *exponent);
   // At a base or an exponent of zero the formulas give NaN, where the limits are 0.
   const auto by_base = [](Grad g, Saved x, Saved n) {
-    return g * n * pow(x, where((n == 0) & (x == 0), 0, n - 1));
+    return g * n * pow(x, where((n == 0) & ~(x.abs() > 0), 0, n - 1));
   };
   const auto by_exponent = [](Grad g, Saved x, Saved n, Saved y) {
     const Tensor real = y.new_ones({}) * x;  // which may be a C++ number, on no device

@@ -93,7 +93,8 @@ Tensor embedding_bag(const Tensor& weight, const Tensor& ids, const Tensor& offs
     if (factors.defined()) factors = take_distinct(factors, real);
   }
   const EntryList bags(bounds, columns, weight.size(0));
-  return reduce_rows(kOp, {bags}, factors, weight, options.mode, RowGradient::kSparse);
+  return reduce_rows(kOp, {bags}, factors, weight, options.mode, RowGradient::kSparse,
+                     Ties::kFirstWins);
 }
 
 }  // namespace lacuna

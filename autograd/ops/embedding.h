@@ -24,8 +24,9 @@ struct EmbeddingBagOptions {
   int64_t padding_idx = -1;
 };
 
-/// Reduces the rows of each bag of ids; an empty bag gives 0. Bag i starts at ids[offsets[i]]. For
-/// a matrix of ids, whose rows are the bags, the offsets are undefined.
+/// Reduces the rows of each bag of ids; an empty bag gives 0, and the first of a tie gets the
+/// gradient. Bag i starts at ids[offsets[i]]. For a matrix of ids, whose rows are the bags, the
+/// offsets are undefined.
 Tensor embedding_bag(const Tensor& weight, const Tensor& ids, const Tensor& offsets = {},
                      const EmbeddingBagOptions& options = {});
 

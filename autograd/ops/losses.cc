@@ -121,9 +121,10 @@ Tensor binary_cross_entropy(const Tensor& probabilities, const Tensor& target,
   const auto log_no = [](const Tensor& p) { return (-p).log1p().clamp_min(-100); };
   const Tensor p = constant(kOp, probabilities);
   const Tensor t = constant(kOp, target);
-  if (!p.is_meta() && !(p.clamp(0, 1) == p).all().item<bool>()) {
+  if (!p.is_meta() && !((p.clamp(0, 1) == p) & (t.clamp(0, 1) == t)).all().item<bool>()) {
     fail(kOp,
-         "the probabilities must be in [0, 1]; for logits use binary_cross_entropy_with_logits");
+         "the probabilities and targets must be in [0, 1]; for logits use "
+         "binary_cross_entropy_with_logits");
   }
   const auto by_probability = [](Grad g, Saved p_, Saved t_) {
     return g * (p_ - t_) / widened(kOp, p_ * (1 - p_)).clamp_min(1e-12);

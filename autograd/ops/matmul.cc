@@ -164,7 +164,7 @@ Tensor aggregate(const Tensor& a, const Tensor& x, Reduce reduce) {
   }
   const sparse::Matrix matrix = as_matrix(kOp, a);
   check_product(kOp, a, x, 0);
-  return reduce_rows(kOp, matrix, a.values(), x, reduce, gradient_for(matrix));
+  return reduce_rows(kOp, matrix, a.values(), x, reduce, gradient_for(matrix), Ties::kShare);
 }
 
 Tensor Tensor::matmul(const Tensor& other) const { return lacuna::matmul(*this, other); }

@@ -72,10 +72,10 @@ Tensor batch_norm(const Tensor& x, const Tensor& weight, const Tensor& bias,
   dims.erase(1);
   const Dims per_channel = concat({1, channels}, Dims(x.dim() - 2, 1));
   const Tensor wide = widened(kOp, x);
-  const Tensor centre = training ? wide.mean(dims, true) : running_mean.reshape(per_channel);
+  const auto average = [&](const Tensor& all) { return all.sum(dims, true) / larger(count, 1); };
+  const Tensor centre = training ? average(wide) : running_mean.reshape(per_channel);
   const Tensor centred = wide - centre;
-  const Tensor spread =
-      training ? centred.square().mean(dims, true) : running_var.reshape(per_channel);
+  const Tensor spread = training ? average(centred.square()) : running_var.reshape(per_channel);
   const Tensor scale = scale_and_shift((spread + eps).rsqrt(), weight, {}, per_channel);
   const Tensor y = scale_and_shift(centred * scale, {}, bias, per_channel);
   if (training && count > 0) {

@@ -4,6 +4,7 @@
 
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/rows.h"
 
@@ -77,10 +78,15 @@ Tensor spread(const Groups& groups, const Tensor& x) {
                 wrt(x, [groups](Grad g) { return sum_groups(groups, g); }));
 }
 
-Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x) {
-  const auto derivative = [groups](Grad g, Saved x_, Saved y) {
-    const Tensor ties = x_ == spread(groups, y);
-    return ties * spread(groups, g / sum_groups(groups, ties.to(kLong)));
+Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x, Ties ties) {
+  const auto derivative = [groups, ties](Grad g, Saved x_, Saved y) {
+    const Tensor is_best = x_ == spread(groups, y);
+    if (ties == Ties::kShare)
+      return is_best * spread(groups, g / sum_groups(groups, is_best.to(kLong)));
+    const Tensor places =
+        arange(x_.size(0), x_.device()).view(concat(x_.size(0), Dims(x_.dim() - 1, 1)));
+    const Tensor first = extreme_of_groups(Fold::kMin, groups, where(is_best, places, x_.size(0)));
+    return where(places == spread(groups, first), spread(groups, g), 0);
   };
   return record("reduce_stored", sparse::fold_groups(fold, groups, x.dense("reduce_stored")),
                 wrt(x, derivative, x, kResult));

@@ -76,7 +76,7 @@ sparse::Matrix as_matrix(std::string_view op, const Tensor& x) {
 }
 
 Tensor reduce_rows(std::string_view op, const sparse::Matrix& matrix, const Tensor& weights,
-                   const Tensor& x, Reduce reduce, RowGradient gradient) {
+                   const Tensor& x, Reduce reduce, RowGradient gradient, Ties ties) {
   x.dense(op);
   if (reduce == Reduce::kSum) return spmm(matrix, weights, x, gradient);
   const Groups& rows = matrix.row_groups();
@@ -88,7 +88,7 @@ Tensor reduce_rows(std::string_view op, const sparse::Matrix& matrix, const Tens
   }
   const Tensor taken = take(x, matrix.column_of_each(), 0, gradient);
   const Tensor terms = weights.defined() ? per_row(weights, x) * taken : taken;
-  return put_distinct(reduce_groups(rows, terms, reduce), rows.keys(), matrix.rows());
+  return put_distinct(reduce_groups(rows, terms, reduce, ties), rows.keys(), matrix.rows());
 }
 
 Tensor sparse_matmul(const Tensor& left, const Tensor& right) {

@@ -20,7 +20,7 @@ inline RowGradient gradient_for(const sparse::Matrix& matrix) {
 
 /// As spmm, with any reduction over each row's entries.
 Tensor reduce_rows(std::string_view op, const sparse::Matrix& matrix, const Tensor& weights,
-                   const Tensor& x, Reduce reduce, RowGradient gradient);
+                   const Tensor& x, Reduce reduce, RowGradient gradient, Ties ties);
 
 /// A product whose inner sizes agree, and of which an operand is sparse.
 Tensor sparse_matmul(const Tensor& left, const Tensor& right);

@@ -42,9 +42,9 @@ Groups groups_along(const Tensor& x, IntArrayRef dims) {
   return {ravel(sizes, coordinates), product(sizes)};
 }
 
-Tensor reduce_groups(const Groups& groups, const Tensor& x, Reduce reduce) {
-  if (reduce == Reduce::kMax) return extreme_of_groups(Fold::kMax, groups, x);
-  if (reduce == Reduce::kMin) return extreme_of_groups(Fold::kMin, groups, x);
+Tensor reduce_groups(const Groups& groups, const Tensor& x, Reduce reduce, Ties ties) {
+  if (reduce == Reduce::kMax) return extreme_of_groups(Fold::kMax, groups, x, ties);
+  if (reduce == Reduce::kMin) return extreme_of_groups(Fold::kMin, groups, x, ties);
   if (reduce == Reduce::kSum) return sum_groups(groups, x);
   const Tensor counts =
       Tensor(groups.counts()).reshape(concat(groups.size(), Dims(x.dim() - 1, 1)));

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/reduced_shape.h"
 #include "lacuna/autograd/ops/reductions.h"
 #include "lacuna/autograd/tensor.h"
@@ -17,7 +18,8 @@ namespace lacuna::ops {
 Groups groups_along(const Tensor& x, IntArrayRef dims);
 
 /// One row for each group, from a row for each member.
-Tensor reduce_groups(const Groups& groups, const Tensor& x, Reduce reduce);
+Tensor reduce_groups(const Groups& groups, const Tensor& x, Reduce reduce,
+                     Ties ties = Ties::kShare);
 
 /// The product of the rows of each group.
 Tensor multiply_groups(const Groups& groups, const Tensor& x);

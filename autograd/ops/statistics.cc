@@ -23,12 +23,17 @@ Tensor pow_flat_at_zero(const Tensor& x, double exponent) {
   return where(is_zero, std::pow(0.0, exponent), where(is_zero, 1, x).pow(exponent));
 }
 
-Tensor variance(std::string_view op, const Tensor& x, IntArrayRef dims, bool unbiased,
-                bool keepdim) {
+Tensor variance(const char* op, const Tensor& x, IntArrayRef dims, bool unbiased, bool keepdim) {
   x.dense(op);
+  const ReducedShape shape(op, x, dims, keepdim);
+  const int64_t freedom = larger(shape.count() - unbiased, 0);
+  const auto centred = [shape](const Tensor& all) { return all - all.mean(shape.dims(), true); };
+  const auto derivative = [=](Grad g, Saved all) {
+    return shape.expand(g * 2 / freedom) * centred(all);
+  };
   const Tensor wide = widened(op, x);
-  const int64_t count = ReducedShape(op, x, dims, keepdim).count();
-  return (wide - wide.mean(dims, true)).square().sum(dims, keepdim) / larger(count - unbiased, 0);
+  const Tensor result = centred(constant(op, wide)).square().sum(dims, keepdim) / freedom;
+  return record(op, result.dense(op), wrt(wide, derivative, wide));
 }
 
 }  // namespace
@@ -57,14 +62,18 @@ Tensor std(const Tensor& x, IntArrayRef dims, bool unbiased, bool keepdim) {
 }
 
 Tensor logsumexp(const Tensor& x, IntArrayRef dims, bool keepdim) {
-  constexpr std::string_view kOp = "logsumexp";
-  x.dense(kOp);
+  constexpr const char* kOp = "logsumexp";
   const Tensor wide = widened(kOp, x);
+  const Tensor plain(wide.dense(kOp));
   const ReducedShape shape(kOp, x, dims, keepdim);
-  if (shape.count() == 0) return x.sum(dims, keepdim).log();
-  const Tensor largest = constant(kOp, wide).amax(dims, true);
+  const Tensor largest = shape.count() > 0 ? plain.amax(dims, true) : plain.sum(dims, true);
   const Tensor shift = where(largest.isinf(), 0, largest);
-  return shaped(((wide - shift).exp().sum(dims, true).log() + shift).to(x.dtype()), shape.result());
+  const Tensor result =
+      ((plain - shift).exp().sum(dims, true).log() + shift).reshape(shape.result());
+  const auto derivative = [shape](Grad g, Saved all, Saved y) {
+    return shape.expand(g) * (all - shape.expand(y)).exp();
+  };
+  return record(kOp, result.dense(kOp), wrt(wide, derivative, wide, kResult)).to(x.dtype());
 }
 
 Tensor Tensor::norm(double p, IntArrayRef dims, bool keepdim) const {

@@ -102,10 +102,14 @@ Tensor clamp(const Tensor& input, std::optional<Scalar> min, std::optional<Scala
   const Operand high = max ? *max : *min;
   DenseTensor y = !max ? map<fn::Maximum>("clamp", input, *low)
                        : map<fn::Clamp>("clamp", input, min ? *low : input, *high);
-  const auto derivative = [](Grad g, Saved x, Saved y_) {
-    return fused<fn::WhereEqual>([&] { return where(x == y_, g, 0); }, g, x, y_);
+  const auto derivative = [min, max](Grad g, Saved x) {
+    const auto where_less = [](Grad passed, const Operand& a, const Operand& b) {
+      return fused<fn::WhereLess>([&] { return where(a < b, passed, 0); }, passed, *a, *b);
+    };
+    const Tensor above = min ? where_less(g, *min, x) : g;
+    return max ? where_less(above, x, *max) : above;
   };
-  return record("clamp", std::move(y), wrt(input, derivative, input, kResult));
+  return record("clamp", std::move(y), wrt(input, derivative, input));
 }
 
 Tensor Tensor::neg() const { return lacuna::neg(*this); }

@@ -26,8 +26,8 @@ Tensor ceil(const Tensor& input);
 Tensor sin(const Tensor& input);
 Tensor cos(const Tensor& input);
 
-/// Limits each element to the bounds that are given, of which `max` wins. A sparse tensor needs
-/// bounds that admit zero.
+/// Limits each element to the bounds that are given, of which `max` wins. At a bound the gradient
+/// is 0. A sparse tensor needs bounds that admit zero.
 Tensor clamp(const Tensor& input, std::optional<Scalar> min,
              std::optional<Scalar> max = std::nullopt);
 inline Tensor clamp_min(const Tensor& input, Scalar min) { return clamp(input, min); }

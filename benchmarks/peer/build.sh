@@ -5,7 +5,7 @@ set -euo pipefail
 python=$1 program=$2
 shift 2
 
-headers=$(sed -n 's|^#include "\(.*\)"$|\1|p' "$@" | grep -v ^lacuna/ || true)
+headers=$(sed -n 's|^#include "\(.*\)"$|\1|p' "$@" | sed 's|^lacuna/lacuna.h$|tensor sparse engine autograd train|')
 [[ -x $program && -z $(find "$@" $headers -newer "$program") ]] && exit
 
 torch=$("$python" -c 'import torch; print(torch.__path__[0])')
@@ -17,4 +17,4 @@ echo "compiling $(basename "$program") against $torch" >&2
 printf '#include "%s"\n' "$@" | "${CXX:-g++}" -std=c++20 -O2 -w -DLACUNA_PEER -x c++ - -o "$program" \
   -I. "-isystem"{"$torch","$prefix"}/include{,/torch/csrc/api/include} \
   "-L$torch/lib" "-L$prefix/lib" "-Wl,-rpath,$prefix/lib:$torch/lib,-rpath-link,$prefix/lib" \
-  -Wl,--no-as-needed,--allow-shlib-undefined "${libraries[@]}"
+  -Wl,--no-as-needed,--allow-shlib-undefined "${libraries[@]}" ${PEER_FLAGS:-}

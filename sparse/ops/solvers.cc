@@ -3,10 +3,13 @@
 #include "lacuna/sparse/backend.h"
 #include "lacuna/sparse/cpu/eigen/factorize.h"
 #include "lacuna/sparse/ops/products.h"
+#include "lacuna/tensor/cpu/block_cache.h"
 #include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
 
 namespace lacuna::sparse {
+
+constexpr int64_t kLargeSystem = 100'000;
 
 Solver direct_solver(const Pattern& pattern, const DenseTensor& values, bool positive_definite) {
   const int64_t size = pattern.sizes()[0];
@@ -18,6 +21,8 @@ Solver direct_solver(const Pattern& pattern, const DenseTensor& values, bool pos
     fail("solve", "the matrix is singular: ", dim == 0 ? "row " : "column ", empty,
          " has no entries");
   }
+  // Eigen cannot reuse idle blocks, and its workspace is hundreds of bytes for each row.
+  if (size > kLargeSystem) cpu::BlockCache::instance().release_idle(/*forget_peak=*/false);
   return (positive_definite ? cpu::factorize_cholesky : cpu::factorize_lu)(
       pattern, dense::contiguous(values));
 }

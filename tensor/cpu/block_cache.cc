@@ -62,7 +62,7 @@ void* BlockCache::take(SizeClass size) {
   const size_t most_in_use = std::max(most_in_use_, in_use);
   void* block = nullptr;
   if (shelf.blocks.empty()) {
-    shrink_idle_to(most_in_use + most_in_use / 2 + kSlack - in_use);
+    shrink_idle_to(most_in_use + most_in_use / 4 + kSlack - in_use);
     block = system_allocate(size.bytes);
     if (!block) {
       shrink_idle_to(0);

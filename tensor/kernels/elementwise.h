@@ -54,7 +54,7 @@ struct Minimum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return select(a < b ||
 struct Where : Arithmetic<3> { LACUNA_APPLY(V test, V a, V b) { return select(test == V(0), b, a); } };
 
 struct Clamp : Arithmetic<3> { LACUNA_APPLY(V x, V low, V high) { return Minimum::apply(Maximum::apply(x, low), high); } };
-struct WhereEqual : Arithmetic<3> { LACUNA_APPLY(V g, V a, V b) { return select(a == b, g, V(0)); } };
+struct WhereLess : Arithmetic<3> { LACUNA_APPLY(V g, V a, V b) { return select(a < b, g, V(0)); } };
 
 struct Equal : Predicate { LACUNA_APPLY(V a, V b) { return select(a == b, V(1), V(0)); } };
 struct NotEqual : Predicate { LACUNA_APPLY(V a, V b) { return select(a == b, V(0), V(1)); } };
@@ -132,7 +132,7 @@ using Elementwise =
              Maximum, Minimum, Where, Equal, NotEqual, Less, LessEqual, Exp, Log, Sqrt, Rsqrt, Sin,
              Cos, Relu, ReluBackward, Tanh, TanhBackward, Sigmoid, SigmoidBackward, LogSigmoid,
              LogSigmoidBackward, SoftmaxBackward, LogSoftmaxBackward, BoxMuller, DropoutScale,
-             RoundDown, IntoRange, Clamp, WhereEqual, Expm1, Log1p, Erf, Floor, Ceil, LeakyRelu,
+             RoundDown, IntoRange, Clamp, WhereLess, Expm1, Log1p, Erf, Floor, Ceil, LeakyRelu,
              LeakyReluBackward, Elu, EluBackward, Silu, SiluBackward, Softplus, SoftplusSlope, Gelu,
              GeluBackward>;
 

@@ -1,5 +1,7 @@
 // The corners in which NVIDIA's libraries have known faults, or promise nothing.
 
+#include <tuple>
+
 #include <gtest/gtest.h>
 
 #include "tests/devices/fixtures.h"
@@ -61,6 +63,26 @@ TEST_F(OnCuda, SkewedProductsGiveTheSameBitsEveryTime) {
     const Tensor first = products();
     for (int i = 0; i < on_hardware(100, 2); ++i) ASSERT_TRUE(equal(products(), first)) << width;
   }
+}
+
+TEST_F(OnCuda, SparseProductsHaveTheCpusPatternAtAnyShape) {
+  const int64_t size = on_hardware(30'000, 50);
+  const Tensor host = skewed_matrix(size, size, 10 * size);
+  const Tensor expected = matmul(host, host);
+  const Tensor tall = cat(
+      {host, sparse_coo_tensor(zeros({2, 0}, kLong), zeros(0, kDouble), {int64_t{1} << 32, size})});
+  for (const Tensor& left : {host, tall}) {
+    const Tensor found = matmul(left.to(gpu(0)), host.to(gpu(0))).cpu();
+    EXPECT_TRUE(equal(found.indices(), expected.indices()));
+    EXPECT_TRUE(near(found.values(), expected.values()));
+  }
+}
+
+TEST_F(OnCuda, TriangularSolvesFollowChangedValues) {
+  const DefaultDeviceGuard where(gpu(0));
+  const Tensor a = tensor({{1.0, 2.0}, {0.0, 4.0}}).to_sparse_csr();
+  EXPECT_TRUE(holds(solve_triangular(a, tensor({3.0, 4.0})), {1, 1}));
+  EXPECT_TRUE(holds(solve_triangular(a.mul_(2), tensor({3.0, 4.0})), {0.5, 0.5}));
 }
 
 TEST_F(OnCuda, HalfProductsOfLongRowsAreAccurate) {

@@ -130,7 +130,7 @@ std::vector<Case> dense_cases(int64_t m) {
       {"huber_loss", {d, d}, OP(huber_loss(a, b, {kNone, 0.7})), same, IS(huber(a - b, 0.7))},
       {"smooth_l1_loss", {d, d}, OP(smooth_l1_loss(a, b, {kNone, 0.7})), same, IS(huber(a - b, 0.7) / 0.7)},
       {"kl_div", {d, p}, OP(kl_div(a, b, {kNone})), same, IS(b * (std::log(b) - a))},
-      {"bce", {p, p}, OP(binary_cross_entropy(a / 2, b, {kNone})), same, IS(-b * std::log(a / 2) - (1 - b) * std::log(1 - a / 2))},
+      {"bce", {p, p}, OP(binary_cross_entropy(a / 2, b / 2, {kNone})), same, IS(-b / 2 * std::log(a / 2) - (1 - b / 2) * std::log(1 - a / 2))},
       {"bce_with_logits", {d, p, positive(4)}, OP(binary_cross_entropy_with_logits(a, b, {kNone, c})), same, IS(-c * b * std::log(logistic(a)) - (1 - b) * std::log(logistic(-a)))},
       {"nll_loss", {scores}, OP(nll_loss(a, tensor({3, 0, 3}), {kNone})), {3}, IS(-a(i, i == 1 ? 0 : 3))},
       {"cross_entropy", {scores}, OP(cross_entropy(a, tensor({1, -100, 2}))), {}, IS((surprise(a, 0, 1) + surprise(a, 2, 2)) / 2)},

@@ -114,7 +114,9 @@ struct Lanes {
   friend Lanes abs(Lanes x) { return of(packet::pabs(x.p)); }
   friend Lanes cos(Lanes x) { return of(packet::pcos(x.p)); }
   friend Lanes erf(Lanes x) {
-    return select(is_nan(x), x, of(packet::generic_fast_erf<T>::run(x.p)));
+    const Lanes bounded =
+        fn::Clamp::apply(x, Lanes(-10), Lanes(10));  // Eigen's gives NaN for huge doubles
+    return select(is_nan(x), x, of(packet::generic_fast_erf<T>::run(bounded.p)));
   }
   friend Lanes expm1(Lanes x) { return of(packet::generic_expm1(x.p)); }
   friend Lanes exp(Lanes x) { return of(packet::pexp(x.p)); }

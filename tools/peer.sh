@@ -1,4 +1,4 @@
-# Times the workloads beside libtorch. Sourced by ./dev.
+# What runs beside libtorch. Sourced by ./dev.
 
 # build_peer NAME SOURCE...: .env/peer/NAME, compiled against libtorch.
 build_peer() {
@@ -24,4 +24,13 @@ bench() {
     benchmarks/compare.sh bazel-bin/benchmarks/time_workload .env/peer/time_workload \
       cpu "$count" "$scale" "$@"
   done
+}
+
+parity() {
+  cd "$root"
+  source tools/package.sh
+  package .env/package
+  PEER_FLAGS="-O0 -I.env/package/include -L.env/package/lib -Wl,-rpath,$root/.env/package/lib -llacuna" \
+    build_peer parity tests/peer/parity.cc
+  .env/peer/parity
 }
