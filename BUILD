@@ -17,7 +17,11 @@ bool_flag(
 
 lacuna_library(
     name = "lacuna",
-    hdrs = ["lacuna.h"],
+    hdrs = [
+        "dlpack.h",
+        "eigen.h",
+        "lacuna.h",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         "//autograd",

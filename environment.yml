@@ -3,5 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - bazel=7.7.1
+  - dlpack=1.3
   - eigen=5.0.1
   - gtest=1.17.0=h84d6215_1
+  - nlohmann_json=3.12.0

@@ -13,6 +13,7 @@
 #include "lacuna/engine/backward.h"
 #include "lacuna/engine/grad_mode.h"
 #include "lacuna/engine/saved_value.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna::autograd {
 namespace {
@@ -82,6 +83,8 @@ class FunctionNode final : public engine::Node {
 
     variable_list made;
     {
+      const Traced traced(Trace::current ? readable_name(call.type) : "",
+                          Traced::Kind::kForwardWithTemporaryName);
       const NoGradGuard no_grad;
       const ScopedValue covered_by_this_node(engine::graph_was_bypassed, false);
       const ScopedValue named_as_a_whole(engine::detects_anomalies, false);

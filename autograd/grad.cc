@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "lacuna/autograd/ops/factories.h"
+#include "lacuna/engine/accumulation.h"
 #include "lacuna/engine/backward.h"
 #include "lacuna/engine/hooks.h"
 #include "lacuna/engine/leaf.h"
@@ -108,8 +109,9 @@ void Tensor::remove_hook(unsigned id) const {
 
 MutableGrad& MutableGrad::operator=(const Tensor& grad) {
   if (engine::Leaf* leaf = leaf_.leaf()) {
-    leaf->set_grad(grad.defined() ? engine::conform("mutable_grad", grad, leaf->outputs()[0])
-                                  : Variable());
+    leaf->set_grad(grad.defined()
+                       ? engine::own(engine::conform("mutable_grad", grad, leaf->outputs()[0]))
+                       : Variable());
   } else if (grad.defined()) {
     fail("mutable_grad", "only a leaf that requires a gradient can hold one");
   }

@@ -33,4 +33,15 @@ Tensor Tensor::detach() const {
   return Tensor(value("detach"));
 }
 
+void Tensor::set_data(const Tensor& value) const {
+  if (!defined() || !is_leaf()) fail("set_data", "the tensor must be a leaf");
+  const Tensor replacement(value.value("set_data"));
+  const bool is_learned = requires_grad();
+  if (is_learned && !value.is_floating_point())
+    fail("set_data", "a tensor that requires a gradient cannot be ", value.dtype());
+  rebind(replacement);
+  mark_view(value.is_view());
+  requires_grad_(is_learned);
+}
+
 }  // namespace lacuna

@@ -111,6 +111,10 @@ class Tensor : public engine::Variable {
   }
   void remove_hook(unsigned id) const;
 
+  /// Gives a leaf another value, of any shape, dtype, device and layout, as all of its handles see.
+  /// It loses its gradient and its hooks.
+  void set_data(const Tensor& value) const;
+
   /// The same elements, outside the graph.
   Tensor detach() const;
 
@@ -324,8 +328,8 @@ class MutableGrad : public Tensor {
   MutableGrad(const MutableGrad&) = delete;
   ~MutableGrad() = default;
 
-  /// The gradient must have the leaf's shape, dtype and device. A sparse leaf keeps its own
-  /// entries.
+  /// The gradient must have the leaf's shape, dtype and device. It is copied, and a sparse leaf
+  /// keeps its own entries.
   MutableGrad& operator=(const Tensor& grad);
   MutableGrad& operator=(const MutableGrad& grad) { return *this = Tensor(grad); }
   void reset() { *this = Tensor(); }

@@ -17,6 +17,7 @@
 #include "lacuna/engine/node_index.h"
 #include "lacuna/tensor/device_guard.h"
 #include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna::engine {
 namespace {
@@ -88,6 +89,7 @@ class Pass {
 
   std::vector<Leaf::Contribution> take_leaf_gradients() {
     std::vector<Leaf::Contribution> contributions;
+    contributions.reserve(kept_.size());
     for (auto& [keeper, buffer] : kept_) contributions.push_back({keeper.get(), buffer.take()});
     for (const Task& task : tasks_) {
       if (!task.is_target) continue;
@@ -170,6 +172,7 @@ class Pass {
 
   void run_hooks(const Task& task) {
     const Node& node = *task.node;
+
     streams_.include(node.stream());
     const StreamGuard guard(node.stream());
     const std::map<unsigned, Hook> hooks = node.hooks().all();
@@ -212,6 +215,7 @@ class Pass {
 
   void run_node(const Task& task) {
     Node& node = *task.node;
+    const Traced traced(Trace::current ? node.traced_name() : "", Traced::Kind::kBackward);
     streams_.include(node.stream());
     const StreamGuard guard(node.stream());
 
@@ -263,6 +267,7 @@ class Pass {
 void accumulate_into_leaves(std::vector<Seed> seeds, PassOptions options) {
   Pass pass(options, /*targets_leaves=*/true);
   pass.run(seeds);
+  const Traced traced("accumulate", Traced::Kind::kBackward);
   std::vector contributions = pass.take_leaf_gradients();
   Leaf::commit(contributions);
 }

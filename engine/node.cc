@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lacuna/engine/hooks.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna::engine {
 namespace {
@@ -19,7 +20,9 @@ OutputSpec::OutputSpec(const Value& value)
   if (value.sparse()) sparsity = value.sparse()->sparsity();
 }
 
-Node::Node() : sequence_(++last_sequence) {}
+Node::Node() : sequence_(++last_sequence) {
+  if (Trace::current) traced_name_ = Trace::current->lasting_name;
+}
 
 Node::~Node() = default;
 

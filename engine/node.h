@@ -65,6 +65,9 @@ class Node : public RefCounted {
   /// Grows with the time of creation on each thread, and is above that of every input's node.
   uint64_t sequence() const { return sequence_; }
 
+  /// The public operation that it is a part of if a profiler saw that, and else its own name.
+  std::string_view traced_name() const { return traced_name_.empty() ? name() : traced_name_; }
+
   /// The stream, and so the device, on which the operation ran. Its derivative runs there too.
   Stream stream() const { return stream_; }
 
@@ -89,6 +92,7 @@ class Node : public RefCounted {
   SmallVector<OutputSpec, 1> outputs_;
   Stream stream_;
   Lazy<Hooks> hooks_;
+  std::string_view traced_name_;
   uint64_t sequence_;
   Node* next_to_destroy_ = nullptr;
 };

@@ -1,12 +1,12 @@
-// Node classification with a two-layer graph convolutional network (Kipf and Welling, ICLR 2017).
-// The graph and the nodes' features are both sparse, and stay so.
+// Node classification with two layers of graph convolution (Kipf and Welling, ICLR 2017) or of
+// graph attention (Veličković et al., ICLR 2018). The graph and the nodes' features are both
+// sparse, and stay so.
 
-#include <cmath>
 #include <iostream>
+#include <stdexcept>
 
 #include "examples/support/citation_graph.h"
-#include "examples/support/program.h"
-#include "examples/support/progress.h"
+#include "examples/support/training.h"
 #include "lacuna/lacuna.h"
 
 namespace {
@@ -14,57 +14,83 @@ namespace {
 namespace lc = lacuna;
 using lc::Tensor;
 
-constexpr int64_t kHidden = 16;
-constexpr double kDropout = 0.5;
+struct Convolutional : lc::nn::Module {
+  Convolutional(int64_t features, int64_t classes)
+      : first(register_module<lc::nn::GraphConv>("first", features, 16,
+                                                 lc::nn::LinearOptions{.bias = false})),
+        second(register_module<lc::nn::GraphConv>("second", 16, classes,
+                                                  lc::nn::LinearOptions{.bias = false})) {}
 
-// D^-1/2 (A + I) D^-1/2: each node mixes itself with its neighbours, weighted by their degrees.
-Tensor propagation_matrix(const Tensor& adjacency) {
-  const Tensor nodes = lc::arange(adjacency.size(0));
-  const Tensor identity =
-      lc::sparse_coo_tensor(lc::stack({nodes, nodes}), lc::ones(nodes.sizes()), adjacency.sizes());
-  const Tensor linked = adjacency + identity;
-  const Tensor scale = linked.sum(1).rsqrt();
-  return (scale.unsqueeze(1) * linked * scale).to_sparse_csr();
-}
-
-Tensor glorot(int64_t inputs, int64_t outputs) {
-  const double bound = std::sqrt(6.0 / static_cast<double>(inputs + outputs));
-  return lc::empty({inputs, outputs}).uniform_(-bound, bound).requires_grad_();
-}
-
-void train(const examples::Flags& flags) {
-  const auto graph = examples::CitationGraph::load(flags.data);
-  const Tensor propagate = propagation_matrix(graph.adjacency);
-  const Tensor features = graph.features / lc::maximum(graph.features.abs().sum(1, true), 1e-12);
-
-  const Tensor first = glorot(features.size(1), kHidden);
-  const Tensor second = glorot(kHidden, graph.classes);
-  const auto predict = [&](const Tensor& nodes, bool training) {
-    const auto convolve = [&](const Tensor& x, const Tensor& weight) {
-      return propagate.matmul(lc::dropout(x, kDropout, training).matmul(weight));
-    };
-    return convolve(convolve(features, first).relu(), second).index_select(0, nodes);
-  };
-
-  // As in the paper, only the first layer's weights decay.
-  lc::optim::Adam first_optimizer({first}, {.lr = 0.01, .weight_decay = 5e-4});
-  lc::optim::Adam second_optimizer({second}, {.lr = 0.01});
-  const Tensor train_labels = graph.labels.index_select(0, graph.train_nodes);
-  examples::Progress progress(flags.epochs);
-  for (int64_t epoch = 0; epoch < flags.epochs; ++epoch) {
-    first_optimizer.zero_grad();
-    second_optimizer.zero_grad();
-    const Tensor loss = lc::cross_entropy(predict(graph.train_nodes, true), train_labels);
-    loss.backward();
-    first_optimizer.step();
-    second_optimizer.step();
-    progress.finish_epoch(loss.item<double>());
+  Tensor forward(const Tensor& graph, const Tensor& x) const {
+    const Tensor hidden = first(graph, lc::dropout(x, 0.5, is_training())).relu();
+    return second(graph, lc::dropout(hidden, 0.5, is_training()));
   }
 
+  // As in the paper, only the first layer's weights decay.
+  lc::optim::Adam optimizer() const {
+    lc::optim::Adam adam(first.parameters(), {.lr = 0.01, .weight_decay = 5e-4});
+    adam.add_param_group(second.parameters(), {.lr = 0.01});
+    return adam;
+  }
+
+  lc::nn::GraphConv& first;
+  lc::nn::GraphConv& second;
+};
+
+struct Attentional : lc::nn::Module {
+  using Options = lc::nn::GraphAttentionOptions;
+
+  Attentional(int64_t features, int64_t classes)
+      : first(register_module<lc::nn::GraphAttention>("first", features, 8,
+                                                      Options{.heads = 8, .dropout = 0.6})),
+        second(register_module<lc::nn::GraphAttention>("second", 64, classes,
+                                                       Options{.dropout = 0.6})) {}
+
+  Tensor forward(const Tensor& graph, const Tensor& x) const {
+    const Tensor hidden = lc::elu(first(graph, lc::dropout(x, 0.6, is_training())));
+    return second(graph, lc::dropout(hidden, 0.6, is_training()));
+  }
+
+  lc::optim::Adam optimizer() const {
+    return lc::optim::Adam(parameters(), {.lr = 0.005, .weight_decay = 5e-4});
+  }
+
+  lc::nn::GraphAttention& first;
+  lc::nn::GraphAttention& second;
+};
+
+template <class Model>
+void train(const examples::Flags& flags) {
+  const auto data = examples::CitationGraph::load(flags.text("data"));
+  const Tensor graph = lc::nn::normalized_adjacency(data.adjacency);
+  const Tensor features = data.features / data.features.norm(1, 1, true).clamp_min(1e-12);
+
+  Model model(features.size(1), data.classes);
+  lc::optim::Adam optimizer = model.optimizer();
+  const auto scores_of = [&](const Tensor& nodes) {
+    return model.forward(graph, features).index_select(0, nodes);
+  };
+  const Tensor train_labels = data.labels.index_select(0, data.train_nodes);
+
+  examples::run_epochs(flags, model, optimizer, [&] {
+    optimizer.zero_grad();
+    const Tensor loss = lc::cross_entropy(scores_of(data.train_nodes), train_labels);
+    loss.backward();
+    optimizer.step();
+    return loss.item<double>();
+  });
+
   const lc::NoGradGuard no_grad;
+  model.eval();
   const Tensor right =
-      predict(graph.test_nodes, false).argmax(1) == graph.labels.index_select(0, graph.test_nodes);
+      scores_of(data.test_nodes).argmax(1) == data.labels.index_select(0, data.test_nodes);
   std::cout << "test accuracy: " << right.to(lc::kFloat).mean().item<double>() << '\n';
+}
+
+void train_chosen_model(const examples::Flags& flags) {
+  if (flags.text("model") == "gcn") return train<Convolutional>(flags);
+  if (flags.text("model") == "gat") return train<Attentional>(flags);
+  throw std::invalid_argument("--model must be gcn or gat");
 }
 
 }  // namespace
@@ -72,10 +98,12 @@ void train(const examples::Flags& flags) {
 int main(int argc, char** argv) {
   return examples::Program{
       .name = "gcn",
-      .summary = "Classifies the nodes of a graph with a graph convolutional network.",
-      .data_files = "adjacency.mtx, features.mtx, labels.mtx and split.mtx",
+      .summary = "Classifies the nodes of a graph, a generated one unless --data is given.",
+      .own_flags = {{"data", "DIR", "",
+                     "with adjacency.mtx, features.mtx, labels.mtx and split.mtx"},
+                    {"model", "M", "gcn", "gcn for convolution, or gat for attention"}},
       .default_epochs = 200,
-      .train = train,
+      .train = train_chosen_model,
   }
       .run(argc, argv);
 }

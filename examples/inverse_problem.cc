@@ -4,8 +4,7 @@
 #include <iostream>
 
 #include "examples/support/picture.h"
-#include "examples/support/program.h"
-#include "examples/support/progress.h"
+#include "examples/support/training.h"
 #include "lacuna/lacuna.h"
 
 namespace {
@@ -72,21 +71,21 @@ void train(const examples::Flags& flags) {
   const Tensor exact = plate.measure(truth);
   const Tensor measured = exact * (1 + kNoise * lc::randn_like(exact));
 
-  const Tensor field = lc::zeros_like(truth).requires_grad_();
+  lc::nn::Module model;
+  const Tensor field = model.register_parameter("field", lc::zeros_like(truth));
   lc::optim::Adam optimizer({field}, {.lr = 0.03});
-  examples::Progress progress(flags.epochs);
-  for (int64_t epoch = 0; epoch < flags.epochs; ++epoch) {
+  examples::run_epochs(flags, model, optimizer, [&] {
     optimizer.zero_grad();
     const Tensor misfit = (plate.measure(field) / measured - 1).square().mean();
     const Tensor loss = misfit + kSmoothing * lc::matmul(plate.steps, field).square().sum();
     loss.backward();
     optimizer.step();
-    progress.finish_epoch(loss.item<double>());
-  }
+    return loss.item<double>();
+  });
 
-  examples::draw_fields(
-      flags.out, {{"true", truth.view({kSide, kSide})}, {"recovered", field.view({kSide, kSide})}});
-  std::cout << "wrote " << flags.out << '\n'
+  examples::draw_fields(flags.text("out"), {{"true", truth.view({kSide, kSide})},
+                                            {"recovered", field.view({kSide, kSide})}});
+  std::cout << "wrote " << flags.text("out") << '\n'
             << "relative error: " << ((field - truth).norm() / truth.norm()).item<double>() << '\n';
 }
 
@@ -98,8 +97,9 @@ int main(int argc, char** argv) {
       .summary =
           "Recovers a plate's conductivity from voltages, by differentiating through a sparse "
           "solve.",
+      .own_flags = {{"out", "FILE", "inverse_problem.svg",
+                     "draw the true and the recovered field there"}},
       .default_epochs = 200,
-      .default_out = "inverse_problem.svg",
       .train = train,
   }
       .run(argc, argv);

@@ -1,13 +1,14 @@
-// Matrix factorisation with the Bayesian personalised ranking loss (Rendle et al., UAI 2009).
-// The tables' gradients are sparse, so a step touches only the rows of its batch.
+// Recommendation with the Bayesian personalised ranking loss (Rendle et al., UAI 2009). As matrix
+// factorisation the table's gradient is sparse, so a step touches only the rows of its batch. With
+// layers it is LightGCN (He et al., SIGIR 2020), which smooths the table over the graph of
+// interactions.
 
 #include <algorithm>
-#include <cmath>
 #include <iostream>
+#include <vector>
 
 #include "examples/support/interactions.h"
-#include "examples/support/program.h"
-#include "examples/support/progress.h"
+#include "examples/support/training.h"
 #include "lacuna/lacuna.h"
 
 namespace {
@@ -17,71 +18,88 @@ using lc::Tensor;
 
 constexpr int64_t kWidth = 64;
 constexpr int64_t kBatch = 8192;
-constexpr double kPenalty = 2e-3;
 constexpr int64_t kRecommended = 20;
 constexpr int64_t kUsersAtOnce = 256;
 
-struct Model {
-  // An item that a user chose should score above a random one.
-  Tensor loss(const Tensor& user_ids, const Tensor& chosen_ids) const {
-    const Tensor user = lc::embedding(users, user_ids);
-    const Tensor chosen = lc::embedding(items, chosen_ids);
-    const Tensor other = lc::embedding(items, lc::randint(items.size(0), chosen_ids.sizes()));
-    const Tensor margin = (user * (chosen - other)).sum(1);
-    const Tensor size = user.square().sum() + chosen.square().sum() + other.square().sum();
-    return kPenalty * size - lc::log_sigmoid(margin).sum();
+// Users and then items are the nodes of one graph, whose edges are the interactions.
+Tensor interaction_graph(const Tensor& chosen) {
+  const int64_t nodes = chosen.size(0) + chosen.size(1);
+  const Tensor places = chosen.indices() + lc::tensor({{int64_t{0}}, {chosen.size(0)}});
+  const Tensor half = lc::sparse_coo_tensor(places, chosen.values(), {nodes, nodes});
+  return lc::nn::normalized_adjacency(half + half.t(), /*self_loops=*/false);
+}
+
+struct Model : lc::nn::Module {
+  Model(const Tensor& chosen, int64_t depth)
+      : users(chosen.size(0)),
+        items(chosen.size(1)),
+        layers(depth),
+        graph(layers > 0 ? interaction_graph(chosen) : Tensor()),
+        table(register_parameter("table", 0.01 * lc::randn({users + items, kWidth}))) {}
+
+  // Each node's own row, averaged with what reaches it in one step, in two, and so on.
+  Tensor embeddings() const {
+    Tensor total = table;
+    for (int64_t layer = 0; layer < layers; ++layer) total = table + graph.matmul(total);
+    return layers > 0 ? total / (layers + 1) : total;
   }
 
-  Tensor users;
-  Tensor items;
+  // An item that a user chose should score above a random one.
+  Tensor loss(const Tensor& user_ids, const Tensor& item_ids) const {
+    const Tensor ids = lc::stack(
+        {user_ids, item_ids + users, lc::randint(users, users + items, item_ids.sizes())});
+    const Tensor own = lc::embedding(table, ids);
+    const std::vector<Tensor> rows = (layers > 0 ? lc::embedding(embeddings(), ids) : own).unbind();
+    const Tensor margin = (rows[0] * (rows[1] - rows[2])).sum(1);
+    return (layers > 0 ? 5e-5 : 2e-3) * own.square().sum() - lc::log_sigmoid(margin).sum();
+  }
+
+  int64_t users;
+  int64_t items;
+  int64_t layers;
+  Tensor graph;
+  Tensor table;
 };
 
 // The share of a user's test items that are among the best new ones, averaged over those with any.
 double recall(const Model& model, const examples::Interactions& data) {
   const lc::NoGradGuard no_grad;
-  const int64_t users = model.users.size(0);
-  const int64_t items = model.items.size(0);
+  const std::vector<Tensor> tables =
+      model.embeddings().split_with_sizes({model.users, model.items});
   const Tensor wanted = data.test.sum(1);
   double total = 0;
-  for (int64_t start = 0; start < users; start += kUsersAtOnce) {
+  for (int64_t start = 0; start < model.users; start += kUsersAtOnce) {
     const auto rows_of = [&](const Tensor& x) { return x.slice(0, start, start + kUsersAtOnce); };
-    const Tensor scores = lc::linear(rows_of(model.users), model.items);
+    const Tensor scores = lc::linear(rows_of(tables[0]), tables[1]);
     scores -= rows_of(data.train) * HUGE_VAL;
-    const Tensor best = std::get<1>(scores.topk(std::min(kRecommended, items)));
-
+    const Tensor best = std::get<1>(scores.topk(std::min(kRecommended, model.items)));
     const Tensor owner = lc::arange(best.size(0)).unsqueeze(1).expand_as(best);
     const Tensor recommended = lc::sparse_coo_tensor(lc::stack({owner, best}).flatten(1),
                                                      lc::ones(best.numel()), scores.sizes());
     const Tensor hits = (recommended * rows_of(data.test)).sum(1);
-    total += (hits / lc::maximum(rows_of(wanted), 1)).sum().item<double>();
+    total += (hits / rows_of(wanted).clamp_min(1)).sum().item<double>();
   }
   return total / (wanted > 0).sum().item<double>();
 }
 
 void train(const examples::Flags& flags) {
-  const auto data = examples::Interactions::load(flags.data);
-  const auto table = [](int64_t rows) {
-    return (0.01 * lc::randn({rows, kWidth})).requires_grad_();
-  };
-  const Model model = {table(data.train.size(0)), table(data.train.size(1))};
-  lc::optim::Adagrad optimizer({model.users, model.items}, {.lr = 0.05});
-
+  const auto data = examples::Interactions::load(flags.text("data"));
+  Model model(data.train, flags.count("layers"));
+  lc::optim::Adagrad optimizer(model.parameters(), {.lr = model.layers > 0 ? 0.3 : 0.05});
   const Tensor pairs = data.train.indices();
-  const int64_t count = pairs.size(1);
-  examples::Progress progress(flags.epochs);
-  for (int64_t epoch = 0; epoch < flags.epochs; ++epoch) {
-    const Tensor shuffled = pairs.index_select(1, lc::randperm(count));
+
+  examples::run_epochs(flags, model, optimizer, [&] {
     double total = 0;
-    for (int64_t start = 0; start < count; start += kBatch) {
-      const Tensor batch = shuffled.slice(1, start, start + kBatch);
+    for (const Tensor& batch :
+         pairs.index_select(1, lc::randperm(pairs.size(1))).split(kBatch, 1)) {
       optimizer.zero_grad();
       const Tensor loss = model.loss(batch[0], batch[1]);
       loss.backward();
       optimizer.step();
       total += loss.item<double>();
     }
-    progress.finish_epoch(total / static_cast<double>(count));
-  }
+    return total / static_cast<double>(pairs.size(1));
+  });
   std::cout << "recall@20: " << recall(model, data) << '\n';
 }
 
@@ -90,8 +108,9 @@ void train(const examples::Flags& flags) {
 int main(int argc, char** argv) {
   return examples::Program{
       .name = "recommender",
-      .summary = "Learns to recommend items by matrix factorisation.",
-      .data_files = "train.mtx and test.mtx, of users by items",
+      .summary = "Learns to recommend items, from generated interactions unless --data is given.",
+      .own_flags = {{"data", "DIR", "", "with train.mtx and test.mtx, of users by items"},
+                    {"layers", "N", "0", "of LightGCN; 0 is matrix factorisation"}},
       .default_epochs = 10,
       .train = train,
   }

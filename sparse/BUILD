@@ -34,12 +34,12 @@ lacuna_library(
 lacuna_library(
     name = "factorize",
     srcs = glob(["cpu/eigen/*.cc"]),
+    implementation_deps = ["@eigen"],
     kernels = True,
     local_defines = eigen_defines("baseline"),
     deps = [
         ":headers",
         "//tensor",
-        "@eigen",
     ],
 )
 

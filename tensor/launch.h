@@ -6,6 +6,7 @@
 #include "lacuna/tensor/dense_tensor.h"
 #include "lacuna/tensor/device_guard.h"
 #include "lacuna/tensor/error.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -17,7 +18,13 @@ inline void check_same_device(std::string_view op, Device a, Device b) {
 class Launch {
  public:
   Launch(std::string_view op, Device device)
-      : op_(op), device_(device), guard_(device), backend_(backend_for(device.type())) {}
+      : op_(op),
+        traced_(op),
+        device_(device),
+        guard_(device),
+        backend_(backend_for(device.type())) {
+    Traced::include(device);
+  }
 
   Backend* operator->() const { return &backend_; }
   Device device() const { return device_; }
@@ -37,6 +44,7 @@ class Launch {
   }
 
   std::string_view op_;
+  Traced traced_;
   Device device_;
   DeviceGuard guard_;
   Backend& backend_;

@@ -24,4 +24,19 @@ def lacuna_deps():
         strip_prefix = "googletest-1.17.0",
         url = "https://github.com/google/googletest/releases/download/v1.17.0/googletest-1.17.0.tar.gz",
     )
+    maybe(
+        http_archive,
+        name = "nlohmann_json",
+        build_file = Label("//tools/third_party:nlohmann_json.BUILD"),
+        integrity = "sha256-uMsO8t1/V/GJM5l8mTS7H6liWU9wHNWo08LIBUFVk3I=",
+        url = "https://github.com/nlohmann/json/releases/download/v3.12.0/include.zip",
+    )
+    maybe(
+        http_archive,
+        name = "dlpack",
+        build_file = Label("//tools/third_party:dlpack.BUILD"),
+        integrity = "sha256-89Vn+IX2wUIYOvyRpYhzsx0OCzb6ouRcIyuYx0WWQE8=",
+        strip_prefix = "dlpack-1.3",
+        url = "https://github.com/dmlc/dlpack/archive/refs/tags/v1.3.tar.gz",
+    )
     maybe(cuda_toolkit, name = "lacuna_cuda")

@@ -21,13 +21,13 @@ install_environment() {
   cp "$file" "$prefix/installed.yml"
 }
 
-# expose NAME BUILD_FILE PATH...: a Bazel repository that holds only the given paths.
+# expose NAME BUILD_FILE FOLDER PATH...: a Bazel repository whose folder holds only the given paths.
 expose() {
-  local repository=$root/.env/build/repositories/$1 build_file=$2
-  shift 2
+  local repository=$root/.env/build/repositories/$1 build_file=$2 folder=$3
+  shift 3
   [[ -e $repository/WORKSPACE ]] && return
-  mkdir -p "$repository"
-  ln -sf "$@" "$repository"
+  mkdir -p "$repository/$folder"
+  ln -sf "$@" "$repository/$folder"
   ln -sf "$build_file" "$repository/BUILD"
   touch "$repository/WORKSPACE"
 }
@@ -35,8 +35,10 @@ expose() {
 # Points every dependency at the environment's copy, so that Bazel downloads nothing.
 write_offline_bazelrc() {
   local prefix=$root/.env/build repository
-  expose eigen "$root/tools/third_party/eigen.BUILD" "$prefix"/include/eigen3/{Eigen,unsupported}
-  expose googletest "$root/tools/offline/googletest.BUILD" \
+  expose eigen "$root/tools/third_party/eigen.BUILD" . "$prefix"/include/eigen3/{Eigen,unsupported}
+  expose dlpack "$root/tools/third_party/dlpack.BUILD" include "$prefix/include/dlpack"
+  expose nlohmann_json "$root/tools/third_party/nlohmann_json.BUILD" include "$prefix/include/nlohmann"
+  expose googletest "$root/tools/offline/googletest.BUILD" . \
     "$prefix"/include/{gtest,gmock} "$prefix"/lib/lib{gtest,gtest_main,gmock}.so.*
   {
     echo "common --noenable_bzlmod"

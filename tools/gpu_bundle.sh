@@ -9,7 +9,7 @@ gpu_bundle() {
   build_quietly --config=cuda $(printf '//%s\n' "${programs[@]}" | sed 's|\(.*\)/|\1:|')
   for program in "${programs[@]}"; do install -s "bazel-bin/$program" "$bundle/bin"; done
   ldd bazel-bin/tests/all_tests | awk '/libg(test|mock)/ { print $3 }' | xargs -r install -t "$bundle/lib"
-  cp -r benchmarks "$bundle"
+  cp -r --parents benchmarks tests/train/*.safetensors "$bundle"
   install tools/gpu_bundle/run "$bundle"
   echo "copy $1 ($(du -sh "$bundle" | cut -f1)) to a machine with a GPU, and start ./run in it"
 }

@@ -25,7 +25,7 @@ tidy_file() {
   esac
   [[ -d $needs ]] || { echo "dev: not checking $1, which needs $needs" >&2 && return; }
   clang-tidy --quiet "$1" -- -std=c++20 -fsized-deallocation -fno-caret-diagnostics -I. -I.env/lint/headers \
-    $(printf -- '-isystem%s ' "$repositories"/*) -DLACUNA_ISA=kBaseline -DLACUNA_WIDE_ISAS ${flags[@]+"${flags[@]}"}
+    $(printf -- '-isystem%s ' "$repositories"/* "$repositories"/*/include) -DLACUNA_ISA=kBaseline -DLACUNA_WIDE_ISAS ${flags[@]+"${flags[@]}"}
 }
 
 tidy() {

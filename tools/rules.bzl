@@ -65,7 +65,8 @@ def lacuna_simd_library(name, srcs, deps, visibility = None):
                 "//conditions:default": ["@platforms//:incompatible"] if flags else [],
             }),
             visibility = visibility,
-            deps = deps + ["@eigen"],
+            implementation_deps = ["@eigen"],
+            deps = deps,
         )
     cc_library(
         name = name,

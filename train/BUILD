@@ -1,11 +1,12 @@
 load("//tools:rules.bzl", "lacuna_library")
 
-# Optimizers and files.
+# Modules, optimizers, files and the profiler.
 
 lacuna_library(
     name = "train",
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),
+    implementation_deps = ["@nlohmann_json//:json"],
     visibility = ["//:__pkg__"],
     deps = ["//autograd"],
 )

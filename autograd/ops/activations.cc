@@ -10,6 +10,7 @@
 #include "lacuna/autograd/ops/sparse_reductions.h"
 #include "lacuna/autograd/ops/unary_op.h"
 #include "lacuna/tensor/ops/reduce.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -40,6 +41,7 @@ Tensor softmax_in_groups(const Groups& groups, const Tensor& values, bool logari
 }
 
 Tensor softmax_along(std::string_view op, const Tensor& x, int64_t dim, bool logarithm) {
+  const Traced traced(op);
   check_floating(op, x);
   dim = wrap_dim(op, dim, x.dim());
   if (!x.is_sparse()) {
@@ -101,6 +103,7 @@ Tensor silu(const Tensor& input) {
 }
 
 Tensor gelu(const Tensor& input, std::string_view approximate) {
+  const Traced traced("gelu");
   if (approximate == "tanh") {
     if (input.is_sparse()) return input.with_values(gelu(input.values(), approximate));
     return input * sigmoid(4 * fn::kNormalPeak * input * (1 + 0.044715 * input.square()));

@@ -13,6 +13,7 @@
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
 #include "lacuna/tensor/ops/rows.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -65,6 +66,7 @@ DenseTensor bag_bounds(std::string_view op, const Tensor& ids, const Tensor& off
 }  // namespace
 
 Tensor embedding(const Tensor& weight, const Tensor& ids, int64_t padding_idx) {
+  const Traced traced("embedding");
   const DenseTensor checked = checked_ids("embedding", weight, ids);
   const Tensor table =
       has_padding("embedding", weight, padding_idx) ? with_frozen_row(weight, padding_idx) : weight;
@@ -75,6 +77,7 @@ Tensor embedding(const Tensor& weight, const Tensor& ids, int64_t padding_idx) {
 Tensor embedding_bag(const Tensor& weight, const Tensor& ids, const Tensor& offsets,
                      const EmbeddingBagOptions& options) {
   constexpr std::string_view kOp = "embedding_bag";
+  const Traced traced(kOp);
   DenseTensor columns = checked_ids(kOp, weight, ids);
   DenseTensor bounds = bag_bounds(kOp, ids, offsets, options.include_last_offset);
   Tensor factors = options.per_sample_weights;

@@ -15,6 +15,7 @@
 #include "lacuna/tensor/ops/indices.h"
 #include "lacuna/tensor/ops/map.h"
 #include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -110,6 +111,7 @@ Tensor reduce_by_name(std::string_view name, const Groups& groups, const Tensor&
 
 Tensor index_select(const Tensor& x, int64_t dim, const Tensor& index) {
   constexpr std::string_view kOp = "index_select";
+  const Traced traced(kOp);
   dim = existing_dim(kOp, dim, x.value(kOp).sizes());
   const DenseTensor checked = checked_vector(kOp, x, dim, index);
   return x.is_sparse() ? take_sparse(x, dim, checked) : take(x, checked, dim);
@@ -117,6 +119,7 @@ Tensor index_select(const Tensor& x, int64_t dim, const Tensor& index) {
 
 Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
   constexpr std::string_view kOp = "index_add";
+  const Traced traced(kOp);
   dim = existing_dim(kOp, dim, x.dense(kOp).sizes());
   const DenseTensor checked = checked_vector(kOp, x, dim, index);
   Dims expected = x.sizes().dims();
@@ -129,11 +132,13 @@ Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor
 }
 
 Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
+  const Traced traced("gather");
   const RowIndex places("gather", x, dim, index);
   return places.from_rows(take(places.as_rows(x), places.rows()), index.sizes());
 }
 
 Tensor scatter(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
+  const Traced traced("scatter");
   const RowIndex places("scatter", x, dim, index);
   const Tensor rows = places.as_rows(x);
   const Tensor incoming = places.as_rows(covered("scatter", source, x, index));
@@ -144,6 +149,7 @@ Tensor scatter(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& 
 }
 
 Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
+  const Traced traced("scatter_add");
   const RowIndex places("scatter_add", x, dim, index);
   const Tensor incoming = places.as_rows(covered("scatter_add", source, x, index));
   return x + places.from_rows(put_summed(incoming, places.rows(), places.as_rows(x).size(0)),
@@ -153,6 +159,7 @@ Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tens
 Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
                       std::string_view reduce, bool include_self) {
   constexpr std::string_view kOp = "scatter_reduce";
+  const Traced traced(kOp);
   if (reduce == "sum" && include_self) return scatter_add(x, dim, index, source);
   const RowIndex places(kOp, x, dim, index);
   const Tensor rows = places.as_rows(x);

@@ -8,6 +8,7 @@
 #include "lacuna/autograd/record.h"
 #include "lacuna/engine/backward.h"
 #include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 namespace {
@@ -59,6 +60,7 @@ class SplitNode final : public engine::Node {
 };
 
 Tensor join(std::string_view op, const std::vector<Tensor>& tensors, int64_t dim) {
+  const Traced traced(op);
   if (tensors.empty()) fail(op, "there are no tensors to join");
   if (std::ranges::any_of(tensors, &Tensor::is_sparse)) return ops::cat_sparse(op, tensors, dim);
   std::vector<DenseTensor> parts;

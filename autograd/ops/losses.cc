@@ -9,6 +9,7 @@
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -89,26 +90,31 @@ Tensor huber_terms(std::string_view op, const Tensor& input, const Tensor& targe
 }  // namespace
 
 Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
+  const Traced traced("mse_loss");
   check_pair("mse_loss", input, target);
   return reduced((input - target).square(), options.reduction);
 }
 
 Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
+  const Traced traced("l1_loss");
   check_pair("l1_loss", input, target);
   return reduced((input - target).abs(), options.reduction);
 }
 
 Tensor huber_loss(const Tensor& input, const Tensor& target, const HuberLossOptions& options) {
+  const Traced traced("huber_loss");
   return reduced(huber_terms("huber_loss", input, target, options.delta), options.reduction);
 }
 
 Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, const HuberLossOptions& options) {
+  const Traced traced("smooth_l1_loss");
   if (options.delta == 0) return l1_loss(input, target, {options.reduction});
   return reduced(huber_terms("smooth_l1_loss", input, target, options.delta) / options.delta,
                  options.reduction);
 }
 
 Tensor kl_div(const Tensor& input, const Tensor& target, const LossOptions& options) {
+  const Traced traced("kl_div");
   check_pair("kl_div", input, target);
   return reduced(target * (where(target == 0, 1, target).log() - input), options.reduction);
 }
@@ -116,6 +122,7 @@ Tensor kl_div(const Tensor& input, const Tensor& target, const LossOptions& opti
 Tensor binary_cross_entropy(const Tensor& probabilities, const Tensor& target,
                             const LossOptions& options) {
   constexpr const char* kOp = "binary_cross_entropy";
+  const Traced traced(kOp);
   check_pair(kOp, probabilities, target);
   const auto log_yes = [](const Tensor& p) { return p.log().clamp_min(-100); };
   const auto log_no = [](const Tensor& p) { return (-p).log1p().clamp_min(-100); };
@@ -140,6 +147,7 @@ Tensor binary_cross_entropy(const Tensor& probabilities, const Tensor& target,
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
                                         const LogisticLossOptions& options) {
   constexpr std::string_view kOp = "binary_cross_entropy_with_logits";
+  const Traced traced(kOp);
   check_pair(kOp, logits, target);
   Tensor likelihood = log_sigmoid(logits);
   if (const Tensor& weight = options.pos_weight; weight.defined()) {
@@ -155,11 +163,13 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
 Tensor nll_loss(const Tensor& log_probabilities, const Tensor& labels,
                 const ClassLossOptions& options) {
   constexpr std::string_view kOp = "nll_loss";
+  const Traced traced(kOp);
   return negative_likelihood(kOp, classes_last(kOp, log_probabilities, labels), labels, options);
 }
 
 Tensor cross_entropy(const Tensor& logits, const Tensor& labels, const ClassLossOptions& options) {
   constexpr std::string_view kOp = "cross_entropy";
+  const Traced traced(kOp);
   return negative_likelihood(kOp, log_softmax(classes_last(kOp, logits, labels), -1), labels,
                              options);
 }

@@ -11,6 +11,7 @@
 #include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/matmul.h"
 #include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -77,6 +78,7 @@ void check_ranks(std::string_view op, const Tensor& a, const Tensor& b, int64_t 
 }
 
 Tensor multiply(std::string_view op, const Tensor& a, const Tensor& b) {
+  const Traced traced(op);
   check_product(op, a, b, -2);
   return a.is_sparse() || b.is_sparse() ? sparse_matmul(a, b) : dense_matmul(a, b);
 }
@@ -117,6 +119,7 @@ Tensor dot(const Tensor& a, const Tensor& b) {
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  const Traced traced("linear");
   if (weight.value("linear").sizes().size() != 1) check_dim("linear", "the weight", weight, 2);
   check_product("linear", x, weight, 1);
   const bool is_plain = !x.is_sparse() && !weight.is_sparse() && weight.dim() == 2;
@@ -133,6 +136,7 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
 
 Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {
   constexpr std::string_view kOp = "sampled_matmul";
+  const Traced traced(kOp);
   if (a.dense(kOp).dim() == 3 && pattern.sparse(kOp).sparsity().dim() == 2) {
     const int64_t heads = has_heads(kOp, pattern) ? pattern.size(2) : a.size(2);
     const Tensor matrix = pattern.with_values(pattern.new_empty({}).expand(pattern.nnz()));
@@ -155,6 +159,7 @@ Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {
 
 Tensor aggregate(const Tensor& a, const Tensor& x, Reduce reduce) {
   constexpr std::string_view kOp = "aggregate";
+  const Traced traced(kOp);
   if (has_heads(kOp, a)) {
     std::vector<Tensor> results = heads_of(kOp, x, a.size(2));
     const std::vector<Tensor> weights = a.values().unbind(1);

@@ -12,6 +12,7 @@
 #include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -28,6 +29,7 @@ Tensor coordinate(const Tensor& x, int64_t dim) {
 }
 
 Tensor triangle(std::string_view op, const Tensor& x, int64_t diagonal, bool upper) {
+  const Traced traced(op);
   check_matrices(op, x);
   const auto is_inside = [&](const Tensor& row, const Tensor& column) {
     const int64_t bounded = std::clamp(diagonal, -x.size(-2), x.size(-1));
@@ -108,6 +110,7 @@ Tensor triu(const Tensor& x, int64_t diagonal) {
 
 Tensor diagonal(const Tensor& x, int64_t offset, int64_t dim1, int64_t dim2) {
   constexpr std::string_view kOp = "diagonal";
+  const Traced traced(kOp);
   check_matrices(kOp, x);
   const Dims both = wrap_dims(kOp, {dim1, dim2}, x.dim());
   Dims others = wrap_dims(kOp, {}, x.dim());

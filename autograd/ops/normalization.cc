@@ -6,6 +6,7 @@
 #include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/record.h"
 #include "lacuna/engine/recomputation.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -35,6 +36,7 @@ void move_towards(const Tensor& running, const Tensor& batch, double momentum) {
 Tensor layer_norm(const Tensor& x, IntArrayRef normalized_shape, const Tensor& weight,
                   const Tensor& bias, double eps) {
   constexpr std::string_view kOp = "layer_norm";
+  const Traced traced(kOp);
   const int64_t lead = x.dense(kOp).dim() - std::ssize(normalized_shape);
   if (lead < 0 || normalized_shape.empty() || x.sizes().slice(lead) != normalized_shape) {
     fail(kOp, "shape ", x.sizes(), " does not end with ", normalized_shape);
@@ -54,6 +56,7 @@ Tensor batch_norm(const Tensor& x, const Tensor& weight, const Tensor& bias,
                   const Tensor& running_mean, const Tensor& running_var, bool training,
                   double momentum, double eps) {
   constexpr std::string_view kOp = "batch_norm";
+  const Traced traced(kOp);
   if (x.dense(kOp).dim() < 2)
     fail(kOp, "expected [batch, channels, ...], but the shape is ", x.sizes());
   const int64_t channels = x.size(1);

@@ -15,6 +15,7 @@
 #include "lacuna/tensor/ops/indices.h"
 #include "lacuna/tensor/ops/map.h"
 #include "lacuna/tensor/ops/random.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 namespace {
@@ -28,6 +29,7 @@ DType real_dtype(std::string_view op, DType dtype) {
 
 Tensor draw_reals(std::string_view op, Draw draw, IntArrayRef sizes, const Generator& generator,
                   const TensorOptions& options) {
+  const Traced traced(op);
   checked_numel(op, sizes);
   return ops::make_leaf(
       draw(sizes, real_dtype(op, options.dtype()), options.device(), generator.stream()), options);
@@ -131,6 +133,7 @@ Tensor bernoulli(const Tensor& probabilities, const Generator& generator) {
 Tensor multinomial(const Tensor& weights, int64_t samples, bool replacement,
                    const Generator& generator) {
   constexpr std::string_view kOp = "multinomial";
+  const Traced traced(kOp);
   ops::check_floating(kOp, weights);
   if (weights.dense(kOp).dim() != 1)
     ops::check_dim(kOp, "unless it is a vector, the tensor of weights", weights, 2);
@@ -157,6 +160,7 @@ Tensor multinomial(const Tensor& weights, int64_t samples, bool replacement,
 
 Tensor dropout(const Tensor& x, double p, bool train) {
   constexpr std::string_view kOp = "dropout";
+  const Traced traced(kOp);
   const DenseTensor& stored = x.value(kOp).stored();
   if (!(p >= 0 && p <= 1)) fail(kOp, "the probability must be in [0, 1], not ", p);
   if (!train || p == 0) return x;

@@ -8,6 +8,7 @@
 #include "lacuna/tensor/ops/map.h"
 #include "lacuna/tensor/ops/reduce.h"
 #include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 namespace {
@@ -38,6 +39,7 @@ std::tuple<Tensor, Tensor> best_along(std::string_view op, const Tensor& x, int6
 }  // namespace
 
 std::tuple<Tensor, Tensor> topk(const Tensor& x, int64_t k, int64_t dim, bool largest) {
+  const Traced traced("topk");
   const int64_t size = ops::ReducedShape("topk", x, dim, false).count();
   if (k < 0 || k > size || (x.dim() == 0 && k == 0)) {
     fail("topk", "cannot take ", k, " elements along dimension ", dim, " of shape ", x.sizes());
@@ -63,11 +65,13 @@ std::tuple<Tensor, Tensor> min(const Tensor& x, int64_t dim, bool keepdim) {
 }
 
 std::tuple<Tensor, Tensor> sort(const Tensor& x, int64_t dim, bool descending) {
+  const Traced traced("sort");
   const Tensor indices = argsort(x, dim, descending);
   return {gather(x, dim, indices), indices};
 }
 
 Tensor argsort(const Tensor& x, int64_t dim, bool descending) {
+  const Traced traced("argsort");
   return Tensor(dense::sorted_order(x.dense("sort"), wrap_dim("sort", dim, x.dense("sort").dim()),
                                     descending));
 }

@@ -15,6 +15,7 @@
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/reduce.h"
 #include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -24,6 +25,7 @@ namespace {
 
 // The sum divided by `count`, both in the compute dtype.
 Tensor sum_over(const char* op, const Tensor& x, const ReducedShape& shape, int64_t count) {
+  const Traced traced(op);
   const DType dtype = x.is_floating_point() ? x.dtype() : kLong;
   if (x.is_sparse()) {
     const Tensor total = reduce_entries(x.to(compute_dtype(dtype)), shape, Reduce::kSum);
@@ -38,6 +40,7 @@ Tensor sum_over(const char* op, const Tensor& x, const ReducedShape& shape, int6
 }
 
 Tensor extreme(const char* op, Fold fold, const Tensor& x, IntArrayRef dims, bool keepdim) {
+  const Traced traced(op);
   const ReducedShape shape(op, x, dims, keepdim);
   if (x.is_sparse()) return extreme_with_zeros(op, x, shape, fold);
   const DenseTensor best =
@@ -100,6 +103,7 @@ Tensor all(const Tensor& x, IntArrayRef dims, bool keepdim) {
 }
 
 Tensor prod(const Tensor& x, IntArrayRef dims, bool keepdim) {
+  const Traced traced("prod");
   const ReducedShape shape("prod", x, dims, keepdim);
   Tensor result = x.to(compute_dtype(x.dense("prod").dtype()));
   if (shape.count() == 1) result = result.clone();
@@ -127,6 +131,7 @@ Tensor sum_to_size(const Tensor& x, IntArrayRef sizes) {
 
 Tensor reduce_stored(const Tensor& x, int64_t dim, Reduce reduce) {
   constexpr std::string_view kOp = "reduce_stored";
+  const Traced traced(kOp);
   const int64_t sparse_dim = x.sparse(kOp).sparsity().dim();
   if (wrap_dim(kOp, dim, x.dim()) >= sparse_dim) {
     fail(kOp, "dimension ", dim, " of shape ", x.sizes(), " is dense; reduce the values instead");

@@ -17,6 +17,7 @@
 #include "lacuna/autograd/record.h"
 #include "lacuna/engine/grad_mode.h"
 #include "lacuna/sparse/ops/solvers.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -28,6 +29,7 @@ namespace {
 // with, and its solver.
 template <class Prepare>
 Tensor solve_with(const char* op, const Tensor& a, const Tensor& b, const Prepare& prepare) {
+  const Traced traced(op);
   check_floating(op, a);
   check_same_dtype_and_device(op, a, b);
   if (a.dim() != 2 || a.size(0) != a.size(1))
@@ -59,8 +61,14 @@ std::optional<int64_t> first_row(const Tensor& where) {
   return rows.numel() > 0 ? std::optional(rows[0].item<int64_t>()) : std::nullopt;
 }
 
+struct Iteration {
+  double tolerance;
+  int64_t max_iterations;
+  std::function<Tensor(const Tensor&)> preconditioner;
+};
+
 // Each column is a problem of its own, which stands still once it has converged.
-Tensor iterate(const Tensor& a, const Tensor& b, const ConjugateGradientOptions& options) {
+Tensor iterate(const Tensor& a, const Tensor& b, const Iteration& options) {
   constexpr std::string_view kOp = "conjugate_gradient";
   const NoGradGuard no_grad;
   const auto precondition = [&](const Tensor& residual) {
@@ -70,7 +78,7 @@ Tensor iterate(const Tensor& a, const Tensor& b, const ConjugateGradientOptions&
     }
     return z;
   };
-  const Tensor enough = b.square().sum(0) * std::pow(*options.tolerance, 2);
+  const Tensor enough = b.square().sum(0) * std::pow(options.tolerance, 2);
   Tensor x = zeros_like(b);
   const Tensor residual = b.clone();
   const Tensor direction = zeros_like(b);
@@ -78,7 +86,7 @@ Tensor iterate(const Tensor& a, const Tensor& b, const ConjugateGradientOptions&
   for (int64_t iteration = 0;; ++iteration) {
     const Tensor is_active = residual.square().sum(0) > enough;
     if (!is_active.any().item<bool>()) return x;
-    if (iteration >= *options.max_iterations) {
+    if (iteration >= options.max_iterations) {
       fail(kOp, "it has not converged after ", iteration,
            " iterations; the matrix may be singular, or need a better preconditioner");
     }
@@ -136,13 +144,13 @@ Tensor conjugate_gradient(const Tensor& a, const Tensor& b,
       fail(kOp, "the matrix is not positive definite: the diagonal entry of row ", *row,
            " is not positive");
     }
-    ConjugateGradientOptions chosen = options;
-    chosen.tolerance = options.tolerance.value_or(a.dtype() == kDouble ? 1e-11 : 1e-6);
-    chosen.max_iterations = options.max_iterations.value_or(10 * a.size(0) + 100);
+    Iteration chosen = {options.tolerance.value_or(a.dtype() == kDouble ? 1e-11 : 1e-6),
+                        options.max_iterations.value_or(10 * a.size(0) + 100),
+                        options.preconditioner};
     if (!chosen.preconditioner)
       chosen.preconditioner = [diagonal](const Tensor& r) { return r / diagonal; };
     if (!(chosen.tolerance > 0 && chosen.tolerance <= 1e-3))
-      fail(kOp, "the tolerance must be in (0, 1e-3], not ", *chosen.tolerance);
+      fail(kOp, "the tolerance must be in (0, 1e-3], not ", chosen.tolerance);
     return std::pair(matrix,
                      [fixed = constant(kOp, matrix), chosen](const DenseTensor& right, bool) {
                        return iterate(fixed, Tensor(right), chosen).dense(kOp);

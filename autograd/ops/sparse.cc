@@ -15,6 +15,7 @@
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
 #include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -72,6 +73,7 @@ class Assembly {
 Tensor compressed_tensor(std::string_view op, Layout layout, const Tensor& starts,
                          const Tensor& indices, const Tensor& values, IntArrayRef sizes,
                          const TensorOptions& options) {
+  const Traced traced(op);
   const Assembly assembly(op, values, sizes, 2, options);
   const int64_t major = layout == kSparseCsr ? 0 : 1;
   const std::string_view starts_name = major == 0 ? "crow_indices" : "ccol_indices";
@@ -106,6 +108,7 @@ Tensor sparsify(const Tensor& x, int64_t sparse_dim) {
 }
 
 Tensor convert(std::string_view op, const Tensor& x, int64_t sparse_dim, Layout layout) {
+  const Traced traced(op);
   if (sparse_dim < 1 || sparse_dim > std::ssize(x.value(op).sizes())) {
     fail(op, "shape ", x.sizes(), " cannot have ", sparse_dim, " sparse dimensions");
   }
@@ -118,6 +121,7 @@ Tensor convert(std::string_view op, const Tensor& x, int64_t sparse_dim, Layout 
 Tensor sparse_coo_tensor(const Tensor& indices, const Tensor& values, IntArrayRef sizes,
                          const TensorOptions& options) {
   constexpr std::string_view kOp = "sparse_coo_tensor";
+  const Traced traced(kOp);
   if (indices.dense(kOp).dim() != 2) {
     fail(kOp, "the indices must be [sparse dimensions, entries], but their shape is ",
          indices.sizes());
@@ -159,6 +163,7 @@ Tensor sparse_diag(const Tensor& diagonal) {
 }
 
 Tensor prune(const Tensor& x, double threshold) {
+  const Traced traced("prune");
   const Tensor small = Tensor(x.sparse("prune").values()).abs() <= threshold;
   return keep_entries(x, ~(small.dim() > 1 ? small.flatten(1).all(1) : small));
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
+#include <string_view>
 #include <utility>
 
 #include "lacuna/autograd/ops/arithmetic.h"
@@ -10,6 +12,7 @@
 #include "lacuna/autograd/ops/sparse_structure.h"
 #include "lacuna/engine/linear_nodes.h"
 #include "lacuna/tensor/ops/map.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna::ops {
 namespace {
@@ -58,6 +61,7 @@ Tensor on_intersection(const Tensor& a, const Tensor& b) {
 }  // namespace
 
 Tensor add_sparse(const char* op, const Tensor& a, const Tensor& b, Scalar alpha) {
+  const Traced traced(op);
   if (is_number(a) || is_number(b)) fail_would_fill(op, a.is_sparse() ? a : b);
   const Operand scale = alpha;
   const bool is_scaled = alpha.to<double>() != 1;
@@ -69,11 +73,13 @@ Tensor add_sparse(const char* op, const Tensor& a, const Tensor& b, Scalar alpha
 }
 
 Tensor mul_sparse(const Tensor& a, const Tensor& b) {
+  const Traced traced("mul");
   if (a.is_sparse() && b.is_sparse()) return on_intersection(a, b);
   return a.is_sparse() ? on_pattern("mul", a, b, mul) : on_pattern("mul", b, a, mul);
 }
 
 Tensor div_sparse(const Tensor& a, const Tensor& b) {
+  const Traced traced("div");
   if (b.is_sparse()) fail_would_fill("div", b);
   return on_pattern("div", a, b, div);
 }

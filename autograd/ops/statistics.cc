@@ -9,6 +9,7 @@
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/reduced_shape.h"
 #include "lacuna/autograd/record.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna {
 
@@ -39,6 +40,7 @@ Tensor variance(const char* op, const Tensor& x, IntArrayRef dims, bool unbiased
 }  // namespace
 
 Tensor norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
+  const Traced traced("norm");
   const Tensor wide = widened("norm", x);
   const bool is_empty = ReducedShape("norm", x, dims, keepdim).count() == 0;
   if (p < 0 && std::isfinite(p) && x.is_sparse()) fail_would_fill("norm", x);
@@ -54,15 +56,18 @@ Tensor norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
 }
 
 Tensor var(const Tensor& x, IntArrayRef dims, bool unbiased, bool keepdim) {
+  const Traced traced("var");
   return variance("var", x, dims, unbiased, keepdim).to(x.dtype());
 }
 
 Tensor std(const Tensor& x, IntArrayRef dims, bool unbiased, bool keepdim) {
+  const Traced traced("std");
   return pow_flat_at_zero(variance("std", x, dims, unbiased, keepdim), 0.5).to(x.dtype());
 }
 
 Tensor logsumexp(const Tensor& x, IntArrayRef dims, bool keepdim) {
   constexpr const char* kOp = "logsumexp";
+  const Traced traced(kOp);
   const Tensor wide = widened(kOp, x);
   const Tensor plain(wide.dense(kOp));
   const ReducedShape shape(kOp, x, dims, keepdim);

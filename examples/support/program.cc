@@ -2,12 +2,12 @@
 
 #include <getopt.h>
 
-#include <array>
 #include <charconv>
-#include <exception>
 #include <iomanip>
 #include <iostream>
+#include <optional>
 #include <stdexcept>
+#include <utility>
 
 #include "lacuna/lacuna.h"
 
@@ -16,14 +16,48 @@ namespace {
 
 constexpr int kUsageError = 2;
 
-int64_t parse_count(std::string_view flag, std::string_view text) {
-  int64_t count = -1;
-  if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 0) {
-    throw std::invalid_argument(std::string(flag) +
-                                " needs a whole number that is not negative, not \"" +
-                                std::string(text) + '"');
+std::vector<Flag> flags_of(const Program& program) {
+  std::vector<Flag> flags = program.own_flags;
+  flags.insert(flags.end(),
+               {{"device", "D", "cpu", "cpu, cuda or cuda:N"},
+                {"seed", "N", "0", "of all random numbers"},
+                {"epochs", "N", std::to_string(program.default_epochs),
+                 "passes over the training data, those resumed included"},
+                {"save", "FILE", "", "write a checkpoint there, every minute and at the end"},
+                {"resume", "FILE", "", "go on from a checkpoint of a run with the same flags"},
+                {"curve", "FILE", "", "draw the loss of each epoch there, as SVG"}});
+  return flags;
+}
+
+void print_help(const Program& program) {
+  std::cout << "usage: " << program.name << " [FLAGS]\n\n"
+            << program.summary << "\n\n"
+            << std::left;
+  for (const auto& [name, placeholder, fallback, help] : flags_of(program)) {
+    std::cout << "  --" << std::setw(14) << name + (' ' + std::string(placeholder)) << help
+              << (fallback.empty() ? "" : " (default: " + fallback + ")") << '\n';
   }
-  return count;
+}
+
+// Nothing, if help is asked for.
+std::optional<Flags> parse(const std::vector<Flag>& flags, int argc, char** argv) {
+  std::map<std::string, std::string> values;
+  std::vector<option> options;
+  for (const Flag& flag : flags) {
+    values[flag.name] = flag.fallback;
+    options.push_back({flag.name, required_argument, nullptr, 0});
+  }
+  options.push_back({"help", no_argument, nullptr, 'h'});
+  options.push_back({});
+  for (int found = 0, index = 0;
+       (found = getopt_long(argc, argv, "h", options.data(), &index)) != -1;) {
+    if (found == 'h') return std::nullopt;
+    if (found == '?') throw std::invalid_argument("those are not its flags");
+    values[flags[index].name] = optarg;
+  }
+  if (optind < argc)
+    throw std::invalid_argument(std::string("unexpected argument ") + argv[optind]);
+  return Flags(std::move(values));
 }
 
 std::string describe(lacuna::Device device) {
@@ -32,52 +66,29 @@ std::string describe(lacuna::Device device) {
          std::string(lacuna::cpu::name(lacuna::cpu::active_isa()));
 }
 
-void print_help(const Program& program) {
-  std::cout << "usage: " << program.name << " [FLAGS]\n\n" << program.summary << "\n\n";
-  if (!program.data_files.empty()) {
-    std::cout << "  --data DIR   a folder with " << program.data_files << "\n"
-              << "               (default: generated data)\n";
-  }
-  if (!program.default_out.empty()) {
-    std::cout << "  --out FILE   where the picture goes (default: " << program.default_out << ")\n";
-  }
-  std::cout << "  --device D   cpu, cuda or cuda:N (default: cpu)\n"
-            << "  --seed N     of all random numbers (default: 0)\n"
-            << "  --epochs N   passes over the training data (default: " << program.default_epochs
-            << ")\n";
-}
-
 }  // namespace
 
-int Program::run(int argc, char** argv) const try {
-  constexpr std::array<option, 7> kOptions = {{{"out", required_argument, nullptr, 'o'},
-                                               {"data", required_argument, nullptr, 'd'},
-                                               {"device", required_argument, nullptr, 'v'},
-                                               {"seed", required_argument, nullptr, 's'},
-                                               {"epochs", required_argument, nullptr, 'e'},
-                                               {"help", no_argument, nullptr, 'h'}}};
-  Flags flags = {.data = "", .out = std::string(default_out), .epochs = default_epochs};
-  for (int flag = 0; (flag = getopt_long(argc, argv, "h", kOptions.data(), nullptr)) != -1;) {
-    if (flag == '?' || (flag == 'd' && data_files.empty()) || (flag == 'o' && default_out.empty()))
-      throw std::invalid_argument("those are not its flags");
-    if (flag == 'd') flags.data = optarg;
-    if (flag == 'o') flags.out = optarg;
-    if (flag == 'v') flags.device = optarg;
-    if (flag == 's') flags.seed = parse_count("--seed", optarg);
-    if (flag == 'e') flags.epochs = parse_count("--epochs", optarg);
-    if (flag == 'h') {
-      print_help(*this);
-      return 0;
-    }
+int64_t Flags::count(const std::string& name) const {
+  const std::string_view digits = text(name);
+  int64_t number = -1;
+  if (std::from_chars(digits.begin(), digits.end(), number).ptr != digits.end() || number < 0) {
+    throw std::invalid_argument("--" + name + " needs a whole number that is not negative, not \"" +
+                                text(name) + '"');
   }
-  if (optind < argc)
-    throw std::invalid_argument(std::string("unexpected argument ") + argv[optind]);
+  return number;
+}
 
-  const lacuna::Device device = lacuna::resolve(flags.device);
+int Program::run(int argc, char** argv) const try {
+  const std::optional<Flags> flags = parse(flags_of(*this), argc, argv);
+  if (!flags) {
+    print_help(*this);
+    return 0;
+  }
+  const lacuna::Device device = lacuna::resolve(flags->text("device"));
   const lacuna::DefaultDeviceGuard where(device);
   std::cout << std::fixed << std::setprecision(3) << name << " on " << describe(device) << '\n';
-  lacuna::manual_seed(flags.seed);
-  train(flags);
+  lacuna::manual_seed(flags->count("seed"));
+  train(*flags);
   return 0;
 } catch (const std::invalid_argument& error) {
   std::cerr << name << ": " << error.what() << "; see --help\n";

@@ -1,26 +1,38 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace examples {
 
-struct Flags {
-  std::string data;  // empty for generated data
-  std::string out;
-  std::string device = "cpu";
-  int64_t seed = 0;
-  int64_t epochs = 0;
+struct Flag {
+  const char* name;
+  std::string_view placeholder;
+  std::string fallback;
+  std::string_view help;
+};
+
+class Flags {
+ public:
+  explicit Flags(std::map<std::string, std::string> values) : values_(std::move(values)) {}
+
+  const std::string& text(const std::string& name) const { return values_.at(name); }
+  int64_t count(const std::string& name) const;
+
+ private:
+  std::map<std::string, std::string> values_;
 };
 
 /// What the examples share: flags, the default device, the seed, and a message for an error.
 struct Program {
   std::string_view name;
   std::string_view summary;
-  std::string_view data_files = {};  // if it reads any
+  std::vector<Flag> own_flags;
   int64_t default_epochs;
-  std::string_view default_out = {};  // if it writes a picture
   void (*train)(const Flags&);
 
   /// Returns the exit status.

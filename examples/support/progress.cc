@@ -13,7 +13,8 @@ constexpr auto kRedrawTime = std::chrono::milliseconds(50);
 
 }  // namespace
 
-Progress::Progress(int64_t epochs) : epochs_(epochs), on_terminal_(isatty(STDOUT_FILENO) != 0) {}
+Progress::Progress(int64_t finished, int64_t epochs)
+    : finished_(finished), epochs_(epochs), on_terminal_(isatty(STDOUT_FILENO) != 0) {}
 
 void Progress::finish_epoch(double loss) {
   const Clock::time_point now = Clock::now();

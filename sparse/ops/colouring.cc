@@ -36,7 +36,7 @@ struct HostRows {
 DenseTensor greedy_colours(const Matrix& matrix) {
   const HostRows columns_of(matrix);
   const HostRows rows_of(matrix.t());
-  DenseTensor result = DenseTensor::empty(matrix.rows(), kLong, kCPU);
+  const DenseTensor result = DenseTensor::empty(matrix.rows(), kLong, kCPU);
   auto* colours = result.data<int64_t>();
   std::vector<int64_t> barred_for = {-1};  // by colour, with one that is still unused
   for (int64_t row = 0; row < matrix.rows(); ++row) {

@@ -9,6 +9,11 @@
 namespace lacuna::cpu {
 namespace {
 
+template <class Kernel>
+constexpr int64_t kWorkOf = 4;
+template <class T>
+constexpr int64_t kWorkOf<fn::ScanPiece<T>> = fn::ScanPiece<T>::kWork;
+
 // Kernels and tests are taken by value, so that the compiler can hoist their checks of index width.
 
 template <class Kernel>
@@ -41,9 +46,7 @@ void CpuBackend::running_sum(int64_t* numbers, int64_t count) {
 void CpuBackend::for_each(int64_t size, const IndexKernel& kernel) {
   std::visit(
       [&]<class Kernel>(const Kernel& chosen) {
-        int64_t work = 4;
-        if constexpr (requires { Kernel::kWork; }) work = Kernel::kWork;
-        parallel_for(size, grain_for(work),
+        parallel_for(size, grain_for(kWorkOf<Kernel>),
                      [&](int64_t begin, int64_t end) { run_range(chosen, begin, end); });
       },
       kernel);

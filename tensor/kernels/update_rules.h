@@ -11,7 +11,7 @@
 namespace lacuna {
 namespace fn {
 
-inline constexpr int kMaxStates = 2;
+inline constexpr int kMaxStates = 3;
 
 template <class V>
 LACUNA_PORTABLE V with_decay(V g, V p, double weight_decay) {
@@ -85,6 +85,7 @@ struct Adam {
   double beta2;
   double root_correction;  // 1 / sqrt(1 - beta2^t)
   double eps;
+  double shrinkage;  // AdamW's factor for the parameter
 
   template <class V>
   LACUNA_PORTABLE void operator()(V& p, V g, V* state) const {
@@ -93,7 +94,38 @@ struct Adam {
     g = with_decay(g, p, weight_decay);
     mean = V(beta1) * mean + V(1 - beta1) * g;
     mean_square = V(beta2) * mean_square + V(1 - beta2) * g * g;
-    p = p - scaled(V(corrected_rate) * mean, sqrt(mean_square) * V(root_correction) + V(eps));
+    p = p * V(shrinkage) -
+        scaled(V(corrected_rate) * mean, sqrt(mean_square) * V(root_correction) + V(eps));
+  }
+};
+
+/// With kFull it can centre the squares, and has momentum.
+template <bool kFull>
+struct RmsProp {
+  static constexpr int kStates = kFull ? 3 : 1;
+  double rate;
+  double weight_decay;
+  double alpha;
+  double eps;
+  double momentum;
+  bool centered;
+
+  template <class V>
+  LACUNA_PORTABLE void operator()(V& p, V g, V* state) const {
+    V& mean_square = state[0];
+    g = with_decay(g, p, weight_decay);
+    mean_square = V(alpha) * mean_square + V(1 - alpha) * g * g;
+    if constexpr (kFull) {
+      V& mean = state[1];
+      V& velocity = state[2];
+      if (centered) mean = V(alpha) * mean + V(1 - alpha) * g;
+      const V variance = mean_square - mean * mean;
+      velocity = V(momentum) * velocity +
+                 scaled(g, sqrt(select(variance < V(0), V(0), variance)) + V(eps));
+      p = p - V(rate) * velocity;
+    } else {
+      p = p - V(rate) * scaled(g, sqrt(mean_square) + V(eps));
+    }
   }
 };
 
@@ -103,6 +135,7 @@ inline constexpr bool kUpdatesIn = std::floating_point<T> || std::same_as<Rule, 
 
 }  // namespace fn
 
-using UpdateRule = std::variant<fn::Accumulate, fn::Descent, fn::Momentum, fn::Adagrad, fn::Adam>;
+using UpdateRule = std::variant<fn::Accumulate, fn::Descent, fn::Momentum, fn::Adagrad, fn::Adam,
+                                fn::RmsProp<false>, fn::RmsProp<true>>;
 
 }  // namespace lacuna

@@ -4,6 +4,7 @@ load("//tools:rules.bzl", "lacuna_test")
 EXAMPLES = [
     "gcn",
     "inverse_problem",
+    "logistic",
     "recommender",
 ]
 
@@ -21,6 +22,7 @@ EXAMPLES = [
 
 lacuna_test(
     name = "examples",
+    timeout = "long",
     srcs = ["examples_test.cc"],
     data = ["//examples:" + example for example in EXAMPLES] + ["simulated_" + example for example in EXAMPLES],
     every_device = False,

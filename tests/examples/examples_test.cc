@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <fstream>
+#include <numeric>
 #include <string>
 
 #include "tests/support/expect.h"
@@ -13,7 +14,7 @@ namespace {
 struct Outcome {
   // The number that ends the output, after the given label.
   double score(const std::string& label) const {
-    const size_t at = output.rfind('\n' + label + ": 0.");
+    const size_t at = output.rfind('\n' + label + ": ");
     EXPECT_TRUE(status == 0 && at != std::string::npos) << output;
     return std::stod(output.substr(at + label.size() + 3));
   }
@@ -33,12 +34,13 @@ Outcome run(const std::string& command, const std::string& prefix = "examples/")
 TEST(Examples, LearnWhatIsPlantedInGeneratedData) {
   EXPECT_GT(run("gcn").score("test accuracy"), 0.8);
   EXPECT_GT(run("recommender").score("recall@20"), 0.3);
+  EXPECT_GT(run("logistic").score("test accuracy"), 0.95);
 }
 
 TEST(Examples, RecoverAConductivityFieldAndDrawIt) {
   const std::string picture = testing::TempDir() + "field.svg";
   EXPECT_LT(run("inverse_problem --out " + picture).score("relative error"), 0.15);
-  const std::string svg(std::istreambuf_iterator<char>(std::ifstream(picture).rdbuf()), {});
+  const std::string svg = bytes_of(picture);
   EXPECT_TRUE(svg.starts_with("<svg") && svg.ends_with("</svg>\n") &&
               svg.find(">recovered<") != std::string::npos);
 }
@@ -49,8 +51,26 @@ TEST(Examples, ScoreTheSameOnASimulatedDevice) {
                 run(command).score(label), 0.005);
   };
   expect_same("gcn --epochs 20", "test accuracy");
+  expect_same("gcn --model gat --epochs 2", "test accuracy");
   expect_same("recommender --epochs 1", "recall@20");
   expect_same("inverse_problem --epochs 1 --out /dev/null", "relative error");
+}
+
+TEST(Examples, ResumeToTheSameBitsAndDrawTheirCurves) {
+  const std::string folder = testing::TempDir();
+  for (const std::string command :
+       {"gcn", "gcn --model gat", "recommender", "recommender --layers 2", "logistic",
+        "inverse_problem --out /dev/null"}) {
+    const auto run_with = [&](std::initializer_list<std::string> parts) {
+      EXPECT_EQ(run(std::accumulate(parts.begin(), parts.end(), command)).status, 0) << command;
+    };
+    run_with({" --epochs 4 --save ", folder, "whole"});
+    run_with({" --epochs 2 --save ", folder, "part"});
+    run_with({" --epochs 4 --resume ", folder, "part --save ", folder, "part --curve ", folder,
+              "curve.svg"});
+    EXPECT_TRUE(bytes_of(folder + "whole") == bytes_of(folder + "part")) << command;
+    EXPECT_NE(bytes_of(folder + "curve.svg").find(">epoch 4<"), std::string::npos);
+  }
 }
 
 TEST(Examples, ExplainTheirFlagsAndTheirFailures) {
@@ -63,13 +83,29 @@ TEST(Examples, ExplainTheirFlagsAndTheirFailures) {
   }
 }
 
-TEST_F(RealData, GcnReachesThePapersAccuracyOnCora) {
+double mean_accuracy_of_ten_seeds(const std::string& command) {
   double total = 0;
-  for (int seed = 0; seed < 10; ++seed) {
-    total += run("gcn --data '" + path("cora") + "' --seed " + std::to_string(seed))
-                 .score("test accuracy");
-  }
-  EXPECT_GE(total / 10, 0.805);
+  for (int seed = 0; seed < 10; ++seed)
+    total += run(command + " --seed " + std::to_string(seed)).score("test accuracy");
+  return total / 10;
+}
+
+TEST_F(RealData, GraphNetworksReachThePapersAccuracyOnCora) {
+  EXPECT_GE(mean_accuracy_of_ten_seeds("gcn --data '" + path("cora") + "'"), 0.805);
+  EXPECT_GE(mean_accuracy_of_ten_seeds("gcn --model gat --data '" + path("cora") + "'"), 0.815);
+}
+
+TEST_F(RealData, LogisticRegressionKnowsItsMushrooms) {
+  const std::string stem = path("libsvm/agaricus");
+  EXPECT_GE(run("logistic --train '" + stem + ".train.libsvm' --test '" + stem + ".test.libsvm'")
+                .score("test accuracy"),
+            0.99);
+}
+
+TEST_F(RealData, LightGcnPassesThePublishedFifthEpochOnGowalla) {
+  EXPECT_GT(
+      run("recommender --layers 3 --epochs 5 --data '" + path("gowalla") + "'").score("recall@20"),
+      0.107);
 }
 
 TEST_F(RealData, RecommenderRecallsEnoughOnGowalla) {

@@ -28,4 +28,8 @@ inline std::string file_of(std::string_view bytes) {
   return path;
 }
 
+inline std::string bytes_of(const std::string& path) {
+  return {std::istreambuf_iterator<char>(std::ifstream(path, std::ios::binary).rdbuf()), {}};
+}
+
 }  // namespace lacuna

@@ -1,8 +1,11 @@
 #include <fstream>
 #include <sstream>
+#include <string>
+#include <string_view>
 
 #include "tests/support/expect.h"
 #include "tests/support/files.h"
+#include "tests/support/samples.h"
 
 namespace lacuna {
 namespace {
@@ -46,8 +49,19 @@ TEST(MatrixMarket, ErrorsGiveTheFileTheLineAndTheCause) {
   EXPECT_ERROR(read(banner + "2 2 1\n1 1 1\n2 2 2\n"), ":4: there are more entries");
   EXPECT_ERROR(read(banner + "9 9 99999999999\n"), "too short");
   EXPECT_ERROR(read("%%MatrixMarket matrix coordinate complex general\n"), "\"complex\"");
-  EXPECT_ERROR(read("\xFF\xFE%"), "ASCII or UTF-8");
+  EXPECT_ERROR(read("\xFF\xFE%"), "the file is UTF-16");
   EXPECT_ERROR(io::read_matrix_market("no/such.mtx"), "cannot read no/such.mtx: No such file");
+}
+
+TEST(MatrixMarket, WhatIsWrittenReadsBackExactly) {
+  const std::string path = file_of("");
+  for (const Tensor& x : {skewed_matrix(3000, 2000, 50'000).to_sparse_csc(), randn({3, 2}),
+                          randint(INT64_MAX, {2, 2}), ones({2, 3}).to_sparse(1)}) {
+    io::write_matrix_market(path, x);
+    const Tensor read_back = io::read_matrix_market(path);
+    EXPECT_EQ(read_back.is_sparse(), x.is_sparse());
+    EXPECT_TRUE(equal(read_back, x.cpu()));
+  }
 }
 
 TEST_F(RealData, MatrixMarketFilesReadAsSciPyReadsThem) {

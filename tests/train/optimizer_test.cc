@@ -1,5 +1,8 @@
 #include <cmath>
+#include <functional>
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
@@ -25,6 +28,12 @@ std::unique_ptr<optim::Optimizer> make(const Tensor& parameter, const Options& o
 
 using optim::Adagrad, optim::AdagradOptions, optim::Adam, optim::AdamOptions, optim::SGD,
     optim::SGDOptions;
+
+void update_as_adam(double& p, double g, double& m, double& v, int step) {
+  m = 0.9 * m + 0.1 * g;
+  v = 0.999 * v + 0.001 * g * g;
+  p -= 0.1 * m / (1 - std::pow(0.9, step)) / (std::sqrt(v / (1 - std::pow(0.999, step))) + 1e-8);
+}
 
 const Method kMethods[] = {
     {"sgd", [](const Tensor& p) { return make<SGD>(p, SGDOptions{.lr = 0.1}); },
@@ -58,11 +67,24 @@ const Method kMethods[] = {
     {"adam",
      [](const Tensor& p) { return make<Adam>(p, AdamOptions{.lr = 0.1, .weight_decay = 0.01}); },
      [](double& p, double g, double& m, double& v, int step) {
-       g += 0.01 * p;
-       m = 0.9 * m + 0.1 * g;
-       v = 0.999 * v + 0.001 * g * g;
-       p -= 0.1 * m / (1 - std::pow(0.9, step)) /
-            (std::sqrt(v / (1 - std::pow(0.999, step))) + 1e-8);
+       update_as_adam(p, g + 0.01 * p, m, v, step);
+     }},
+    {"adamw",
+     [](const Tensor& p) {
+       return make<optim::AdamW>(p, optim::AdamWOptions{.lr = 0.1, .weight_decay = 0.2});
+     },
+     [](double& p, double g, double& m, double& v, int step) {
+       p *= 1 - 0.1 * 0.2;
+       update_as_adam(p, g, m, v, step);
+     }},
+    {"rmsprop",
+     [](const Tensor& p) {
+       return make<optim::RMSprop>(p, optim::RMSpropOptions{.momentum = 0.5});
+     },
+     [](double& p, double g, double& m, double& v, int) {
+       v = 0.99 * v + 0.01 * g * g;
+       m = 0.5 * m + g / (std::sqrt(v) + 1e-8);
+       p -= 0.01 * m;
      }},
 };
 
@@ -128,6 +150,8 @@ TEST(Optimizer, DecayAndMomentsReachRowsWithoutAGradient) {
   EXPECT_TRUE(holds(train(SGD({table()}, {.lr = 0.1, .weight_decay = 0.5}), {0}),
                     {0.85, 0.95, 0.95}, 1e-6));
   EXPECT_TRUE(holds(train(Adam({table()}, {.lr = 0.1}), {0, 1}), {0.83299, 0.92559, 1}, 1e-5));
+  EXPECT_TRUE(
+      holds(train(optim::LazyAdam({table()}, {.lr = 0.1}), {0, 1}), {0.9, 0.92559, 1}, 1e-5));
 }
 
 TEST(Optimizer, TrainsASparseParameterOnItsPattern) {
@@ -138,6 +162,97 @@ TEST(Optimizer, TrainsASparseParameterOnItsPattern) {
     optimizer.step();
     EXPECT_TRUE(holds(a, {{0.9, 0}, {1.9, 2.9}}, 1e-8));
   }
+}
+
+TEST(LazyAdam, LeavesRowsOfZerosAloneHoweverTheyAreStored) {
+  const Tensor grad = sparse_coo_tensor(tensor({{0, 1}}), tensor({{1.0, 0.0}, {0.0, 0.0}}), {3, 2});
+  for (const Tensor& stored : {grad, grad.to_dense()}) {
+    const Tensor table = ones({3, 2}, requires_grad());
+    table.backward(stored);
+    optim::LazyAdam({table}, {.lr = 0.1, .weight_decay = 0.5}).step();
+    EXPECT_TRUE(holds(table, {{0.9, 0.9}, {1, 1}, {1, 1}}, 1e-6));
+  }
+  const Tensor a = leaf({{1, 1}}, kSparseCsr);
+  a.backward(tensor({{0.0, 1.0}}));
+  optim::LazyAdam({a}, {.lr = 0.1, .weight_decay = 0.5}).step();
+  EXPECT_TRUE(holds(a, {{1, 0.9}}, 1e-6));
+}
+
+TEST(Adagrad, RowWiseKeepsOneSumForEachRow) {
+  for (const double decay : {0.0, 0.1}) {
+    for (const bool is_dense : {false, true}) {
+      const Tensor table = randn({9, 5}, kDouble).requires_grad_();
+      Adagrad optimizer({table}, {.lr = 0.1, .weight_decay = decay, .row_wise = true});
+      Tensor expected = table.detach().clone();
+      Tensor sums = zeros({9, 1}, kDouble);
+      for (int step = 0; step < 50; ++step) {
+        const Tensor grad = sparse_coo_tensor(randint(9, {1, 3}), randn({3, 5}, kDouble), {9, 5});
+        table.mutable_grad() = is_dense ? grad.to_dense() : grad;
+        optimizer.step();
+        const Tensor g = grad + decay * expected;
+        sums = sums + g.square().mean(1, true);
+        expected = expected - 0.1 * g / (sums.sqrt() + 1e-10);
+      }
+      EXPECT_TRUE(near(table, expected));
+      EXPECT_TRUE(near(optimizer.state_dict().at("0.sum"), sums.flatten()));
+    }
+  }
+}
+
+TEST(Optimizer, StateDoesNotGrowWithSparseStepsAndIsFloatForHalves) {
+  const Tensor table = ones({100, 2}, dtype(kHalf).requires_grad(true));
+  SGD optimizer({table}, {.lr = 1e-3, .momentum = 0.9});
+  for (int step = 0; step < 1000; ++step) {
+    optimizer.zero_grad();
+    embedding(table, randint(100, 8)).sum().backward();
+    optimizer.step();
+  }
+  const Tensor velocity = optimizer.state_dict().at("0.momentum_buffer");
+  EXPECT_EQ(velocity.sizes(), table.sizes());
+  EXPECT_EQ(velocity.dtype(), kFloat);
+}
+
+TEST(Optimizer, GroupsHaveTheirOwnOptions) {
+  const Tensor a = leaf({1});
+  const Tensor b = leaf({1});
+  SGD optimizer({a}, {.lr = 0.1});
+  optimizer.add_param_group({b}, {.lr = 0.5, .weight_decay = 0.2});
+  (a + b).backward();
+  optimizer.step();
+  EXPECT_TRUE(holds(cat({a, b}), {0.9, 0.4}, 1e-15));
+  EXPECT_ERROR(optimizer.add_param_group({a}, {}), "the same tensor");
+}
+
+TEST(Schedules, GiveTheirRates) {
+  const auto rates = []<class Scheduler>(std::type_identity<Scheduler>, auto... settings) {
+    SGD optimizer({}, {.lr = 2});
+    Scheduler scheduler(optimizer, settings...);
+    Numbers seen;
+    for (; seen.size() < 6; scheduler.step()) seen.push_back(optimizer.lr());
+    return seen;
+  };
+  EXPECT_EQ(rates(std::type_identity<optim::StepLR>(), 2, 0.5), (Numbers{2, 2, 1, 1, 0.5, 0.5}));
+  EXPECT_EQ(rates(std::type_identity<optim::WarmupLR>(), 4), (Numbers{0.5, 1, 1.5, 2, 2, 2}));
+  EXPECT_TRUE(near(rates(std::type_identity<optim::CosineAnnealingLR>(), 4, 1, 2),
+                   {1, 2, 2, 1.5, 1, 1}, 1e-15));
+}
+
+TEST(Clipping, SeesTheSumOfRepeatedLookups) {
+  const auto looked_up = [] {
+    Tensor table = ones({3, 1}, requires_grad());
+    embedding(table, tensor({0, 1, 0, 1, 0, 1, 1})).sum().backward();
+    return table;
+  };
+  const Tensor by_norm = looked_up();
+  const Tensor by_value = looked_up();
+  EXPECT_EQ(clip_grad_norm_({by_norm, leaf({1})}, 1), 5);
+  clip_grad_value_({by_value}, 1);
+  EXPECT_TRUE(holds(by_norm.grad(), {{0.6}, {0.8}, {0}}, 1e-6));
+  EXPECT_TRUE(holds(by_value.grad(), {{1}, {1}, {0}}));
+
+  by_norm.grad().mul_(1e30);
+  clip_grad_norm_({by_norm}, 1);
+  EXPECT_TRUE(holds(by_norm.grad(), {{0.6}, {0.8}, {0}}, 1e-6));
 }
 
 TEST(Optimizer, AStepCountsAsAWrite) {

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+#include <string_view>
 #include <vector>
 
+#include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/sparse.h"
+#include "lacuna/train/io/column.h"
 #include "lacuna/train/io/text_reader.h"
 
 namespace lacuna::io {
@@ -46,9 +49,8 @@ Choice read_choice(TextReader& in, std::initializer_list<std::string_view> names
 }
 
 void finish_line(TextReader& in) {
-  const std::string_view extra = in.word();
-  if (!extra.empty())
-    in.fail_here("expected the end of the line, but found ", TextReader::quote(extra));
+  if (!in.at_line_end())
+    in.fail_here("expected the end of the line, but found ", TextReader::quote(in.word()));
 }
 
 int64_t read_count(TextReader& in, std::string_view what) {
@@ -57,13 +59,8 @@ int64_t read_count(TextReader& in, std::string_view what) {
   return count;
 }
 
-// Where a column of an array starts: symmetric storage holds only the lower triangle.
-int64_t first_stored_row(Symmetry symmetry, int64_t column) {
-  return symmetry == Symmetry::kGeneral ? 0 : column + (symmetry == Symmetry::kSkew);
-}
-
 Header read_header(TextReader& in) {
-  in.next_line(/*comment=*/std::nullopt);
+  in.next_line(/*wants_comments=*/true);
   if (const std::string_view banner = in.word(); !same_letters(banner, "%%matrixmarket")) {
     in.fail_here(
         "expected a text file in ASCII or UTF-8 that starts with %%MatrixMarket, but found ",
@@ -79,7 +76,7 @@ Header read_header(TextReader& in) {
       read_choice<Symmetry>(in, {"general", "symmetric", "skew-symmetric", "hermitian"});
   finish_line(in);
 
-  in.next_line(kComment);
+  in.next_line();
   header.rows = read_count(in, "the number of rows");
   header.columns = read_count(in, "the number of columns");
   if (__builtin_mul_overflow(header.rows, header.columns, &header.entries)) {
@@ -103,90 +100,94 @@ Header read_header(TextReader& in) {
   return header;
 }
 
+// The entries of some lines, with the mirror images that symmetric coordinates stand for.
 template <class T>
-class BodyReader {
- public:
-  BodyReader(TextReader& in, const Header& header) : in_(in), header_(header) {}
-
-  Tensor read() {
-    Tensor matrix = header_.format == Format::kArray ? read_array() : read_coordinates();
-    if (in_.next_line(kComment)) {
-      in_.fail_here("there are more entries than the ", header_.entries,
-                    " that the header promises");
-    }
-    return matrix;
-  }
-
- private:
-  void start_entry() {
-    if (!in_.next_line(kComment)) {
-      in_.fail_here("the file ends after ", entries_read_, " of its ", header_.entries, " entries");
-    }
-    ++entries_read_;
-  }
-
-  int64_t read_index(std::string_view what, int64_t size) {
-    const auto index = in_.number<int64_t>(what);
-    if (index < 1 || index > size)
-      in_.fail_here(what, " must be from 1 to ", size, ", but is ", index);
-    return index - 1;
-  }
-
-  // Calls `store` for the value that ends this line, and for its mirror image if it has one.
-  template <class Store>
-  void finish_entry(int64_t row, int64_t column, const Store& store) {
-    const T value = header_.field == Field::kPattern ? T{1} : in_.number<T>("a value");
-    finish_line(in_);
-    store(row, column, value);
-    if (header_.symmetry == Symmetry::kGeneral || row == column) return;
-    store(column, row, header_.symmetry == Symmetry::kSkew ? -value : value);
-  }
-
-  Tensor read_array() {
-    Tensor matrix = zeros({header_.rows, header_.columns}, dtype(kDTypeOf<T>).device(kCPU));
-    T* elements = matrix.data_ptr<T>();
-    for (int64_t column = 0; entries_read_ < header_.entries; ++column) {
-      for (int64_t row = first_stored_row(header_.symmetry, column); row < header_.rows; ++row) {
-        start_entry();
-        finish_entry(row, column, [&](int64_t i, int64_t j, T value) {
-          elements[i * header_.columns + j] = value;
-        });
-      }
-    }
-    return matrix;
-  }
-
-  Tensor read_coordinates() {
-    std::vector<int64_t> places;
-    std::vector<T> values;
-    while (entries_read_ < header_.entries) {
-      start_entry();
-      const int64_t row = read_index("a row index", header_.rows);
-      const int64_t column = read_index("a column index", header_.columns);
-      finish_entry(row, column, [&](int64_t i, int64_t j, T value) {
-        places.push_back(i);
-        places.push_back(j);
-        values.push_back(value);
-      });
-    }
-    const int64_t count = std::ssize(values);
-    return sparse_coo_tensor(from_blob(places.data(), {count, 2}, kLong).t(),
-                             from_blob(values.data(), count, kDTypeOf<T>),
-                             {header_.rows, header_.columns});
-  }
-
-  TextReader& in_;
-  const Header& header_;
-  int64_t entries_read_ = 0;
+struct Entries {
+  std::vector<int64_t> places;  // rows and columns in turn
+  std::vector<T> values;
+  int64_t lines = 0;
 };
+
+int64_t read_index(TextReader& in, std::string_view what, int64_t size) {
+  const auto index = in.number<int64_t>(what);
+  if (index < 1 || index > size)
+    in.fail_here(what, " must be from 1 to ", size, ", but is ", index);
+  return index - 1;
+}
+
+template <class T>
+T mirrored(Symmetry symmetry, T value) {
+  return symmetry == Symmetry::kSkew ? -value : value;
+}
+
+// Reads to the end, or until there are `most` lines.
+template <class T>
+Entries<T> read_entries(TextReader& in, const Header& header, int64_t most) {
+  const bool has_places = header.format == Format::kCoordinate;
+  Entries<T> entries;
+  for (; entries.lines < most && in.next_line(); ++entries.lines) {
+    const int64_t row = has_places ? read_index(in, "a row index", header.rows) : 0;
+    const int64_t column = has_places ? read_index(in, "a column index", header.columns) : 0;
+    const T value = header.field == Field::kPattern ? T{1} : in.number<T>("a value");
+    finish_line(in);
+    const auto add = [&](int64_t i, int64_t j, T number) {
+      if (has_places) {
+        entries.places.push_back(i);
+        entries.places.push_back(j);
+      }
+      entries.values.push_back(number);
+    };
+    add(row, column, value);
+    if (header.symmetry != Symmetry::kGeneral && row != column)
+      add(column, row, mirrored(header.symmetry, value));
+  }
+  return entries;
+}
+
+// An array lists its values column by column.
+template <class T>
+Tensor fill_array(const Header& header, const Tensor& values) {
+  if (header.symmetry == Symmetry::kGeneral)
+    return values.view({header.columns, header.rows}).t().clone();
+  Tensor matrix = values.new_zeros({header.rows, header.columns});
+  T* elements = matrix.data_ptr<T>();
+  const T* next = values.data_ptr<T>();
+  for (int64_t column = 0; column < header.columns; ++column) {
+    for (int64_t row = column + (header.symmetry == Symmetry::kSkew); row < header.rows; ++row) {
+      elements[column * header.rows + row] = mirrored(header.symmetry, *next);
+      elements[row * header.rows + column] = *next++;
+    }
+  }
+  return matrix;
+}
+
+template <class T>
+Tensor read_body(TextReader& in, const Header& header) {
+  std::vector pieces = in.read_in_pieces(
+      [&](TextReader& piece) { return read_entries<T>(piece, header, INT64_MAX); });
+  int64_t lines = 0;
+  for (const Entries<T>& piece : pieces) lines += piece.lines;
+  if (lines != header.entries) {
+    read_entries<T>(in, header, header.entries);  // to the line at which it goes wrong
+    if (in.next_line())
+      in.fail_here("there are more entries than the ", header.entries, " that the header promises");
+    in.fail_here("the file ends after ", lines, " of its ", header.entries, " entries");
+  }
+  const Tensor values = joined(pieces, &Entries<T>::values);
+  if (header.format == Format::kArray) return fill_array<T>(header, values);
+  const Tensor places = joined(pieces, &Entries<T>::places);
+  pieces.clear();
+  return sparse_coo_tensor(places.view({values.numel(), 2}).t(), values,
+                           {header.rows, header.columns});
+}
 
 }  // namespace
 
 Tensor read_matrix_market(const std::string& path) {
-  TextReader in("read_matrix_market", path);
+  TextReader in("read_matrix_market", path, kComment);
   const Header header = read_header(in);
-  if (header.field == Field::kInteger) return BodyReader<int64_t>(in, header).read();
-  return BodyReader<double>(in, header).read();
+  return header.field == Field::kInteger ? read_body<int64_t>(in, header)
+                                         : read_body<double>(in, header);
 }
 
 }  // namespace lacuna::io

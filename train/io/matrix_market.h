@@ -11,4 +11,8 @@ namespace lacuna::io {
 /// ones. Symmetric and skew-symmetric storage is expanded, and duplicates are summed.
 Tensor read_matrix_market(const std::string& path);
 
+/// Writes a sparse matrix as `coordinate`, or a dense matrix or vector as `array`, with digits
+/// enough to read back exactly. An old file at the path stays whole if that fails.
+void write_matrix_market(const std::string& path, const Tensor& matrix);
+
 }  // namespace lacuna::io

@@ -1,64 +1,120 @@
 #pragma once
 
 #include <charconv>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
+#include <exception>
 #include <string>
 #include <string_view>
-#include <type_traits>
+#include <vector>
 
+#include "lacuna/tensor/cpu/thread_pool.h"
+#include "lacuna/tensor/dense_tensor.h"
 #include "lacuna/tensor/error.h"
 
 namespace lacuna::io {
 
-/// Reads a text file word by word and line by line, however its lines end. Its errors give the file
-/// and the line.
+/// A place in a text file, from which it reads word by word and line by line, however the lines
+/// end. Its errors give the file and the line. Copies share the text.
 class TextReader {
  public:
-  TextReader(std::string_view op, std::string path);
+  TextReader(std::string_view op, std::string path, char comment);
 
-  /// Moves to the next line that is neither blank nor starts with `comment`; false at the end.
-  /// The current line must have been read to its end.
-  bool next_line(std::optional<char> comment);
+  /// Moves to the next line that is neither blank nor, unless they are wanted, a comment; false at
+  /// the end. The current line must have been read to its end.
+  bool next_line(bool wants_comments = false) {
+    for (skip_blanks(); at_ < end_; skip_blanks()) {
+      if (*at_ == comment_ && !wants_comments) {
+        at_ = std::find_if(at_, end_, is_line_end);
+      } else if (is_line_end(*at_)) {
+        ++at_;
+      } else {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// Whether nothing but a comment is left of this line.
+  bool at_line_end() {
+    skip_blanks();
+    return is_line_end(*at_) || *at_ == comment_;
+  }
+
+  /// Moves past some text, if it comes next.
+  bool accept(std::string_view text) {
+    skip_blanks();
+    const bool is_next = std::string_view(at_, end_).starts_with(text);
+    if (is_next) at_ += text.size();
+    return is_next;
+  }
 
   /// The next word of this line; empty at its end.
   std::string_view word();
 
-  /// The next word as a number; an error that names `what` if it is anything else.
+  /// The next number, which ends its word or, if one is given, is followed by `separator`. An error
+  /// that names `what` if there is anything else.
   template <class T>
-  T number(std::string_view what) {
-    const std::string_view text = word();
-    const bool has_plus = text.starts_with('+') && !text.starts_with("+-");
+  T number(std::string_view what, char separator = 0) {
+    skip_blanks();
     T value{};
-    const auto [end, error] =
-        std::from_chars(text.data() + has_plus, text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size()) {
-      fail_number(what, text, std::is_integral_v<T>, error == std::errc::result_out_of_range);
+    const auto [end, error] = std::from_chars(at_ + (at_[0] == '+' && at_[1] != '-'), end_, value);
+    if (error != std::errc() ||
+        (separator ? *end != separator : !is_blank(*end) && !is_line_end(*end))) [[unlikely]] {
+      fail_number(what, std::is_integral_v<T>, error == std::errc::result_out_of_range);
     }
+    at_ = end + (separator != 0);
     return value;
   }
 
-  size_t bytes_left() const { return text_.size() - at_; }
+  size_t bytes_left() const { return end_ - at_; }
+
+  /// The result of `read` on each of some runs of whole lines, into which the rest is cut to be
+  /// read in parallel. Of several errors, it throws the first in the file.
+  template <class Read>
+  auto read_in_pieces(const Read& read) const {
+    const std::vector<TextReader> pieces = cut();
+    std::vector<decltype(read(std::declval<TextReader&>()))> results(pieces.size());
+    std::vector<std::exception_ptr> errors(pieces.size());
+    cpu::parallel_each(std::ssize(pieces), cpu::kChunkWork, [&](int64_t i) {
+      try {
+        TextReader piece = pieces[i];
+        results[i] = read(piece);
+      } catch (...) {
+        errors[i] = std::current_exception();
+      }
+    });
+    for (const std::exception_ptr& error : errors) {
+      if (error) std::rethrow_exception(error);
+    }
+    return results;
+  }
 
   template <class... Parts>
   [[noreturn]] void fail_here(const Parts&... parts) const {
-    fail(op_, path_, ':', line_, ": ", parts...);
+    fail(op_, path_, ':', line(), ": ", parts...);
   }
 
   /// A word of the file, made fit for a message.
   static std::string quote(std::string_view word);
 
  private:
-  [[noreturn]] void fail_number(std::string_view what, std::string_view text, bool whole,
-                                bool out_of_range) const;
-  void skip_blanks();
+  static bool is_blank(char c) { return c == ' ' || c == '\t'; }
+  static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+
+  void skip_blanks() {
+    while (at_ < end_ && is_blank(*at_)) ++at_;
+  }
+
+  [[noreturn]] void fail_number(std::string_view what, bool whole, bool out_of_range);
+  std::vector<TextReader> cut() const;
+  int64_t line() const;
 
   std::string_view op_;
   std::string path_;
-  std::string text_;
-  size_t at_ = 0;
-  int64_t line_ = 1;
+  char comment_;
+  DenseTensor
+      text_;  // with a line's end after it, so that the text and every piece are followed by one
+  const char* at_;
+  const char* end_;
 };
 
 }  // namespace lacuna::io

@@ -1,52 +1,38 @@
 #include "lacuna/train/optim/optimizer.h"
 
-#include <cmath>
+#include <algorithm>
+#include <string>
 #include <unordered_map>
 #include <utility>
-#include <variant>
+#include <vector>
 
-#include "lacuna/sparse/ops/convert.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/update.h"
+#include "lacuna/autograd/ops/factories.h"
 #include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/trace.h"
 
 namespace lacuna::optim {
 
-// Everything that an update needs, so that applying it allocates nothing.
-struct Optimizer::Update {
-  void apply() const {
-    dense::update(plan.rule, working, state->tensors, gradient, plan.moves_rows_without_gradient);
-    if (!parameter.is_contiguous()) dense::copy_into(parameter, working);
-    parameter.storage()->mark_written();
-    ++state->steps;
-  }
-
-  Plan plan;
-  DenseTensor parameter;
-  DenseTensor working;  // the parameter, or a contiguous copy
-  dense::RowGradient gradient;
-  State* state;
-};
-
-Optimizer::Optimizer(std::string_view name, std::vector<Tensor> parameters)
-    : name_(name), parameters_(std::move(parameters)), states_(parameters_.size()) {
+void Optimizer::add_parameters(const std::vector<Tensor>& parameters, size_t group) {
+  std::vector<Tensor> all = parameters_;
+  all.insert(all.end(), parameters.begin(), parameters.end());
   std::unordered_map<const engine::Value*, size_t> seen;
-  for (size_t i = 0; i < parameters_.size(); ++i) {
-    const Tensor& parameter = parameters_[i];
-    if (!parameter.defined()) fail(name, "parameter ", i, " is undefined");
+  for (size_t i = 0; i < all.size(); ++i) {
+    const Tensor& parameter = all[i];
+    if (!parameter.defined()) fail(name_, "parameter ", i, " is undefined");
     if (!parameter.is_leaf()) {
-      fail(name, "parameter ", i, " is the result of ", parameter.edge().node->name(),
+      fail(name_, "parameter ", i, " is the result of ", parameter.edge().node->name(),
            ", not a leaf; make it with detach().requires_grad_()");
     }
-    if (!parameter.is_floating_point()) fail(name, "parameter ", i, " is ", parameter.dtype());
-    const engine::Value& value = parameter.value(name);
+    const engine::Value& value = parameter.value(name_);
     if (dense::overlaps_itself(value.stored())) {
-      fail(name, "several elements of parameter ", i, " are one place in memory; use a clone()");
+      fail(name_, "several elements of parameter ", i, " are one place in memory; use a clone()");
     }
     if (const auto [first, is_new] = seen.emplace(&value, i); !is_new) {
-      fail(name, "parameters ", first->second, " and ", i, " are the same tensor");
+      fail(name_, "parameters ", first->second, " and ", i, " are the same tensor");
     }
   }
+  slots_.resize(all.size(), {group});
+  parameters_ = std::move(all);
 }
 
 void Optimizer::zero_grad() const {
@@ -54,40 +40,53 @@ void Optimizer::zero_grad() const {
 }
 
 void Optimizer::step() {
+  const Traced traced(name_);
   std::vector<Update> updates;
   updates.reserve(parameters_.size());
   for (size_t i = 0; i < parameters_.size(); ++i) {
+    auto& [group, state] = slots_[i];
     const Tensor grad = parameters_[i].grad();
-    if (grad.defined()) updates.push_back(prepare(parameters_[i], grad, states_[i]));
+    if (grad.defined())
+      updates.emplace_back(name_, plan(group, state.steps + 1), parameters_[i], grad, state);
   }
   for (const Update& update : updates) update.apply();
 }
 
-Optimizer::Update Optimizer::prepare(const Tensor& parameter, const Tensor& grad,
-                                     State& state) const {
-  const Plan next = plan(state.steps + 1);
-  const DenseTensor& stored = parameter.value(name_).stored();
-  const size_t state_count = std::visit([](const auto& rule) { return rule.kStates; }, next.rule);
-  while (state.tensors.size() < state_count) {
-    state.tensors.push_back(dense::full(stored.sizes(), next.initial_state,
-                                        compute_dtype(stored.dtype()), stored.device()));
+void Optimizer::write_state(const std::string& prefix, StateDict& state) const {
+  for (size_t group = 0; group < group_count(); ++group) {
+    state[prefix + "group." + std::to_string(group) + ".lr"] =
+        tensor(lr(group), dtype(kDouble).device(kCPU));
   }
-  // A sparse parameter's gradient has its pattern, so the two are updated as their values.
-  dense::RowGradient gradient =
-      grad.is_sparse() && !parameter.is_sparse()
-          ? sparse::as_rows(grad.sparse(name_))
-          : dense::RowGradient{dense::contiguous(grad.value(name_).stored()), {}};
-  return {next, stored, dense::contiguous(stored), std::move(gradient), &state};
-}
-
-void Optimizer::check_not_negative(std::string_view option, double value) const {
-  if (value < 0 || !std::isfinite(value)) {
-    fail(name_, option, " must be finite and not negative, but is ", value);
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const std::string name = prefix + std::to_string(i) + '.';
+    const ParameterState& own = slots_[i].state;
+    state[name + "step"] = tensor(own.steps, kCPU);
+    const auto names = plan(slots_[i].group, 1).state_names;
+    for (size_t s = 0; own.steps > 0 && s < std::min(names.size(), own.tensors.size()); ++s)
+      state[name + names[s]] = Tensor(own.tensors[s]);
   }
 }
 
-void Optimizer::check_fraction(std::string_view option, double value) const {
-  if (!(value >= 0 && value < 1)) fail(name_, option, " must be in [0, 1), but is ", value);
+void Optimizer::read_state(const std::string& prefix, StateLoad& load) {
+  for (size_t group = 0; group < group_count(); ++group) {
+    const Tensor rate = load.take_like(prefix + "group." + std::to_string(group) + ".lr",
+                                       empty({}, dtype(kDouble).device(kCPU)));
+    load.on_success([this, rate, group] { set_lr(rate.item<double>(), group); });
+  }
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const std::string name = prefix + std::to_string(i) + '.';
+    ParameterState own = {{}, load.take_count(name + "step")};
+    const Plan next = plan(slots_[i].group, 1);
+    const Tensor parameter = load.upcoming(parameters_[i]);
+    const Tensor like = parameter.new_empty({}, compute_dtype(parameter.dtype()))
+                            .expand(state_sizes(next, parameter));
+    for (size_t s = 0; own.steps > 0 && s < next.state_names.size(); ++s) {
+      const Tensor found = load.take_like(name + next.state_names[s], like);
+      if (found.defined()) own.tensors.push_back(found.clone().dense(name_));
+    }
+    load.on_success(
+        [this, i, own = std::move(own)]() mutable { slots_[i].state = std::move(own); });
+  }
 }
 
 }  // namespace lacuna::optim

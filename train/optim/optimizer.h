@@ -1,24 +1,22 @@
 #pragma once
 
-#include <cstdint>
+#include <deque>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include "lacuna/autograd/tensor.h"
-#include "lacuna/tensor/kernels/update_rules.h"
+#include "lacuna/train/optim/update.h"
+#include "lacuna/train/state_dict.h"
 
 namespace lacuna::optim {
 
 /// Updates dense or sparse parameters from their gradients, each in one pass.
 ///
 /// The result is the same whether a gradient is dense or sparse. Where the maths leaves a row
-/// without a gradient alone, a sparse gradient costs only its rows.
-class Optimizer {
+/// without a gradient alone, a sparse gradient costs only its rows. Half-type parameters have Float
+/// state.
+class Optimizer : public Stateful {
  public:
-  Optimizer(const Optimizer&) = delete;
-  Optimizer& operator=(const Optimizer&) = delete;
-  virtual ~Optimizer() = default;
-
   /// Makes each parameter's gradient undefined.
   void zero_grad() const;
 
@@ -27,38 +25,67 @@ class Optimizer {
 
   const std::vector<Tensor>& parameters() const { return parameters_; }
 
+  /// Parameters come in groups, each with its own options. The constructor's are group 0.
+  virtual size_t group_count() const = 0;
+  virtual double lr(size_t group = 0) const = 0;
+  virtual void set_lr(double lr, size_t group = 0) = 0;
+
+  /// The state is each group's learning rate, and each parameter's step count and running values.
+  void write_state(const std::string& prefix, StateDict& state) const override;
+  void read_state(const std::string& prefix, StateLoad& load) override;
+
  protected:
-  /// One parameter's update.
-  struct Plan {
-    UpdateRule rule;
-    bool moves_rows_without_gradient;
-    double initial_state = 0;
-  };
+  explicit Optimizer(std::string_view name) : name_(name) {}
 
-  /// The parameters are distinct floating-point leaves.
-  Optimizer(std::string_view name, std::vector<Tensor> parameters);
-  Optimizer(Optimizer&&) = default;
-  Optimizer& operator=(Optimizer&&) = default;
+  /// The parameters are leaves that the optimizer does not have yet.
+  void add_parameters(const std::vector<Tensor>& parameters, size_t group);
 
-  /// The plan for a parameter's `step`-th update, counting from 1. An error if an option is
-  /// invalid.
-  virtual Plan plan(int64_t step) const = 0;
-
-  void check_not_negative(std::string_view option, double value) const;
-  void check_fraction(std::string_view option, double value) const;
+  /// The plan for a parameter's `step`-th update, counting from 1.
+  virtual Plan plan(size_t group, int64_t step) const = 0;
 
  private:
-  struct State {
-    std::vector<DenseTensor> tensors;
-    int64_t steps = 0;
+  struct Slot {
+    size_t group;
+    ParameterState state = {};
   };
-  struct Update;
-
-  Update prepare(const Tensor& parameter, const Tensor& grad, State& state) const;
 
   std::string_view name_;
   std::vector<Tensor> parameters_;
-  std::vector<State> states_;
+  std::vector<Slot> slots_;
+};
+
+/// The optimizer of a method, which its options define.
+template <class Options>
+class OptimizerOf final : public Optimizer {
+ public:
+  explicit OptimizerOf(const std::vector<Tensor>& parameters, const Options& options = {})
+      : Optimizer(Options::kName) {
+    add_param_group(parameters, options);
+  }
+
+  void add_param_group(const std::vector<Tensor>& parameters, const Options& options) {
+    options.plan(1);  // reports a bad option now
+    add_parameters(parameters, groups_.size());
+    groups_.push_back(options);
+  }
+
+  /// These may be changed between steps.
+  Options& options(size_t group = 0) { return groups_[checked(group)]; }
+
+  size_t group_count() const override { return groups_.size(); }
+  double lr(size_t group = 0) const override { return groups_[checked(group)].lr; }
+  void set_lr(double lr, size_t group = 0) override { options(group).lr = lr; }
+
+ private:
+  Plan plan(size_t group, int64_t step) const override { return groups_[group].plan(step); }
+
+  size_t checked(size_t group) const {
+    if (group >= groups_.size())
+      fail(Options::kName, "there is no group ", group, " among ", groups_.size());
+    return group;
+  }
+
+  std::deque<Options> groups_;
 };
 
 }  // namespace lacuna::optim

@@ -1,0 +1,80 @@
+#pragma once
+
+// Views between CPU tensors and your own Eigen, without copying values. What is viewed must outlive
+// the view, and Lacuna cannot see writes through Eigen.
+
+#include <span>
+
+#include <Eigen/Core>
+#include <Eigen/SparseCore>
+
+#include "lacuna/lacuna.h"
+
+namespace lacuna {
+
+template <class T>
+using EigenMap = Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>,
+                            Eigen::Unaligned, Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>>;
+
+/// A dense matrix of any strides, or a vector as one column.
+template <class T>
+EigenMap<T> as_eigen(const Tensor& x) {
+  if (x.dense("as_eigen").dim() < 1 || x.dim() > 2 || !x.is_cpu()) {
+    fail("as_eigen", "expected a vector or a matrix on the cpu, but got shape ", x.sizes(), " on ",
+         x.device());
+  }
+  const bool is_matrix = x.dim() == 2;
+  return {x.data_ptr<T>(),
+          x.size(0),
+          is_matrix ? x.size(1) : 1,
+          {x.stride(0), is_matrix ? x.stride(1) : 1}};
+}
+
+/// A matrix, array, map or block. A vector type gives a tensor of one dimension.
+template <class Dense>
+  requires requires(Dense& x) {
+    x.data();
+    x.rowStride();
+  }
+Tensor from_eigen(Dense& x) {
+  constexpr DType kType = kDTypeOf<typename Dense::Scalar>;
+  if constexpr (Dense::IsVectorAtCompileTime)
+    return from_blob(x.data(), {x.size()}, {x.innerStride()}, kType);
+  return from_blob(x.data(), {x.rows(), x.cols()}, {x.rowStride(), x.colStride()}, kType);
+}
+
+/// A COO or CSR matrix as row-major, or a CSC one as column-major.
+template <class T, int kOrder = Eigen::RowMajor>
+Eigen::Map<const Eigen::SparseMatrix<T, kOrder>> as_eigen_sparse(const Tensor& x) {
+  const Pattern& pattern = x.sparse("as_eigen_sparse").sparsity().pattern();
+  const bool fits = x.dim() == 2 && x.sparse_dim() == 2 &&
+                    (x.layout() == kSparseCsc) == (kOrder == Eigen::ColMajor) &&
+                    pattern.coordinate(1).dtype() == kInt && pattern.offsets().dtype() == kInt;
+  if (!fits)
+    fail("as_eigen_sparse", "a ", x.layout(), " tensor of shape ", x.sizes(),
+         " is not a matrix of that order with 32-bit indices");
+  return {x.size(0),
+          x.size(1),
+          x.nnz(),
+          pattern.offsets().data<int>(),
+          pattern.coordinate(1).data<int>(),
+          as_span<const T>(x.values()).data()};
+}
+
+/// A compressed matrix as CSR or CSC. Its values are shared; its indices are checked, and so
+/// copied.
+template <class Sparse>
+  requires requires(Sparse& x) { x.outerIndexPtr(); }
+Tensor from_eigen(Sparse& x) {
+  if (!x.isCompressed()) fail("from_eigen", "the matrix is not compressed; call makeCompressed()");
+  const Tensor starts = from_span(std::span(x.outerIndexPtr(), x.outerSize() + 1));
+  const Tensor inner = from_span(std::span(x.innerIndexPtr(), x.nonZeros()));
+  const Tensor values = from_span(std::span(x.valuePtr(), x.nonZeros()));
+  const Tensor checked = sparse_csr_tensor(starts, inner, values, {x.outerSize(), x.innerSize()});
+  if (!equal(checked.col_indices(), inner))
+    fail("from_eigen", "the matrix has unsorted or repeated indices");
+  const Tensor shared = checked.with_values(values);
+  return Sparse::IsRowMajor ? shared : shared.t();
+}
+
+}  // namespace lacuna

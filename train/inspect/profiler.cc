@@ -1,0 +1,64 @@
+#include "lacuna/train/inspect/profiler.h"
+
+#include <algorithm>
+#include <chrono>
+#include <iomanip>
+#include <map>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "lacuna/train/io/file.h"
+
+namespace lacuna {
+
+std::vector<Profiler::Row> Profiler::rows() const {
+  std::map<std::string_view, Row> by_name;
+  for (const Trace::Span& span : trace_.spans) {
+    Row& row = by_name.try_emplace(span.name, Row{span.name}).first->second;
+    row.calls += !span.is_backward;
+    (span.is_backward ? row.backward_ms : row.forward_ms) +=
+        std::chrono::duration<double, std::milli>(span.duration).count();
+  }
+  std::vector<Row> all;
+  all.reserve(by_name.size());
+  for (auto& [name, row] : by_name) all.push_back(std::move(row));
+  std::ranges::stable_sort(all, std::greater(),
+                           [](const Row& row) { return row.forward_ms + row.backward_ms; });
+  return all;
+}
+
+std::string Profiler::table() const {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text << "   calls  forward ms  backward ms  operation\n" << std::fixed << std::setprecision(3);
+  for (const Row& row : rows()) {
+    text << std::setw(8) << row.calls << std::setw(12) << row.forward_ms << std::setw(13)
+         << row.backward_ms << "  " << row.name << '\n';
+  }
+  return text.str();
+}
+
+void Profiler::export_chrome_trace(const std::string& path) const {
+  using Microseconds = std::chrono::duration<double, std::micro>;
+  nlohmann::json events = nlohmann::json::array();
+  for (const Trace::Span& span : trace_.spans) {
+    events.push_back({{"name", span.name},
+                      {"cat", span.is_backward ? "backward" : "forward"},
+                      {"ph", "X"},
+                      {"pid", 0},
+                      {"tid", span.is_backward ? 1 : 0},
+                      {"ts", Microseconds(span.start - trace_.spans[0].start).count()},
+                      {"dur", Microseconds(span.duration).count()}});
+  }
+  io::OutputFile file("export_chrome_trace", path);
+  file.write(nlohmann::json{{"traceEvents", events}}.dump(
+      -1, ' ', false, nlohmann::json::error_handler_t::replace));
+  file.commit();
+}
+
+}  // namespace lacuna

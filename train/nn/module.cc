@@ -1,0 +1,141 @@
+#include "lacuna/train/nn/module.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/engine/grad_mode.h"
+
+namespace lacuna::nn {
+namespace {
+
+std::vector<Tensor> without_names(const NamedTensors& named) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(named.size());
+  for (const auto& [name, tensor] : named) tensors.push_back(tensor);
+  return tensors;
+}
+
+}  // namespace
+
+void Module::add(Member member) {
+  if (member.name.empty() || member.name.find('.') != std::string::npos) {
+    fail("Module", "a name must be neither empty nor dotted, but got \"", member.name, '"');
+  }
+  if (std::ranges::count(members_, member.name, &Member::name) > 0)
+    fail("Module", member.name, " is registered already");
+  if (!member.tensor.is_leaf())
+    fail("Module", member.name, " is the result of an operation; detach() it");
+  members_.push_back(std::move(member));
+}
+
+Tensor Module::register_parameter(const std::string& name, Tensor tensor, bool requires_grad) {
+  if (!tensor.defined()) return tensor;
+  add({name, Kind::kParameter, tensor});
+  tensor.requires_grad_(requires_grad && tensor.is_floating_point());
+  return tensor;
+}
+
+Tensor Module::register_buffer(const std::string& name, Tensor tensor) {
+  if (tensor.defined()) add({name, Kind::kBuffer, tensor});
+  return tensor;
+}
+
+bool Module::contains(const Module& other) const {
+  return this == &other || std::ranges::any_of(members_, [&](const Member& each) {
+           return each.part && each.part->contains(other);
+         });
+}
+
+void Module::add_part(const std::string& name, std::shared_ptr<Module> part) {
+  if (!part || part->contains(*this))
+    fail("Module", name, " is null, or contains the module itself");
+  add({name, Kind::kPart, {}, std::move(part)});
+}
+
+void Module::collect(const std::string& prefix, std::optional<Kind> kind,
+                     NamedTensors& found) const {
+  for (const Member& member : members_) {
+    if (member.part) {
+      member.part->collect(prefix + member.name + '.', kind, found);
+    } else if (!kind || member.kind == kind) {
+      found.emplace_back(prefix + member.name, member.tensor);
+    }
+  }
+}
+
+NamedTensors Module::distinct(std::optional<Kind> kind) const {
+  NamedTensors all;
+  collect("", kind, all);
+  NamedTensors found;
+  std::set<const engine::Value*> seen;
+  for (auto& each : all) {
+    if (seen.insert(&each.second.value("Module")).second) found.push_back(std::move(each));
+  }
+  return found;
+}
+
+NamedTensors Module::named_parameters() const { return distinct(Kind::kParameter); }
+NamedTensors Module::named_buffers() const { return distinct(Kind::kBuffer); }
+std::vector<Tensor> Module::parameters() const { return without_names(named_parameters()); }
+std::vector<Tensor> Module::buffers() const { return without_names(named_buffers()); }
+
+void Module::train(bool on) {
+  is_training_ = on;
+  for (const Member& member : members_) {
+    if (member.part) member.part->train(on);
+  }
+}
+
+void Module::zero_grad() const {
+  for (const Tensor& parameter : parameters()) parameter.mutable_grad().reset();
+}
+
+// Everything is converted before anything is replaced, so that running out of memory changes
+// nothing.
+void Module::convert(const std::function<Tensor(const Tensor&)>& converted) const {
+  const NoGradGuard no_grad;
+  std::vector<std::array<Tensor, 3>> changes;
+  for (const auto& [name, tensor] : distinct(std::nullopt)) {
+    const Tensor value = converted(tensor);
+    if (value.is_same(tensor)) continue;
+    changes.push_back(
+        {tensor, value,
+         tensor.requires_grad() && tensor.grad().defined() ? converted(tensor.grad()) : Tensor()});
+  }
+  for (const auto& [tensor, value, grad] : changes) {
+    tensor.set_data(value);
+    tensor.mutable_grad() = grad;
+  }
+}
+
+void Module::to(Device device) const {
+  convert([&](const Tensor& x) { return x.to(device); });
+}
+
+void Module::to(DType dtype) const {
+  if (!is_floating_point(dtype))
+    fail("Module::to", "the dtype must be floating-point, not ", dtype);
+  convert([&](const Tensor& x) { return x.is_floating_point() ? x.to(dtype) : x; });
+}
+
+void Module::write_state(const std::string& prefix, StateDict& state) const {
+  NamedTensors all;
+  collect(prefix, std::nullopt, all);
+  for (const auto& [name, tensor] : all) state[name] = Tensor(tensor.value("state_dict"));
+}
+
+void Module::read_state(const std::string& prefix, StateLoad& load) {
+  NamedTensors all;
+  collect(prefix, std::nullopt, all);
+  for (const auto& [name, tensor] : all) load.restore(name, tensor);
+}
+
+}  // namespace lacuna::nn

@@ -1,0 +1,18 @@
+#pragma once
+
+// These change dense and sparse gradients in place, at the cost of their stored numbers.
+
+#include <vector>
+
+#include "lacuna/autograd/tensor.h"
+
+namespace lacuna {
+
+/// Scales the gradients so that their joint norm is at most `max_norm`, and returns what it was.
+double clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm,
+                       double norm_type = 2);
+
+/// Limits each element of each gradient to [-limit, limit].
+void clip_grad_value_(const std::vector<Tensor>& parameters, double limit);
+
+}  // namespace lacuna

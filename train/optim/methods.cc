@@ -1,0 +1,93 @@
+#include "lacuna/train/optim/methods.h"
+
+#include <array>
+#include <cmath>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace lacuna::optim {
+namespace {
+
+using enum Plan::Rows;
+using Named = std::pair<const char*, double>;
+
+void check_not_negative(std::string_view op, std::initializer_list<Named> options) {
+  for (const auto& [name, value] : options) {
+    if (value < 0 || !std::isfinite(value))
+      fail(op, name, " must be finite and not negative, but is ", value);
+  }
+}
+
+void check_fractions(std::string_view op, std::initializer_list<Named> options) {
+  for (const auto& [name, value] : options) {
+    if (!(value >= 0 && value < 1)) fail(op, name, " must be in [0, 1), but is ", value);
+  }
+}
+
+template <class Options>
+Plan plan_adam(const Options& options, int64_t step, Plan::Rows rows, bool shrinks) {
+  static constexpr std::array kStates = {"exp_avg", "exp_avg_sq"};
+  const auto [lr, betas, eps, weight_decay] = options;
+  const auto [beta1, beta2] = betas;
+  check_not_negative(Options::kName, {{"lr", lr}, {"eps", eps}, {"weight_decay", weight_decay}});
+  check_fractions(Options::kName, {{"the first beta", beta1}, {"the second beta", beta2}});
+  const auto correction = [&](double beta) {
+    return 1 - std::pow(beta, static_cast<double>(step));
+  };
+  return {fn::Adam{lr / correction(beta1), shrinks ? 0 : weight_decay, beta1, beta2,
+                   1 / std::sqrt(correction(beta2)), eps, shrinks ? 1 - lr * weight_decay : 1},
+          rows, kStates};
+}
+
+}  // namespace
+
+Plan SGDOptions::plan(int64_t step) const {
+  static constexpr std::array kStates = {"momentum_buffer"};
+  check_not_negative(kName, {{"lr", lr},
+                             {"momentum", momentum},
+                             {"dampening", dampening},
+                             {"weight_decay", weight_decay}});
+  if (nesterov && (momentum == 0 || dampening != 0))
+    fail(kName, "nesterov needs a momentum and no dampening");
+  if (momentum == 0)
+    return {fn::Descent{lr, weight_decay}, weight_decay == 0 ? kWithGradient : kAll};
+  // The velocity starts as the first gradient, undamped.
+  return {fn::Momentum{lr, weight_decay, momentum, step == 1 ? 1 : 1 - dampening, nesterov}, kAll,
+          kStates};
+}
+
+Plan AdagradOptions::plan(int64_t step) const {
+  static constexpr std::array kStates = {"sum"};
+  check_not_negative(kName, {{"lr", lr},
+                             {"lr_decay", lr_decay},
+                             {"weight_decay", weight_decay},
+                             {"initial_accumulator_value", initial_accumulator_value},
+                             {"eps", eps}});
+  const double rate = lr / (1 + static_cast<double>(step - 1) * lr_decay);
+  return {fn::Adagrad{rate, weight_decay, eps}, weight_decay == 0 ? kWithGradient : kAll, kStates,
+          initial_accumulator_value, row_wise};
+}
+
+Plan RMSpropOptions::plan(int64_t /*step*/) const {
+  static constexpr std::array kStates = {"square_avg", "grad_avg", "momentum_buffer"};
+  check_not_negative(
+      kName, {{"lr", lr}, {"eps", eps}, {"weight_decay", weight_decay}, {"momentum", momentum}});
+  check_fractions(kName, {{"alpha", alpha}});
+  if (momentum != 0 || centered)
+    return {fn::RmsProp<true>{lr, weight_decay, alpha, eps, momentum, centered}, kAll, kStates};
+  return {fn::RmsProp<false>{lr, weight_decay, alpha, eps, 0, false}, kAll,
+          std::span(kStates).first(1)};
+}
+
+Plan AdamOptions::plan(int64_t step) const {
+  return plan_adam(*this, step, kAll, /*shrinks=*/false);
+}
+Plan AdamWOptions::plan(int64_t step) const {
+  return plan_adam(*this, step, kAll, /*shrinks=*/true);
+}
+Plan LazyAdamOptions::plan(int64_t step) const {
+  return plan_adam(*this, step, kNonZero, /*shrinks=*/false);
+}
+
+}  // namespace lacuna::optim
