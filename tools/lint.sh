@@ -20,6 +20,7 @@ tidy_file() {
   local repositories=.env/build/repositories toolkit=${CUDA_PATH:-/usr/local/cuda} needs=. flags=()
   case $1 in
     *.cu) needs=$toolkit flags=(-x cuda --cuda-host-only "--cuda-path=$toolkit" -nocudalib -Wno-unknown-cuda-version -isystem "$toolkit/include/cccl") ;;
+    */consumer/*) flags=("-iquote$(dirname "$1")") ;;
     */toolkit/*) needs=$toolkit flags=(-isystem "$toolkit/include") ;;
     */peer/*) needs=.env/peer flags=(-DLACUNA_PEER -isystem.env/peer/include{,/torch/csrc/api/include}) ;;
   esac

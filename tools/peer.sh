@@ -32,5 +32,6 @@ parity() {
   package .env/package
   PEER_FLAGS="-O0 -I.env/package/include -L.env/package/lib -Wl,-rpath,$root/.env/package/lib -llacuna" \
     build_peer parity tests/peer/parity.cc
-  .env/peer/parity
+  TORCH_CPP_LOG_LEVEL=error .env/peer/parity
+  .env/peer/bin/python tests/peer/safetensors_round_trip.py .env/peer/parity
 }

@@ -3,3 +3,4 @@ channels:
   - conda-forge
 dependencies:
   - pytorch=2.14.1=cpu_mkl*
+  - safetensors

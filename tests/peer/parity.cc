@@ -1,6 +1,8 @@
 // Compares the values and gradients of the dense operations with libtorch's, in float and double:
-// on plain numbers, on ties and zeros, on NaN and infinities, and on empty tensors. ./dev parity
-// runs it.
+// on plain numbers, on ties and zeros, on NaN and infinities, and on empty tensors. Then the
+// optimizers. ./dev parity runs it.
+//
+// Given two paths, it copies a safetensors file instead, for safetensors_round_trip.py.
 
 #include <algorithm>
 #include <cmath>
@@ -148,6 +150,59 @@ struct Tally {
   int failures = 0;
 };
 
+// Fifty steps on one table, from gradients that leave most rows out.
+template <class OurOptions, class TheirOptimizer, class TheirOptions>
+void compare_optimizers(Tally& tally, const OurOptions& ours, const TheirOptions& theirs) {
+  for (const lc::Layout layout : {lc::kStrided, lc::kSparse}) {
+    std::mt19937 engine(0);
+    const Array start = draw({30, 5}, Data::kPlain, engine);
+    const lc::Tensor mine = Ours::make(start, true).requires_grad_();
+    const torch::Tensor peers = Theirs::make(start, true).requires_grad_();
+    lc::optim::OptimizerOf<OurOptions> optimizer({mine}, ours);
+    TheirOptimizer peer({peers}, theirs);
+    for (int step = 0; step < 50; ++step) {
+      Array grad = draw(start.sizes, Data::kPlain, engine);
+      // LazyAdam is Adam only while every row has a gradient.
+      for (int64_t row = 0; row < 30 && OurOptions::kName != "LazyAdam"; ++row) {
+        if (engine() % 4 != 0) std::fill_n(&grad.numbers[5 * row], 5, 0);
+      }
+      mine.mutable_grad() =
+          layout == lc::kSparse ? Ours::make(grad, true).to_sparse(1) : Ours::make(grad, true);
+      peers.mutable_grad() = Theirs::make(grad, true);
+      optimizer.step();
+      peer.step();
+    }
+    ++tally.trials;
+    if (lc::allclose(mine, lc::from_blob(peers.data_ptr(), start.sizes, lc::kDouble), 1e-10, 1e-12))
+      continue;
+    std::cout << OurOptions::kName << " differs with " << layout << " gradients\n";
+    ++tally.failures;
+  }
+}
+
+void compare_optimizers(Tally& tally) {
+  namespace ours = lc::optim;
+  using namespace torch::optim;
+  compare_optimizers<ours::SGDOptions, SGD>(tally, {.lr = 0.1}, SGDOptions(0.1));
+  compare_optimizers<ours::SGDOptions, SGD>(
+      tally, {0.1, 0.9, 0.2, 0.01},
+      SGDOptions(0.1).momentum(0.9).dampening(0.2).weight_decay(0.01));
+  compare_optimizers<ours::SGDOptions, SGD>(tally, {.lr = 0.1, .momentum = 0.9, .nesterov = true},
+                                            SGDOptions(0.1).momentum(0.9).nesterov(true));
+  compare_optimizers<ours::AdagradOptions, Adagrad>(tally, {}, AdagradOptions());
+  compare_optimizers<ours::AdagradOptions, Adagrad>(
+      tally, {0.1, 0.05, 0.01, 0.5},
+      AdagradOptions(0.1).lr_decay(0.05).weight_decay(0.01).initial_accumulator_value(0.5));
+  compare_optimizers<ours::RMSpropOptions, RMSprop>(tally, {}, RMSpropOptions());
+  compare_optimizers<ours::RMSpropOptions, RMSprop>(
+      tally, {.weight_decay = 0.1, .momentum = 0.5, .centered = true},
+      RMSpropOptions().weight_decay(0.1).momentum(0.5).centered(true));
+  compare_optimizers<ours::AdamOptions, Adam>(tally, {.lr = 0.1, .weight_decay = 0.01},
+                                              AdamOptions(0.1).weight_decay(0.01));
+  compare_optimizers<ours::AdamWOptions, AdamW>(tally, {.lr = 0.1}, AdamWOptions(0.1));
+  compare_optimizers<ours::LazyAdamOptions, Adam>(tally, {.lr = 0.1}, AdamOptions(0.1));
+}
+
 #define WAY(...)                                                                \
   []([[maybe_unused]] auto a, [[maybe_unused]] auto b, [[maybe_unused]] auto c, \
      [[maybe_unused]] auto ids) { return __VA_ARGS__; }
@@ -158,7 +213,12 @@ struct Tally {
 
 }  // namespace
 
-int main() try {
+int main(int argc, char** argv) try {
+  if (argc == 3) {
+    lc::io::save(argv[2], lc::io::load(argv[1]));
+    return 0;
+  }
+
   namespace F = torch::nn::functional;
   const std::vector<Sizes> one = {{-1, 5}};
   const std::vector<Sizes> pair = {{-1, 5}, {-1, 5}};
@@ -278,6 +338,7 @@ int main() try {
   LIKE(table, embedding_bag(a, ids.unsqueeze(0), {}, {.mode = lc::Reduce::kMean}), F::embedding_bag(ids.unsqueeze(0), a, F::EmbeddingBagFuncOptions().mode(torch::kMean)));
   LIKE(table, embedding_bag(a.masked_fill(a.isnan(), 0), ids.unsqueeze(0), {}, {.mode = lc::Reduce::kMax}), F::embedding_bag(ids.unsqueeze(0), a.masked_fill(a.isnan(), 0), F::EmbeddingBagFuncOptions().mode(torch::kMax)));
   // clang-format on
+  compare_optimizers(tally);
   std::cout << tally.operations << " operations, " << tally.trials << " trials, " << tally.failures
             << " differences\n";
   return tally.failures > 0;

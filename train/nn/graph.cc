@@ -66,11 +66,9 @@ Tensor GraphAttention::forward(const Tensor& graph, const Tensor& x) const {
   };
   const Tensor scores = leaky_relu(at_each_edge(0, receiver_score) + at_each_edge(1, sender_score),
                                    options.negative_slope);
-  const auto dropped = [&](const Tensor& all) {
-    return dropout(all, options.dropout, is_training());
-  };
-  const Tensor attention = dropped(softmax(graph.with_values(scores), 1));
-  const Tensor heads = aggregate(attention, dropped(messages), Reduce::kSum);
+  const Tensor attention =
+      dropout(softmax(graph.with_values(scores), 1), options.dropout, is_training());
+  const Tensor heads = aggregate(attention, messages, Reduce::kSum);
   const Tensor y = options.concat ? heads.flatten(1) : heads.mean(2);
   return bias.defined() ? y + bias : y;
 }

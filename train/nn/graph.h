@@ -25,7 +25,7 @@ struct GraphAttentionOptions {
   int64_t heads = 1;
   /// Whether the heads' outputs are put side by side, or averaged.
   bool concat = true;
-  /// Of the attention weights and the messages, in training.
+  /// Of the attention weights, in training.
   double dropout = 0;
   double negative_slope = 0.2;
   bool bias = true;
