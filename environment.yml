@@ -3,6 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - bazel=7.7.1
+  - benchmark=1.9.5
   - dlpack=1.3
   - eigen=5.0.1
   - gtest=1.17.0=h84d6215_1

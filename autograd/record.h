@@ -9,8 +9,10 @@
 // Derivatives are written in public operations, so they can be differentiated in turn. They get
 // tensors only through `wrt`, never by capture: that is what checks versions and frees memory.
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -29,6 +31,9 @@ using Saved = const Tensor&;
 
 /// Stands for the operation's own result in a list of tensors to save.
 inline constexpr std::nullptr_t kResult = nullptr;
+
+inline const Tensor* address_to_save(const Tensor& tensor) { return &tensor; }
+inline const Tensor* address_to_save(std::nullptr_t) { return nullptr; }
 
 /// An operation's name, and whether its derivative can take the sparse rows of a dense gradient.
 struct Op {
@@ -52,14 +57,7 @@ struct Partial {
 template <class Derivative, class... ToSave>
 Partial<Derivative, sizeof...(ToSave)> wrt(const Tensor& input, Derivative derivative,
                                            const ToSave&... to_save) {
-  [[maybe_unused]] const auto address = []<class T>(const T& tensor) -> const Tensor* {
-    if constexpr (std::is_null_pointer_v<T>) {
-      return nullptr;
-    } else {
-      return &tensor;
-    }
-  };
-  return {input, std::move(derivative), {address(to_save)...}};
+  return {input, std::move(derivative), {address_to_save(to_save)...}};
 }
 
 /// Undoes broadcasting and type promotion.
@@ -150,6 +148,60 @@ Tensor record(Op op, engine::Value&& value, Partial<Derivatives, N>... partials)
     const auto node = Ref<OpNode<StoredPartial<Derivatives, N>...>>::make(op, partials...);
     result.become_output_of(*node);
     node->save(result, partials...);
+  }
+  return result;
+}
+
+using Wanted = std::span<const bool>;
+
+template <class Derivative, size_t N>
+class JointNode final : public engine::Node {
+ public:
+  JointNode(const char* op, Derivative derivative) : op_(op), derivative_(std::move(derivative)) {}
+
+  void save(const std::array<const Tensor*, N>& tensors, const Tensor& result) {
+    for (size_t i = 0; i < N; ++i) saved_[i].save(tensors[i] ? *tensors[i] : result, *this);
+  }
+
+  std::string_view name() const override { return op_; }
+
+  void backward(const engine::BackwardCall& call) override {
+    const Tensor grad = std::move(call.output_grads[0]);
+    auto grads = std::apply(
+        [&](const auto&... saved) {
+          return derivative_(grad, call.wanted, Tensor(saved.unpack(*this))...);
+        },
+        saved_);
+    for (size_t i = 0; i < grads.size(); ++i) {
+      if (call.wanted[i])
+        call.input_grads[i] = fit_to_input(std::move(grads[i]), edges()[i].spec());
+    }
+  }
+
+  void release() override {
+    for (engine::SavedValue& slot : saved_) slot.release();
+    if constexpr (requires { derivative_.release(); }) derivative_.release();
+  }
+
+ private:
+  const char* op_;
+  Derivative derivative_;
+  std::array<engine::SavedValue, N> saved_;
+};
+
+/// As record, for derivatives that share work: `derivative(g, wanted, saved...)` returns an array
+/// of all of them.
+template <class Derivative, class... ToSave>
+Tensor record_jointly(const char* op, DenseTensor value, std::initializer_list<Tensor> inputs,
+                      Derivative derivative, const ToSave&... to_save) {
+  Tensor result(std::move(value));
+  engine::check_for_anomaly(op, result.value(op), inputs);
+  if (std::ranges::any_of(inputs, &Tensor::requires_grad) && engine::should_record()) {
+    const auto node =
+        Ref<JointNode<Derivative, sizeof...(ToSave)>>::make(op, std::move(derivative));
+    for (const Tensor& input : inputs) node->add_input(input.edge());
+    result.become_output_of(*node);
+    node->save({address_to_save(to_save)...}, result);
   }
   return result;
 }

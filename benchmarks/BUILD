@@ -1,15 +1,31 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 
-# Lacuna's side. peer/build.sh compiles the same workloads against libtorch.
+# Lacuna's side. peer/build.sh compiles the same programs against libtorch.
+cc_library(
+    name = "side",
+    srcs = ["lacuna_side.cc"],
+    hdrs = [
+        "inputs.h",
+        "side.h",
+    ],
+    deps = ["//:lacuna"],
+)
+
 cc_binary(
     name = "time_workload",
     srcs = [
-        "inputs.h",
-        "lacuna_side.cc",
-        "side.h",
         "time_workload.cc",
         "workloads.cc",
         "workloads.h",
     ],
-    deps = ["//:lacuna"],
+    deps = [":side"],
+)
+
+cc_binary(
+    name = "time_operations",
+    srcs = ["time_operations.cc"],
+    deps = [
+        ":side",
+        "@google_benchmark//:benchmark",
+    ],
 )

@@ -1,3 +1,7 @@
+#include <functional>
+#include <memory>
+#include <vector>
+
 #include "benchmarks/side.h"
 
 namespace bench {
@@ -49,5 +53,12 @@ std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
     return fw::matmul(fw::softmax(fw::sampled_matmul(graph, q, k.t()), 1), v);
   };
 }
+
+Tensor normalize_batch(const Tensor& x, const Tensor& scale_and_shift) {
+  return fw::batch_norm(x, scale_and_shift, scale_and_shift, {}, {}, true);
+}
+
+Tensor canonical(const Tensor& x) { return x; }
+Tensor sparse_softmax(const Tensor& x) { return x.softmax(1); }
 
 }  // namespace bench

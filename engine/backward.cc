@@ -128,7 +128,7 @@ class Pass {
       uint32_t task;
       uint32_t edge;
     };
-    std::vector<Visit> stack;
+    cpu::CachedVector<Visit> stack;
     if (reach(root)) stack.push_back({root, 0});
     while (!stack.empty()) {
       Visit& visit = stack.back();
@@ -255,9 +255,9 @@ class Pass {
   bool retain_graph_;
   bool targets_leaves_;
   NodeIndex index_;
-  std::vector<Task> tasks_;
-  std::vector<uint32_t> next_tasks_;  // for each edge of each task
-  std::vector<InputBuffer> buffers_;  // for each output of each task
+  cpu::CachedVector<Task> tasks_;
+  cpu::CachedVector<uint32_t> next_tasks_;  // for each edge of each task
+  cpu::CachedVector<InputBuffer> buffers_;  // for each output of each task
   std::vector<std::pair<Ref<Leaf>, InputBuffer>> kept_;
   std::priority_queue<std::pair<uint64_t, uint32_t>> ready_;
 };

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "lacuna/tensor/cpu/host_memory.h"
+
 namespace lacuna::engine {
 
 class Node;
@@ -37,12 +39,12 @@ class NodeIndex {
 
   void grow() {
     const size_t capacity = slots_.empty() ? 64 : 4 * slots_.size();
-    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(capacity))) {
+    for (const Slot& slot : std::exchange(slots_, cpu::CachedVector<Slot>(capacity))) {
       if (slot.node) probe(slot.node) = slot;
     }
   }
 
-  std::vector<Slot> slots_;
+  cpu::CachedVector<Slot> slots_;
   uint32_t size_ = 0;
 };
 

@@ -21,13 +21,21 @@ struct SpmmArgs {
   Output out;  // [rows, width]
   IndexInput offsets;
   IndexInput columns;
-  Input weights;  // without data, ones
-  Input dense;    // [dense_rows, width]
+  Input weights;            // without data, ones
+  IndexInput weight_order;  // where each entry's weight is
+  Input dense;              // [dense_rows, width]
   int64_t rows;
   int64_t entries;
   int64_t dense_rows;
   int64_t width;
   const EntryList* pattern;  // if the entries are exactly those of one, to be summed
+};
+
+/// Beside a sum, for each of its entries k: out[weight_order[k]] = partner[k's row] ·
+/// dense[columns[k]].
+struct Samples {
+  Output out;
+  Input partner;  // [rows, width]
 };
 
 /// out[k] = a[rows[k]] · b[columns[k]], for each entry k.
@@ -88,6 +96,12 @@ class SparseBackend {
  public:
   virtual void spmm(const SpmmArgs& args) = 0;
   virtual void sddmm(const SddmmArgs& args) = 0;
+
+  /// An SpMM and an SDDMM that gather the same rows, if this back end gains by doing them at once.
+  virtual bool try_spmm_with_samples(const SpmmArgs& /*args*/, const Samples& /*samples*/) {
+    return false;
+  }
+
   virtual void sparse_sddmm(const SparseSddmmArgs& args) = 0;
   virtual void spgemm(const SpgemmArgs& args) = 0;
   virtual void solve_triangular(const TriangularSolveArgs& args) = 0;

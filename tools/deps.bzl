@@ -39,4 +39,11 @@ def lacuna_deps():
         strip_prefix = "dlpack-1.3",
         url = "https://github.com/dmlc/dlpack/archive/refs/tags/v1.3.tar.gz",
     )
+    maybe(
+        http_archive,
+        name = "google_benchmark",
+        integrity = "sha256-ljE0HIK6xKKIvvlR+LJrQfaQIXlBhOzpafhHOXfqo0A=",
+        strip_prefix = "benchmark-1.9.5",
+        url = "https://github.com/google/benchmark/archive/refs/tags/v1.9.5.tar.gz",
+    )
     maybe(cuda_toolkit, name = "lacuna_cuda")

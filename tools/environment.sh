@@ -38,6 +38,8 @@ write_offline_bazelrc() {
   expose eigen "$root/tools/third_party/eigen.BUILD" . "$prefix"/include/eigen3/{Eigen,unsupported}
   expose dlpack "$root/tools/third_party/dlpack.BUILD" include "$prefix/include/dlpack"
   expose nlohmann_json "$root/tools/third_party/nlohmann_json.BUILD" include "$prefix/include/nlohmann"
+  expose google_benchmark "$root/tools/offline/google_benchmark.BUILD" . \
+    "$prefix/include/benchmark" "$prefix"/lib/libbenchmark.so.*
   expose googletest "$root/tools/offline/googletest.BUILD" . \
     "$prefix"/include/{gtest,gmock} "$prefix"/lib/lib{gtest,gtest_main,gmock}.so.*
   {

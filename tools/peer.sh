@@ -7,8 +7,26 @@ build_peer() {
   benchmarks/peer/build.sh .env/peer/bin/python ".env/peer/$1" "${@:2}"
 }
 
+# Single operations whose names match a pattern. Each side's times stay in .env/peer/, as CSV.
+bench_operations() {
+  local data=${LACUNA_DATA:-$root/../shared/data} library=$root/.env/build/repositories/google_benchmark
+  local flags=(--benchmark_format=csv --benchmark_min_time=0.02s "--benchmark_filter=${1:-.}")
+  [[ ! -d $data ]] || flags+=("$data"/matrices/*.mtx "$data/gowalla/train.mtx")
+  build_quietly //benchmarks:time_operations
+  PEER_FLAGS="-I$library $library/libbenchmark.so.1 -Wl,-rpath,$library" \
+    build_peer time_operations benchmarks/{time_operations,peer/libtorch_side}.cc
+  .env/peer/time_operations "${flags[@]}" >.env/peer/theirs.csv 2>/dev/null
+  bazel-bin/benchmarks/time_operations "${flags[@]}" >.env/peer/ours.csv 2>/dev/null
+  awk -f benchmarks/rank.awk .env/peer/{theirs,ours}.csv
+}
+
 bench() {
   local threads=(1 "$(nproc)") scale=1 count
+  cd "$root"
+  if [[ ${1:-} == operations ]]; then
+    bench_operations "${2:-}"
+    return
+  fi
   while [[ ${1:-} == --* ]]; do
     case $1 in
       --threads) threads=("${2:?}") ;;
@@ -17,7 +35,6 @@ bench() {
     esac
     shift 2
   done
-  cd "$root"
   build_quietly //benchmarks:time_workload
   build_peer time_workload benchmarks/{time_workload,workloads,peer/libtorch_side}.cc
   for count in $(printf '%s\n' "${threads[@]}" | uniq); do

@@ -1,5 +1,6 @@
 #include "lacuna/autograd/ops/linear_system.h"
 
+#include <array>
 #include <string_view>
 #include <utility>
 
@@ -34,7 +35,7 @@ Tensor checked_solution(const System& system, const Tensor& values, const Tensor
   if (!largest.isfinite().all().item<bool>())
     fail(system.op, "the right side, or its gradient, is not finite");
 
-  const Tensor x(system.solver(right.dense(system.op), system.matrix.transposed));
+  const Tensor x(system.solver(right.contiguous().dense(system.op), system.matrix.transposed));
   const Tensor residuals =
       (right - spmm(system.matrix, values, x)).norm(2, 0) / right.norm(2, 0).clamp_min(1);
   if (const auto worst = residuals.amax().item<double>(); !(worst <= kLargestResidual)) {
@@ -46,49 +47,22 @@ Tensor checked_solution(const System& system, const Tensor& values, const Tensor
 
 Tensor solve_recorded(const System& system, const Tensor& values, const Tensor& b);
 
-// Both gradients come from one adjoint solve.
-class SolveNode final : public engine::Node {
- public:
-  SolveNode(System system, const Tensor& values, const Tensor& b) : system_(std::move(system)) {
-    add_input(values.edge());
-    add_input(b.edge());
+// Both gradients come from one solve.
+struct Adjoint {
+  std::array<Tensor, 2> operator()(Grad g, Wanted wanted, Saved values, Saved x) const {
+    const Tensor adjoint = solve_recorded(system.t(), values, g);
+    return {wanted[0] ? -sddmm(system.matrix, adjoint, x) : Tensor(), adjoint};
   }
 
-  void save(const Tensor& values, const Tensor& x) {
-    values_.save(values, *this);
-    solution_.save(x, *this);
-  }
+  void release() { system.solver = nullptr; }
 
-  std::string_view name() const override { return system_.op; }
-
-  void backward(const engine::BackwardCall& call) override {
-    const Tensor values = values_.unpack(*this);
-    const Tensor adjoint = solve_recorded(system_.t(), values, call.output_grads[0]);
-    if (call.wanted[0])
-      call.input_grads[0] = -sddmm(system_.matrix, adjoint, solution_.unpack(*this));
-    call.input_grads[1] = adjoint;
-  }
-
-  void release() override {
-    values_.release();
-    solution_.release();
-    system_.solver = nullptr;
-  }
-
- private:
-  System system_;
-  engine::SavedValue values_;
-  engine::SavedValue solution_;
+  System system;
 };
 
 Tensor solve_recorded(const System& system, const Tensor& values, const Tensor& b) {
-  Tensor x = checked_solution(system, constant(system.op, values), constant(system.op, b));
-  if (is_recorded(values, b)) {
-    const auto node = Ref<SolveNode>::make(system, values, b);
-    x.become_output_of(*node);
-    node->save(values, x);
-  }
-  return x;
+  const Tensor x = checked_solution(system, constant(system.op, values), constant(system.op, b));
+  return record_jointly(system.op, x.dense(system.op), {values, b}, Adjoint{system}, values,
+                        kResult);
 }
 
 }  // namespace

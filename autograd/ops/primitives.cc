@@ -1,5 +1,6 @@
 #include "lacuna/autograd/ops/primitives.h"
 
+#include <array>
 #include <utility>
 
 #include "lacuna/autograd/ops/arithmetic.h"
@@ -114,6 +115,21 @@ Tensor take(const Tensor& x, const DenseTensor& index, int64_t dim, RowGradient 
 
 Tensor spmm(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x,
             RowGradient gradient) {
+  if (gradient == RowGradient::kDense && weights.requires_grad() && x.requires_grad()) {
+    const auto by_both = [matrix](Grad g, Wanted wanted, Saved w,
+                                  Saved x_) -> std::array<Tensor, 2> {
+      if (GradMode::is_enabled() || !wanted[0] || !wanted[1]) {
+        return {wanted[0] ? sddmm(matrix, g, x_) : Tensor(),
+                wanted[1] ? spmm(matrix.t(), w, g) : Tensor()};
+      }
+      auto [by_x, by_weights] = sparse::spmm_and_sddmm(matrix.t(), w.dense("matmul"),
+                                                       g.dense("matmul"), x_.dense("matmul"));
+      return {Tensor(std::move(by_weights)), Tensor(std::move(by_x))};
+    };
+    return record_jointly("matmul",
+                          sparse::spmm(matrix, weights.dense("matmul"), x.dense("matmul")),
+                          {weights, x}, by_both, weights, x);
+  }
   const auto by_x = [matrix, gradient](Grad g, Saved w) {
     return gradient == RowGradient::kSparse ? spmm_occupied_rows(matrix.t(), w, g)
                                             : spmm(matrix.t(), w, g);

@@ -123,4 +123,11 @@ std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
   };
 }
 
+Tensor normalize_batch(const Tensor& x, const Tensor& scale_and_shift) {
+  return torch::batch_norm(x, scale_and_shift, scale_and_shift, {}, {}, true, 0.1, 1e-5, false);
+}
+
+Tensor canonical(const Tensor& x) { return x.coalesce(); }
+Tensor sparse_softmax(const Tensor& x) { return torch::_sparse_softmax(x, 1); }
+
 }  // namespace bench

@@ -33,8 +33,9 @@ Cut start_of(const SpmmArgs& args, int64_t piece) {
 template <class T>
 class PiecewiseProduct {
  public:
-  explicit PiecewiseProduct(const SpmmArgs& args)
+  explicit PiecewiseProduct(const SpmmArgs& args, const Samples* samples = nullptr)
       : args_(args),
+        samples_(samples),
         pieces_(ceil_div(args.rows + args.entries, kPiece)),
         continued_rows_(pieces_),
         continuations_(pieces_ * args.width) {}
@@ -67,7 +68,7 @@ class PiecewiseProduct {
   }
 
   void run_rows(const RowSpan& span, T* out) const {
-    dispatch<T>([&]<Isa I>() { spmm_rows<I>(args_, span, out); });
+    dispatch<T>([&]<Isa I>() { spmm_rows<I>(args_, samples_, span, out); });
   }
 
   // Neighbouring parts of a row are folded pairwise, then the last that is left into the result.
@@ -92,6 +93,7 @@ class PiecewiseProduct {
   }
 
   const SpmmArgs& args_;
+  const Samples* samples_;
   int64_t pieces_;
   Scratch<int64_t> continued_rows_;
   Scratch<T> continuations_;
@@ -101,6 +103,12 @@ class PiecewiseProduct {
 
 void CpuSparseBackend::spmm(const SpmmArgs& args) {
   visit_compute_dtype(args.out.dtype, [&]<class T>(T) { PiecewiseProduct<T>(args).run(); });
+}
+
+bool CpuSparseBackend::try_spmm_with_samples(const SpmmArgs& args, const Samples& samples) {
+  visit_floating_dtype(args.out.dtype,
+                       [&]<class T>(T) { PiecewiseProduct<T>(args, &samples).run(); });
+  return true;
 }
 
 void CpuSparseBackend::sddmm(const SddmmArgs& args) {

@@ -96,10 +96,22 @@ class CsrArrays {
 
 void CudaSparseBackend::spmm(const SpmmArgs& args) {
   if (args.weights.data && args.width <= kWidestLibrarySpmm &&
-      suits_library(args.pattern, args.out.dtype) &&
-      try_library(args.width == 1 ? Routine::kSpmv : Routine::kSpmm, *args.pattern, args.width,
-                  args.weights, args.out, args.dense)) {
-    return;
+      suits_library(args.pattern, args.out.dtype)) {
+    const bool in_order = args.weight_order.is_identity();
+    const Scratch ordered(in_order ? 0 : args.entries, args.out.dtype);
+    if (!in_order)
+      backend_for(kCUDA).move_rows({ordered.elements(),
+                                    {},
+                                    args.entries,
+                                    args.weights,
+                                    args.weight_order,
+                                    args.entries,
+                                    1,
+                                    args.entries,
+                                    1});
+    if (try_library(args.width == 1 ? Routine::kSpmv : Routine::kSpmm, *args.pattern, args.width,
+                    in_order ? args.weights : ordered.elements(), args.out, args.dense))
+      return;
   }
   const int64_t run_elements = args.entries / kRun * args.width;
   const Scratch runs(run_elements, args.out.dtype);

@@ -34,7 +34,7 @@ LACUNA_PORTABLE T fold_entries(const SpmmArgs& args, int64_t begin, int64_t end,
   const T* dense = args.dense.as<T>() + column;
   return fold_terms<R, T>(begin, end, [&](int64_t k) {
     const T element = dense[args.columns[k] * args.width];
-    return weights ? weights[k] * element : element;
+    return weights ? weights[args.weight_order[k]] * element : element;
   });
 }
 

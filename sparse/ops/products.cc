@@ -1,5 +1,7 @@
 #include "lacuna/sparse/ops/products.h"
 
+#include <utility>
+
 #include "lacuna/sparse/backend.h"
 #include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
@@ -29,6 +31,7 @@ struct Rows {
   int64_t entries;
   const DenseTensor& offsets;
   const DenseTensor& columns;
+  DenseTensor weight_order = {};
   const EntryList* list = nullptr;  // whose rows these are, all of them
 };
 
@@ -36,28 +39,60 @@ const EntryList* as_pattern(const EntryList* list) {
   return list && list->is_canonical() ? list : nullptr;
 }
 
+// A product whose operands are ready for a kernel. It must have entries and columns.
+class RowFold {
+ public:
+  RowFold(Fold fold, const Rows& rows, const DenseTensor& weights, const DenseTensor& x)
+      : launch_("matmul", x.device()),
+        picked_(x, rows.columns),
+        out_(picked_.rows.new_empty(concat(rows.count, x.sizes().slice(1)))),
+        factors_(weights.defined() ? dense::contiguous(weights, out_.dtype()) : weights),
+        args_{.fold = fold,
+              .out = launch_.write(out_),
+              .offsets = launch_.read(rows.offsets),
+              .columns = launch_.read(picked_.index),
+              .weights = launch_.read(factors_),
+              .weight_order = launch_.read(rows.weight_order),
+              .dense = launch_.read(picked_.rows),
+              .rows = rows.count,
+              .entries = rows.entries,
+              .dense_rows = picked_.rows.size(0),
+              .width = product(x.sizes().slice(1)),
+              .pattern = picked_.index.defined() ? as_pattern(rows.list) : nullptr} {}
+
+  const DenseTensor& out() const { return out_; }
+  void run() const { backend().spmm(args_); }
+
+  bool try_run_with_samples(const DenseTensor& samples, const DenseTensor& partner) const {
+    return backend().try_spmm_with_samples(args_, {launch_.write(samples), launch_.read(partner)});
+  }
+
+ private:
+  SparseBackend& backend() const { return sparse_backend_for(launch_.device().type()); }
+
+  Launch launch_;
+  PickedRows picked_;
+  DenseTensor out_;
+  DenseTensor factors_;
+  SpmmArgs args_;
+};
+
 DenseTensor fold_rows(Fold fold, const Rows& rows, const DenseTensor& weights,
                       const DenseTensor& x) {
-  const Dims sizes = concat(rows.count, x.sizes().slice(1));
-  if (rows.entries == 0 || x.numel() == 0) return dense::zeros(sizes, x.dtype(), x.device());
+  if (rows.entries == 0 || x.numel() == 0)
+    return dense::zeros(concat(rows.count, x.sizes().slice(1)), x.dtype(), x.device());
+  const RowFold product(fold, rows, weights, x);
+  product.run();
+  return dense::cast(product.out(), x.dtype());
+}
 
-  const PickedRows picked(x, rows.columns);
-  const DenseTensor out = picked.rows.new_empty(sizes);
-  const DenseTensor factors = weights.defined() ? dense::contiguous(weights, out.dtype()) : weights;
-  const Launch launch("matmul", x.device());
-  sparse_backend_for(x.device().type())
-      .spmm({.fold = fold,
-             .out = launch.write(out),
-             .offsets = launch.read(rows.offsets),
-             .columns = launch.read(picked.index),
-             .weights = launch.read(factors),
-             .dense = launch.read(picked.rows),
-             .rows = rows.count,
-             .entries = rows.entries,
-             .dense_rows = picked.rows.size(0),
-             .width = product(x.sizes().slice(1)),
-             .pattern = picked.index.defined() ? as_pattern(rows.list) : nullptr});
-  return dense::cast(out, x.dtype());
+DenseTensor weight_order(const Matrix& matrix) {
+  return matrix.transposed ? matrix.row_groups().order() : DenseTensor();
+}
+
+Rows all_rows(const Matrix& matrix, const EntryList& entries) {
+  return {matrix.rows(),         entries.count(),      entries.offsets(),
+          entries.coordinate(1), weight_order(matrix), &entries};
 }
 
 }  // namespace
@@ -67,26 +102,35 @@ EntryList by_row(const Matrix& matrix) {
 }
 
 DenseTensor weights_by_row(const Matrix& matrix, const DenseTensor& weights) {
-  if (!weights.defined() || !matrix.transposed) return weights;
-  const DenseTensor& order = matrix.row_groups().order();
+  const DenseTensor order = weight_order(matrix);
   return order.defined() ? dense::take_rows(weights, order) : weights;
 }
 
 DenseTensor spmm(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x) {
   const EntryList entries = by_row(matrix);
-  return fold_rows(
-      Fold::kSum,
-      {matrix.rows(), entries.count(), entries.offsets(), entries.coordinate(1), &entries},
-      weights_by_row(matrix, weights), x);
+  return fold_rows(Fold::kSum, all_rows(matrix, entries), weights, x);
+}
+
+std::pair<DenseTensor, DenseTensor> spmm_and_sddmm(const Matrix& matrix, const DenseTensor& weights,
+                                                   const DenseTensor& x,
+                                                   const DenseTensor& partner) {
+  if (matrix.entries.count() > 0 && x.numel() > 0 && x.dtype() == compute_dtype(x.dtype())) {
+    const EntryList entries = by_row(matrix);
+    const RowFold product(Fold::kSum, all_rows(matrix, entries), weights, x);
+    const DenseTensor samples = x.new_empty(entries.count());
+    if (product.try_run_with_samples(samples, dense::contiguous(partner)))
+      return {product.out(), samples};
+  }
+  return {spmm(matrix, weights, x), sddmm(matrix, partner, x)};
 }
 
 SparseTensor spmm_occupied_rows(const Matrix& matrix, const DenseTensor& weights,
                                 const DenseTensor& x) {
   const Groups& occupied = matrix.row_groups();
   const EntryList entries = by_row(matrix);
-  const Rows rows = {occupied.size(), entries.count(), occupied.offsets(), entries.coordinate(1)};
-  return {row_sparsity(occupied.keys(), matrix.rows()),
-          fold_rows(Fold::kSum, rows, weights_by_row(matrix, weights), x)};
+  const Rows rows = {occupied.size(), entries.count(), occupied.offsets(), entries.coordinate(1),
+                     weight_order(matrix)};
+  return {row_sparsity(occupied.keys(), matrix.rows()), fold_rows(Fold::kSum, rows, weights, x)};
 }
 
 DenseTensor sddmm(const Matrix& matrix, const DenseTensor& a, const DenseTensor& b) {

@@ -4,6 +4,7 @@
 // matrix, and the rest are carried along.
 
 #include <cstdint>
+#include <utility>
 
 #include "lacuna/sparse/entry_list.h"
 #include "lacuna/sparse/groups.h"
@@ -39,6 +40,12 @@ SparseTensor spmm_occupied_rows(const Matrix& matrix, const DenseTensor& weights
 
 /// For each entry (i, j), row i of `a` times row j of `b`.
 DenseTensor sddmm(const Matrix& matrix, const DenseTensor& a, const DenseTensor& b);
+
+/// spmm(matrix, weights, x) and sddmm(matrix, partner, x), of floating-point tensors, from one
+/// gather of `x`.
+std::pair<DenseTensor, DenseTensor> spmm_and_sddmm(const Matrix& matrix, const DenseTensor& weights,
+                                                   const DenseTensor& x,
+                                                   const DenseTensor& partner);
 
 /// The rows of `x` folded group by group, in a new tensor.
 DenseTensor fold_groups(Fold fold, const Groups& groups, const DenseTensor& x);

@@ -25,6 +25,20 @@ int64_t broadcast_stride(const DenseTensor& x, int64_t from_inside) {
 // Makes the fewest loops that cover `out`: a dimension that continues the one inside it, in every
 // operand, is merged into it.
 void plan_loops(std::string_view op, const DenseTensor& out, Operands inputs, MapArgs& args) {
+  const auto is_flat = [&](const DenseTensor* x) {
+    return x->numel() == 1 || (x->numel() == out.numel() && x->is_contiguous());
+  };
+  if (out.is_contiguous() && std::ranges::all_of(inputs, is_flat)) {
+    args.rank = 2;
+    args.sizes[0] = out.numel();
+    args.sizes[1] = args.out_strides[0] = 1;
+    args.out_strides[1] = 0;
+    for (size_t k = 0; k < inputs.size(); ++k) {
+      args.inputs[k].strides[0] = inputs[k]->numel() > 1;
+      args.inputs[k].strides[1] = 0;
+    }
+    return;
+  }
   int rank = 0;
   const auto add_loop = [&](int64_t size, int64_t from_inside) {
     args.sizes[rank] = size;

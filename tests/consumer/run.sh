@@ -45,9 +45,11 @@ END
     for source in "$prefix/repositories/$module" "$root/tools/offline/$module" "$prefix"/share/bazel/install/*/"$module"; do
       [[ ! -d $source || $module == rules_java ]] || cp -r "$source/." "$folder"
     done
-    rm -f "$folder/MODULE.bazel"
-    echo "module(name = '$module')" >"$folder/MODULE.bazel"
-    [[ $module == rules_* ]] || printf 'bazel_dep(name = "%s", version = "0")\n' rules_{cc,license} >>"$folder/MODULE.bazel"
+    {
+      echo "module(name = '$module')"
+      [[ $module == rules_* ]] || printf 'bazel_dep(name = "%s", version = "0")\n' rules_{cc,license}
+      [[ $module != platforms ]] || echo 'use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")'
+    } >"$folder/MODULE.bazel"
     flags+=("--override_module=$module=$folder")
   done
   test_with_bazel "${flags[@]}"
@@ -70,6 +72,11 @@ with_package() {
     die "the library needs more than the C++ runtime"
   fi
 
+  sed -n '/^```cpp$/,/^```$/{/^```/!p}' "$root/docs/getting_started.md" >guide.cc
+  g++ -std=c++20 "-I$package/include" guide.cc "-L$package/lib" -llacuna -o guide
+  LD_LIBRARY_PATH=$package/lib ./guide >/dev/null
+  LD_LIBRARY_PATH=$package/lib ./guide | grep 'step 350'
+
   new_project cmake
   cmake -B build --log-level=warning "-DCMAKE_PREFIX_PATH=$package" "-DGTEST=$gtest" >/dev/null
   cmake --build build --parallel 2 >/dev/null
@@ -89,8 +96,12 @@ consumers() {
   tar -C "$work/lacuna" -xzf "$work/lacuna.tar.gz"
   (cd "$work/lacuna" && git init -q -b main && git add -A && git -c user.name=test -c user.email= commit -qm test)
 
-  with_package
-  with_workspace git "git_repository(name = 'lacuna', remote = 'file://$work/lacuna', branch = 'main')"
-  with_workspace archive "http_archive(name = 'lacuna', url = 'file://$work/lacuna.tar.gz')"
-  with_bzlmod
+  (($# > 0)) || set -- package git archive bzlmod
+  for way in "$@"; do
+    case $way in
+      git) with_workspace git "git_repository(name = 'lacuna', remote = 'file://$work/lacuna', branch = 'main')" ;;
+      archive) with_workspace archive "http_archive(name = 'lacuna', url = 'file://$work/lacuna.tar.gz')" ;;
+      *) "with_$way" ;;
+    esac
+  done
 }

@@ -17,9 +17,9 @@ struct RowSpan {
   int64_t end_entry;
 };
 
-/// Writes the span's rows one after another, from `out`.
+/// Writes the span's rows one after another, from `out`, and the samples if any are wanted.
 template <Isa, class T>
-void spmm_rows(const SpmmArgs& args, const RowSpan& span, T* out);
+void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, T* out);
 
 template <Isa, class T>
 void sddmm_entries(const SddmmArgs& args, int64_t begin, int64_t end);

@@ -19,13 +19,17 @@ V fold_in(V total, V weight, V element) {
   }
 }
 
-// Calls `add(weight, dense row)` for each entry of a row, and `emit(row, has entries)` after it.
+// Calls `add(row, weight, its place, dense row)` for each entry of a row, and `emit(row, has
+// entries)` after it.
 template <class T, class Add, class Emit>
 void for_each_entry(const SpmmArgs args, const RowSpan span, int64_t column, int64_t width,
-                    const Add& add, const Emit& emit) {
+                    const T* samples, const Add& add, const Emit& emit) {
   const T* weights = args.weights.as<T>();
   const T* dense = args.dense.as<T>() + column;
-  const bool prefetches = args.dense_rows * args.width * int64_t{sizeof(T)} > kSmallestPrefetched;
+  const bool scatters = weights && !args.weight_order.is_identity() &&
+                        args.entries * int64_t{sizeof(T)} > kSmallestPrefetched;
+  const bool prefetches =
+      scatters || args.dense_rows * args.width * int64_t{sizeof(T)} > kSmallestPrefetched;
   const int64_t last_prefetch = prefetches ? args.entries - kPrefetchDistance : 0;
   int64_t k = span.first_entry;
   for (int64_t row = span.first_row; row < span.end_row; ++row) {
@@ -34,18 +38,29 @@ void for_each_entry(const SpmmArgs args, const RowSpan span, int64_t column, int
     for (; k < end; ++k) {
       if (k < last_prefetch) {
         prefetch_row(dense + args.columns[k + kPrefetchDistance] * args.width, width);
+        if (scatters) __builtin_prefetch(weights + args.weight_order[k + kPrefetchDistance]);
+        if (scatters && samples)
+          __builtin_prefetch(samples + args.weight_order[k + kPrefetchDistance]);
       }
-      add(weights ? weights[k] : T{1}, dense + args.columns[k] * args.width);
+      const int64_t place = args.weight_order[k];
+      add(row, weights ? weights[place] : T{1}, place, dense + args.columns[k] * args.width);
     }
     emit(row - span.first_row, has_entries);
   }
 }
 
-template <class R, class T>
-[[gnu::flatten]] void fold_single_column(const SpmmArgs& args, const RowSpan& span, T* out) {
+template <class R, bool kSamples, class T>
+[[gnu::flatten]] void fold_single_column(const SpmmArgs& args, const Samples* samples,
+                                         const RowSpan& span, T* out) {
+  T* sampled = kSamples ? samples->out.as<T>() : nullptr;
+  const T* partner = kSamples ? samples->partner.as<T>() : nullptr;
   T total = R::template kIdentity<T>;
   for_each_entry<T>(
-      args, span, 0, 1, [&](T weight, const T* x) { total = fold_in<R>(total, weight, *x); },
+      args, span, 0, 1, sampled,
+      [&](int64_t row, T weight, int64_t place, const T* x) {
+        total = fold_in<R>(total, weight, *x);
+        if constexpr (kSamples) sampled[place] = partner[row] * *x;
+      },
       [&](int64_t row, bool has_entries) {
         out[row] = has_entries ? total : T{0};
         total = R::template kIdentity<T>;
@@ -53,25 +68,35 @@ template <class R, class T>
 }
 
 // The columns from `column` on, as many as fit in kVectors registers.
-template <class R, int kVectors, class T>
-[[gnu::flatten, gnu::noinline]] void fold_strip(const SpmmArgs& args, const RowSpan& span,
-                                                int64_t column, T* out) {
+template <class R, bool kSamples, int kVectors, class T>
+[[gnu::flatten, gnu::noinline]] void fold_strip(const SpmmArgs& args, const Samples* samples,
+                                                const RowSpan& span, int64_t column, T* out) {
   using V = Lanes<T>;
   constexpr int kLast = kVectors - 1;
   const int64_t width = args.width;
   if constexpr (kVectors > 1) {
-    if (width - column <= kLast * V::kCount) return fold_strip<R, kLast>(args, span, column, out);
+    if (width - column <= kLast * V::kCount)
+      return fold_strip<R, kSamples, kLast>(args, samples, span, column, out);
   }
   const int64_t tail = smaller(V::kCount, width - column - kLast * V::kCount);
+  T* sampled = kSamples ? samples->out.as<T>() : nullptr;
+  const T* partner = kSamples ? samples->partner.as<T>() + column : nullptr;
   V totals[kVectors];
   for (V& total : totals) total = V(R::template kIdentity<T>);
   for_each_entry<T>(
-      args, span, column, kVectors * V::kCount,
-      [&](T weight, const T* x) {
+      args, span, column, kVectors * V::kCount, sampled,
+      [&](int64_t row, T weight, int64_t place, const T* x) {
+        V dots[2] = {V(0), V(0)};
         for (int v = 0; v < kVectors; ++v) {
-          const V element = V::load(x + v * V::kCount, v < kLast ? V::kCount : tail);
+          const int64_t count = v < kLast ? V::kCount : tail;
+          const V element = V::load(x + v * V::kCount, count);
           totals[v] = fold_in<R>(totals[v], V(weight), element);
+          if constexpr (kSamples)
+            dots[v % 2] = multiply_add(V::load(partner + row * width + v * V::kCount, count),
+                                       element, dots[v % 2]);
         }
+        if constexpr (kSamples)
+          sampled[place] = (dots[0] + dots[1]).fold(R()) + (column > 0 ? sampled[place] : T{0});
       },
       [&](int64_t row, bool has_entries) {
         T* to = out + row * width + column;
@@ -82,17 +107,23 @@ template <class R, int kVectors, class T>
       });
 }
 
+template <class R, bool kSamples, class T>
+void fold_columns(const SpmmArgs& args, const Samples* samples, const RowSpan& span, T* out) {
+  if (args.width == 1) return fold_single_column<R, kSamples>(args, samples, span, out);
+  constexpr int kVectors = std::same_as<R, fn::Sum> && std::floating_point<T> ? 8 : 2;
+  for (int64_t column = 0; column < args.width; column += kVectors * Lanes<T>::kCount) {
+    fold_strip<R, kSamples, kVectors>(args, samples, span, column, out);
+  }
+}
+
 }  // namespace
 
 template <Isa, class T>
-void spmm_rows(const SpmmArgs& args, const RowSpan& span, T* out) {
-  visit_fold(args.fold, [&]<class R>(R) {
-    if (args.width == 1) return fold_single_column<R>(args, span, out);
-    constexpr int kVectors = std::same_as<R, fn::Sum> && std::floating_point<T> ? 8 : 2;
-    for (int64_t column = 0; column < args.width; column += kVectors * Lanes<T>::kCount) {
-      fold_strip<R, kVectors>(args, span, column, out);
-    }
-  });
+void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, T* out) {
+  if constexpr (std::floating_point<T>) {
+    if (samples) return fold_columns<fn::Sum, true>(args, samples, span, out);
+  }
+  visit_fold(args.fold, [&]<class R>(R) { fold_columns<R, false>(args, nullptr, span, out); });
 }
 
 template <Isa, class T>
@@ -109,8 +140,8 @@ template <Isa, class T>
   }
 }
 
-#define INSTANTIATE(T)                                                \
-  template void spmm_rows<kIsa>(const SpmmArgs&, const RowSpan&, T*); \
+#define INSTANTIATE(T)                                                                \
+  template void spmm_rows<kIsa>(const SpmmArgs&, const Samples*, const RowSpan&, T*); \
   template void sddmm_entries<kIsa, T>(const SddmmArgs&, int64_t, int64_t);
 LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)
 
