@@ -1,5 +1,8 @@
 #include "lacuna/autograd/ops/convert.h"
 
+#include <array>
+#include <utility>
+
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/copy.h"
@@ -10,15 +13,19 @@ using namespace ops;
 
 namespace {
 
-Tensor copy_as(const char* op, const Tensor& x, DType dtype) {
+Tensor copy_to(const char* op, DenseTensor destination, const Tensor& x) {
   const engine::Value& value = x.value(op);
-  return record({op, kTakesSparseGradients}, value.with_stored(dense::clone(value.stored(), dtype)),
+  dense::copy_into(destination, value.stored());
+  return record({op, kTakesSparseGradients}, value.with_stored(std::move(destination)),
                 wrt(x, kHandOn));
 }
 
 }  // namespace
 
-Tensor clone(const Tensor& x) { return copy_as("clone", x, x.value("clone").stored().dtype()); }
+Tensor clone(const Tensor& x) {
+  const DenseTensor& stored = x.value("clone").stored();
+  return copy_to("clone", stored.new_empty(stored.sizes()), x);
+}
 
 Tensor Tensor::clone() const { return lacuna::clone(*this); }
 
@@ -27,7 +34,10 @@ Tensor Tensor::contiguous() const {
 }
 
 Tensor Tensor::to(DType dtype) const {
-  return value("to").stored().dtype() == dtype ? *this : copy_as("to", *this, dtype);
+  const DenseTensor& stored = value("to").stored();
+  if (stored.dtype() == dtype) return *this;
+  return copy_to(
+      "to", dense::empty_like_inputs(stored.sizes(), dtype, device(), std::array{&stored}), *this);
 }
 
 Tensor Tensor::to(Device device) const {

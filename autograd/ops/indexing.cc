@@ -133,6 +133,14 @@ Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor
 
 Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
   const Traced traced("gather");
+  if (const auto memory = dense::MemoryOrder::of(x.dense("gather"));
+      memory && index.dense("gather").numel() < x.numel()) {
+    check_fits("gather", index, x, wrap_dim("gather", dim, x.dim()));
+    const int64_t place = memory->place[wrap_dim("gather", dim, x.dim())];
+    return gather(x.permute(memory->order), place, index.permute(memory->order))
+        .permute(memory->place)
+        .clone();
+  }
   const RowIndex places("gather", x, dim, index);
   return places.from_rows(take(places.as_rows(x), places.rows()), index.sizes());
 }

@@ -1,6 +1,8 @@
 #include "lacuna/autograd/ops/losses.h"
 
+#include <array>
 #include <string_view>
+#include <utility>
 
 #include "lacuna/autograd/ops/activations.h"
 #include "lacuna/autograd/ops/arithmetic.h"
@@ -79,12 +81,26 @@ Tensor negative_likelihood(std::string_view op, const Tensor& log_probabilities,
   return (terms.to(wide).sum() / shares.to(wide).sum()).to(terms.dtype());
 }
 
-Tensor huber_terms(std::string_view op, const Tensor& input, const Tensor& target, double delta) {
+// Records terms that depend on input - target alone. `slope` gives the input's gradient.
+template <class Slope>
+Tensor record_error(const char* op, DenseTensor terms, const Tensor& input, const Tensor& target,
+                    const Slope& slope) {
+  const auto derivative = [slope](Grad g, Wanted wanted, Saved x, Saved t) {
+    const Tensor by_input = slope(g, x, t);
+    return std::array{by_input, wanted[1] ? -by_input : Tensor()};
+  };
+  return record_jointly(op, std::move(terms), {input, target}, derivative, input, target);
+}
+
+Tensor huber_terms(const char* op, const Tensor& input, const Tensor& target, double delta) {
   check_pair(op, input, target);
   if (!(delta > 0)) fail(op, "delta must be positive, not ", delta);
-  const Tensor error = input - target;
-  const Tensor near = error.clamp(-delta, delta);
-  return near * (error - near / 2);
+  return record_error(op, map<fn::Huber>(op, input, target, *Operand(delta)), input, target,
+                      [delta](Grad g, Saved x, Saved t) {
+                        return g *
+                               fused<fn::HuberSlope>([&] { return (x - t).clamp(-delta, delta); },
+                                                     x, t, *Operand(delta));
+                      });
 }
 
 }  // namespace
@@ -92,7 +108,12 @@ Tensor huber_terms(std::string_view op, const Tensor& input, const Tensor& targe
 Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
   const Traced traced("mse_loss");
   check_pair("mse_loss", input, target);
-  return reduced((input - target).square(), options.reduction);
+  const auto slope = [](Grad g, Saved x, Saved t) {
+    return fused<fn::SquaredErrorBackward>([&] { return 2 * (x - t) * g; }, g, x, t);
+  };
+  return reduced(record_error("mse_loss", map<fn::SquaredError>("mse_loss", input, target), input,
+                              target, slope),
+                 options.reduction);
 }
 
 Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {

@@ -108,6 +108,7 @@ void CudaSparseBackend::spmm(const SpmmArgs& args) {
                                     args.entries,
                                     1,
                                     args.entries,
+                                    1,
                                     1});
     if (try_library(args.width == 1 ? Routine::kSpmv : Routine::kSpmm, *args.pattern, args.width,
                     in_order ? args.weights : ordered.elements(), args.out, args.dense))

@@ -4,6 +4,9 @@
 #include <concepts>
 #include <cstring>
 
+#include "lacuna/tensor/cpu/dispatch.h"
+#include "lacuna/tensor/cpu/simd/loops.h"
+
 namespace lacuna::cpu {
 namespace {
 
@@ -15,6 +18,9 @@ void convert_row(To* out, int64_t out_step, const From* in, int64_t in_step, int
     std::fill_n(out, count, convert<To>(*in));
   } else if constexpr (std::same_as<To, From>) {
     std::memmove(out, in, count * sizeof(To));
+  } else if constexpr ((Narrow<To> && std::floating_point<From>) ||
+                       (Narrow<From> && std::floating_point<To>)) {
+    dispatch([&]<Isa I>() { convert_run<I>(out, in, count); });
   } else {
     for (int64_t i = 0; i < count; ++i) out[i] = convert<To>(in[i]);
   }

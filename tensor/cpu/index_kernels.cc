@@ -11,8 +11,9 @@ namespace {
 
 template <class Kernel>
 constexpr int64_t kWorkOf = 4;
-template <class T>
-constexpr int64_t kWorkOf<fn::ScanPiece<T>> = fn::ScanPiece<T>::kWork;
+template <class Kernel>
+  requires(Kernel::kWork > 0)
+constexpr int64_t kWorkOf<Kernel> = 4 * Kernel::kWork;
 
 // Kernels and tests are taken by value, so that the compiler can hoist their checks of index width.
 

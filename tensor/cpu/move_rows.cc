@@ -13,15 +13,16 @@ template <class Bytes>
 void move_all(const MoveRowsArgs& args, Bytes bytes) {
   const int64_t grain = grain_for(bytes / 4 + 4);
   parallel_for(args.planes * args.count, grain, [args, bytes](int64_t begin, int64_t end) {
+    const int64_t stride = args.in_stride * element_size(args.in.dtype);
     for (int64_t plane = begin / args.count; plane * args.count < end; ++plane) {
-      const std::byte* in = args.in.data + plane * args.in_rows * bytes;
+      const std::byte* in = args.in.data + plane * args.in_rows * stride;
       std::byte* out = args.out.data + plane * args.out_rows * bytes;
       const int64_t last = smaller(args.count, end - plane * args.count);
       for (int64_t i = larger(0, begin - plane * args.count); i < last; ++i) {
         if (std::is_integral_v<Bytes> && i + kPrefetchDistance < last) {
-          prefetch_row(in + args.from[i + kPrefetchDistance] * bytes, bytes);
+          prefetch_row(in + args.from[i + kPrefetchDistance] * stride, bytes);
         }
-        std::memcpy(out + args.to[i] * bytes, in + args.from[i] * bytes, bytes);
+        std::memcpy(out + args.to[i] * bytes, in + args.from[i] * stride, bytes);
       }
     }
   });

@@ -35,10 +35,12 @@ class TransposedOperand {
 template <class Word>
 bool try_move_words(MoveRowsArgs args) {
   const int64_t bytes = args.width * element_size(args.in.dtype);
+  const int64_t stride = args.in_stride * element_size(args.in.dtype);
   const uintptr_t all = reinterpret_cast<uintptr_t>(args.in.data) |
-                        reinterpret_cast<uintptr_t>(args.out.data) | bytes;
+                        reinterpret_cast<uintptr_t>(args.out.data) | bytes | stride;
   if (all % sizeof(Word) != 0) return false;
   args.width = bytes / sizeof(Word);
+  args.in_stride = stride / sizeof(Word);
   launch(args.planes * args.count * args.width, MoveRows<Word>{args});
   return true;
 }

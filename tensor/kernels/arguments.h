@@ -94,6 +94,7 @@ struct MoveRowsArgs {
   int64_t planes;
   int64_t count;
   int64_t width;
+  int64_t in_stride;  // from one row of `in` to the next
 };
 
 /// Fills a compute dtype with Philox::uniform, block after block.

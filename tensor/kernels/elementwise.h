@@ -112,6 +112,16 @@ struct GeluBackward : Floating<2> {
   LACUNA_APPLY(V g, V x) { return g * (NormalCdf::apply(x) + x * V(kNormalPeak) * exp(V(-0.5) * x * x)); }
 };
 
+struct SquaredError : Floating<2> { LACUNA_APPLY(V a, V b) { return (a - b) * (a - b); } };
+struct SquaredErrorBackward : Floating<3> { LACUNA_APPLY(V g, V a, V b) { return V(2) * (a - b) * g; } };
+struct HuberSlope : Floating<3> { LACUNA_APPLY(V a, V b, V delta) { return Clamp::apply(a - b, -delta, delta); } };
+struct Huber : Floating<3> {
+  LACUNA_APPLY(V a, V b, V delta) {
+    const V slope = HuberSlope::apply(a, b, delta);
+    return slope * (a - b - slope * V(0.5));
+  }
+};
+
 // `total` is the sum of g·y for softmax, and of g for its logarithm.
 struct SoftmaxBackward : Floating<3> { LACUNA_APPLY(V g, V y, V total) { return y * (g - total); } };
 struct LogSoftmaxBackward : Floating<3> { LACUNA_APPLY(V g, V y, V total) { return g - exp(y) * total; } };
@@ -134,7 +144,7 @@ using Elementwise =
              LogSigmoidBackward, SoftmaxBackward, LogSoftmaxBackward, BoxMuller, DropoutScale,
              RoundDown, IntoRange, Clamp, WhereLess, Expm1, Log1p, Erf, Floor, Ceil, LeakyRelu,
              LeakyReluBackward, Elu, EluBackward, Silu, SiluBackward, Softplus, SoftplusSlope, Gelu,
-             GeluBackward>;
+             GeluBackward, SquaredError, SquaredErrorBackward, HuberSlope, Huber>;
 
 /// Whether a functor is ever asked to compute in T.
 template <class F, class T>

@@ -48,19 +48,33 @@ struct Unravel {
   }
 };
 
-/// out[i] = how many of the sorted keys are less than wanted[i]. If `exact`, -1 where none equals
-/// it.
+/// For each of a run of the wanted keys, how many of the sorted ones are less; if `exact`, -1 where
+/// none equals it.
 struct Search {
+  static constexpr int64_t kWork = 32;  // the length of a run
+
   IndexOutput out;
   IndexInput sorted;
   int64_t count;
   IndexInput wanted;
+  int64_t wanted_count;
   bool exact;
 
-  LACUNA_PORTABLE void operator()(int64_t i) const {
-    const int64_t key = wanted[i];
-    const int64_t at = first_where(count, [&](int64_t k) { return sorted[k] >= key; });
-    out.set(i, exact && (at == count || sorted[at] != key) ? -1 : at);
+  LACUNA_PORTABLE void operator()(int64_t run) const {
+    constexpr int64_t kNear = 4;
+    int64_t at = 0;
+    for (int64_t i = run * kWork; i < smaller(wanted_count, (run + 1) * kWork); ++i) {
+      const int64_t key = wanted[i];
+      // Wanted keys often ascend too, and then the answer is just after the last one.
+      const bool is_near =
+          at + kNear <= count && (at == 0 || sorted[at - 1] < key) && sorted[at + kNear - 1] >= key;
+      if (is_near) {
+        at += (sorted[at] < key) + (sorted[at + 1] < key) + (sorted[at + 2] < key);
+      } else {
+        at = first_where(count, [&](int64_t k) { return sorted[k] >= key; });
+      }
+      out.set(i, exact && (at == count || sorted[at] != key) ? -1 : at);
+    }
   }
 };
 

@@ -38,9 +38,9 @@ std::optional<int64_t> first_if(const Launch& launch, int64_t size, const IndexT
 DenseTensor search(const DenseTensor& sorted, const DenseTensor& wanted, bool exact) {
   DenseTensor out = new_indices(wanted.numel(), sorted.numel(), wanted.device());
   const Launch launch("search", out.device());
-  for_each(launch, out.numel(),
+  for_each(launch, ceil_div(out.numel(), fn::Search::kWork),
            fn::Search{launch.write(out), launch.read(sorted), sorted.numel(), launch.read(wanted),
-                      exact});
+                      out.numel(), exact});
   return out;
 }
 

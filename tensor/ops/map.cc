@@ -5,6 +5,7 @@
 
 #include "lacuna/tensor/error.h"
 #include "lacuna/tensor/launch.h"
+#include "lacuna/tensor/ops/views.h"
 
 namespace lacuna::dense {
 namespace {
@@ -58,7 +59,9 @@ void plan_loops(std::string_view op, const DenseTensor& out, Operands inputs, Ma
     return continues;
   };
 
-  for (int64_t from_inside = 0; from_inside < out.dim(); ++from_inside) {
+  const std::optional<MemoryOrder> permuted = MemoryOrder::of(out);
+  for (int64_t i = out.dim() - 1; i >= 0; --i) {
+    const int64_t from_inside = out.dim() - 1 - (permuted ? permuted->order[i] : i);
     const int64_t size = out.size(out.dim() - 1 - from_inside);
     if (size == 1) continue;
     if (rank > 0 && continues_last_loop(from_inside)) {
@@ -127,6 +130,19 @@ DType result_type(Operands operands) {
   return result;
 }
 
+DenseTensor empty_like_inputs(IntArrayRef sizes, DType dtype, Device device, Operands inputs) {
+  DenseTensor out = DenseTensor::empty(sizes, dtype, device);
+  const DenseTensor* model = nullptr;
+  for (const DenseTensor* x : inputs) {
+    if (x->numel() != out.numel()) continue;
+    if (x->is_contiguous() || x->dim() != out.dim() || (model && x->strides() != model->strides()))
+      return out;
+    model = x;
+  }
+  return model && MemoryOrder::of(*model) ? out.as_strided(sizes.dims(), model->strides().dims())
+                                          : out;
+}
+
 DenseTensor map(std::string_view op, FunctorId functor, Operands inputs) {
   IntArrayRef sizes = inputs.front()->sizes();
   Device device = inputs.front()->device();
@@ -137,8 +153,8 @@ DenseTensor map(std::string_view op, FunctorId functor, Operands inputs) {
     if (x->sizes() != sizes) sizes = broadcast = broadcast_sizes(op, sizes, x->sizes());
   }
   const DType dtype = operand_type(functor, inputs);
-  DenseTensor out =
-      DenseTensor::empty(sizes, functor.kind == fn::Kind::kPredicate ? kBool : dtype, device);
+  DenseTensor out = empty_like_inputs(sizes, functor.kind == fn::Kind::kPredicate ? kBool : dtype,
+                                      device, inputs);
   launch_map(op, functor, dtype, out, inputs);
   return out;
 }

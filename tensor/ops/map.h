@@ -23,10 +23,14 @@ struct FunctorId {
 template <class F>
 inline constexpr FunctorId kFunctorId = {fn::Elementwise::kIndex<F>, F::kKind};
 
+/// A new tensor that lies in memory as a result of `map` would.
+DenseTensor empty_like_inputs(IntArrayRef sizes, DType dtype, Device device, Operands inputs);
+
 DenseTensor map(std::string_view op, FunctorId functor, Operands inputs);
 void map_into(std::string_view op, FunctorId functor, const DenseTensor& out, Operands inputs);
 
-/// F of each element, with broadcasting and type promotion, in a new contiguous tensor.
+/// F of each element, with broadcasting and type promotion, in a new tensor. That is contiguous,
+/// unless the inputs of its shape all lie in one other order, which it then keeps.
 template <class F, std::same_as<DenseTensor>... Inputs>
   requires(sizeof...(Inputs) == F::kArity)
 DenseTensor map(std::string_view op, const Inputs&... inputs) {

@@ -1,5 +1,7 @@
 #include "lacuna/tensor/ops/reduce.h"
 
+#include <algorithm>
+
 #include "lacuna/tensor/error.h"
 #include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
@@ -45,6 +47,12 @@ int64_t row_length(const DenseTensor& rows) { return rows.dim() > 0 ? rows.sizes
 
 DenseTensor reduce(std::string_view op, Fold fold, const DenseTensor& x, IntArrayRef dims) {
   if (dims.empty()) return clone(x, compute_dtype(x.dtype()));
+  if (const auto memory = MemoryOrder::of(x)) {
+    Dims places;
+    for (const int64_t dim : dims) places.push_back(memory->place[dim]);
+    std::ranges::sort(places);
+    return contiguous(permute(reduce(op, fold, permute(x, memory->order), places), memory->place));
+  }
   DenseTensor result = contiguous(x);
   for (size_t end = dims.size(); end > 0;) {
     size_t begin = end - 1;

@@ -127,4 +127,14 @@ bool may_overlap(const DenseTensor& a, const DenseTensor& b) {
   return std::less()(a.data(), end(b)) && std::less()(b.data(), end(a));
 }
 
+std::optional<MemoryOrder> MemoryOrder::of(const DenseTensor& x) {
+  if (x.is_contiguous()) return std::nullopt;
+  MemoryOrder found = {wrap_dims("permute", {}, x.dim()), Dims(x.dim())};
+  std::ranges::sort(found.order, std::greater(),
+                    [&](int64_t dim) { return std::pair(x.stride(dim), -dim); });
+  if (!permute(x, found.order).is_contiguous()) return std::nullopt;
+  for (int64_t i = 0; i < x.dim(); ++i) found.place[found.order[i]] = i;
+  return found;
+}
+
 }  // namespace lacuna::dense

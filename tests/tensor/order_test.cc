@@ -45,6 +45,24 @@ TEST(Cumsum, IsAccurateAlongAnyDimension) {
   EXPECT_TRUE(equal(ones(300, kBool).cumsum(0), arange(1, 301)));
 }
 
+TEST(MemoryOrder, ChangesNoResult) {
+  const Tensor base = randn({5, 4, 6}, kDouble);
+  const Tensor ids = tensor({3, 0});
+  for (const Tensor& x : {base.permute({2, 0, 1}), base.transpose(0, 1), base.narrow(1, 1, 2),
+                          base[0].expand({4, 4, 6})}) {
+    const Tensor plain = x.clone();
+    const Tensor index = randint(2, {2, 2, 2});
+    const auto results = [&](const Tensor& t) {
+      return std::vector{t.exp() * t - t[0], t.to(kFloat),     t + plain,
+                         t.sum({0, 2}),      t.amax(1, true),  t.index_select(0, ids),
+                         t.gather(1, index), (t > 0).nonzero()};
+    };
+    for (size_t i = 0; i < results(x).size(); ++i)
+      EXPECT_TRUE(near(results(x)[i], results(plain)[i])) << i;
+  }
+  EXPECT_TRUE(base.transpose(0, 1).exp().transpose(0, 1).is_contiguous());
+}
+
 TEST(Multinomial, DrawsInProportionAndNeverAZeroWeight) {
   const Tensor weights = tensor({{0.0, 1.0, 0.0, 3.0}, {2.0, 2.0, 0.0, 0.0}});
   const Tensor shares = one_hot(multinomial(weights, 20'000, true), 4).to(kFloat).mean(1);

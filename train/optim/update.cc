@@ -77,7 +77,7 @@ void Update::scale_by_row_sums(const fn::Adagrad& rule) {
   const Tensor scale =
       (ops::take_distinct(Tensor(sums), gradient_.rows) + squares).sqrt() + rule.eps;
   row_squares_ = squares.dense("step");
-  gradient_.values = (rows / where(scale == 0, 1, scale).unsqueeze(1)).dense("step");
+  gradient_.values = (rows / where(scale == 0, 1, scale).unsqueeze(1)).contiguous().dense("step");
   plan_ = {fn::Descent{rule.rate, 0}, Plan::Rows::kWithGradient};
 }
 

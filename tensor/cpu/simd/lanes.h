@@ -118,7 +118,15 @@ struct Lanes {
         fn::Clamp::apply(x, Lanes(-10), Lanes(10));  // Eigen's gives NaN for huge doubles
     return select(is_nan(x), x, of(packet::generic_fast_erf<T>::run(bounded.p)));
   }
-  friend Lanes expm1(Lanes x) { return of(packet::generic_expm1(x.p)); }
+  friend Lanes expm1(Lanes x) {
+    // Near zero, where the subtraction would cancel, the series converges quickly.
+    constexpr int kTerms = std::same_as<T, float> ? 8 : 14;
+    Lanes series(1);
+#pragma GCC unroll 16
+    for (int k = kTerms; k > 1; --k)
+      series = multiply_add(series, x * Lanes(T{1} / static_cast<T>(k)), Lanes(1));
+    return select(abs(x) < Lanes(0.5), x * series, exp(x) - Lanes(1));
+  }
   friend Lanes exp(Lanes x) { return of(packet::pexp(x.p)); }
   friend Lanes floor(Lanes x) { return of(packet::pfloor(x.p)); }
   friend Lanes log(Lanes x) { return of(packet::plog(x.p)); }

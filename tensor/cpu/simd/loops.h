@@ -32,6 +32,14 @@ struct MapTile {
 template <Isa, class T>
 void map_tile(int functor, const MapTile<T>& tile);
 
+/// The types to and from which floats and doubles are converted in vectors.
+template <class T>
+concept Narrow = HalfType<T> || std::same_as<T, bool>;
+
+/// One of the two is float or double, and the other narrow.
+template <Isa, class To, class From>
+void convert_run(To* out, const From* in, int64_t count);
+
 /// A rectangle of a matrix whose rows are contiguous.
 template <class T>
 struct Block {

@@ -10,7 +10,7 @@ struct alignas(16) WideWord {
   uint64_t halves[2];
 };
 
-/// Moves one word of a row. `args.width` counts words.
+/// Moves one word of a row. The width and the stride count words.
 template <class Word>
 struct MoveRows {
   MoveRowsArgs args;
@@ -20,7 +20,7 @@ struct MoveRows {
     const int64_t i = thread / args.width % args.count;
     const int64_t plane = thread / args.width / args.count;
     args.out.as<Word>()[(plane * args.out_rows + args.to[i]) * args.width + column] =
-        args.in.as<Word>()[(plane * args.in_rows + args.from[i]) * args.width + column];
+        args.in.as<Word>()[(plane * args.in_rows + args.from[i]) * args.in_stride + column];
   }
 };
 
