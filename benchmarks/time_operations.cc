@@ -123,7 +123,7 @@ void add_dense(const Operation& op, const std::string& form, fw::ScalarType dtyp
         const Operands x = {a.detach().requires_grad_(backward),
                             draw(a.sizes()).requires_grad_(backward),
                             draw(side).requires_grad_(backward), inputs.uniform_ids(side, side)};
-        const auto forward = [=] { return op.apply(x.a, x.b, x.row, x.ids); };
+        auto forward = [=] { return op.apply(x.a, x.b, x.row, x.ids); };
         if (!backward) return forward;
         return forward_and_backward(forward, {x.a, x.b, x.row});
       });

@@ -12,7 +12,8 @@
 namespace lacuna::cpu {
 namespace {
 
-constexpr int64_t kPiece = 1024;
+// A piece may start with a row as long as itself.
+constexpr int64_t kPiece = kMostSpanEntries / 2;
 
 struct Cut {
   int64_t row;

@@ -8,8 +8,8 @@
 namespace lacuna::io {
 
 /// One of the vectors that each piece of a file gave, joined into a tensor on the CPU.
-template <class Piece, class T>
-Tensor joined(const std::vector<Piece>& pieces, std::vector<T> Piece::* column) {
+template <class Piece, class T, class Allocator>
+Tensor joined(const std::vector<Piece>& pieces, std::vector<T, Allocator> Piece::* column) {
   std::vector<Tensor> parts;
   parts.reserve(pieces.size());
   for (const Piece& piece : pieces)

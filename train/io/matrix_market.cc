@@ -103,8 +103,8 @@ Header read_header(TextReader& in) {
 // The entries of some lines, with the mirror images that symmetric coordinates stand for.
 template <class T>
 struct Entries {
-  std::vector<int64_t> places;  // rows and columns in turn
-  std::vector<T> values;
+  cpu::CachedVector<int64_t> places;  // rows and columns in turn
+  cpu::CachedVector<T> values;
   int64_t lines = 0;
 };
 
@@ -122,9 +122,11 @@ T mirrored(Symmetry symmetry, T value) {
 
 // Reads to the end, or until there are `most` lines.
 template <class T>
-Entries<T> read_entries(TextReader& in, const Header& header, int64_t most) {
+Entries<T> read_entries(TextReader& in, const Header& header, int64_t most, size_t expected = 0) {
   const bool has_places = header.format == Format::kCoordinate;
   Entries<T> entries;
+  entries.values.reserve(expected);
+  entries.places.reserve(has_places ? 2 * expected : 0);
   for (; entries.lines < most && in.next_line(); ++entries.lines) {
     const int64_t row = has_places ? read_index(in, "a row index", header.rows) : 0;
     const int64_t column = has_places ? read_index(in, "a column index", header.columns) : 0;
@@ -163,8 +165,10 @@ Tensor fill_array(const Header& header, const Tensor& values) {
 
 template <class T>
 Tensor read_body(TextReader& in, const Header& header) {
-  std::vector pieces = in.read_in_pieces(
-      [&](TextReader& piece) { return read_entries<T>(piece, header, INT64_MAX); });
+  const size_t line_bytes = in.bytes_left() / larger(header.entries, 1);
+  std::vector pieces = in.read_in_pieces([&](TextReader& piece) {
+    return read_entries<T>(piece, header, INT64_MAX, piece.bytes_left() / larger(line_bytes, 2));
+  });
   int64_t lines = 0;
   for (const Entries<T>& piece : pieces) lines += piece.lines;
   if (lines != header.entries) {

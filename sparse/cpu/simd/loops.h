@@ -9,6 +9,8 @@
 
 namespace lacuna::cpu {
 
+inline constexpr int64_t kMostSpanEntries = 2048;
+
 /// Some rows of a product, cut down to the entries in [first_entry, end_entry).
 struct RowSpan {
   int64_t first_row;

@@ -19,100 +19,132 @@ V fold_in(V total, V weight, V element) {
   }
 }
 
-// Calls `add(row, weight, its place, dense row)` for each entry of a row, and `emit(row, has
-// entries)` after it.
-template <class T, class Add, class Emit>
-void for_each_entry(const SpmmArgs args, const RowSpan span, int64_t column, int64_t width,
-                    const T* samples, const Add& add, const Emit& emit) {
-  const T* weights = args.weights.as<T>();
-  const T* dense = args.dense.as<T>() + column;
-  const bool scatters = weights && !args.weight_order.is_identity() &&
-                        args.entries * int64_t{sizeof(T)} > kSmallestPrefetched;
-  const bool prefetches =
-      scatters || args.dense_rows * args.width * int64_t{sizeof(T)} > kSmallestPrefetched;
-  const int64_t last_prefetch = prefetches ? args.entries - kPrefetchDistance : 0;
-  int64_t k = span.first_entry;
-  for (int64_t row = span.first_row; row < span.end_row; ++row) {
-    const int64_t end = smaller(args.offsets[row + 1], span.end_entry);
-    const bool has_entries = k < end;
-    for (; k < end; ++k) {
-      if (k < last_prefetch) {
-        prefetch_row(dense + args.columns[k + kPrefetchDistance] * args.width, width);
-        if (scatters) __builtin_prefetch(weights + args.weight_order[k + kPrefetchDistance]);
-        if (scatters && samples)
-          __builtin_prefetch(samples + args.weight_order[k + kPrefetchDistance]);
-      }
-      const int64_t place = args.weight_order[k];
-      add(row, weights ? weights[place] : T{1}, place, dense + args.columns[k] * args.width);
-    }
-    emit(row - span.first_row, has_entries);
+// A span's entries as plain arrays, which keeps questions of index width and order out of the loops
+// over them.
+template <class T>
+class Entries {
+ public:
+  [[gnu::flatten]] Entries(const SpmmArgs args, const RowSpan span)
+      : args_(args),
+        span_(span),
+        count_(smaller(args.offsets[span.end_row], span.end_entry) - span.first_entry),
+        prefetches_(args.dense_rows * args.width * int64_t{sizeof(T)} > kSmallestPrefetched) {
+    const int64_t first = span.first_entry;
+    const int64_t count = count_;
+    const int64_t known = smaller(count + kPrefetchDistance, args.entries - first);
+    for (int64_t k = 0; k < known; ++k)
+      rows_[k] = args.dense.as<T>() + args.columns[first + k] * args.width;
+    for (int64_t k = known; k < count + kPrefetchDistance; ++k) rows_[k] = args.dense.as<T>();
+    const T* weights = args.weights.as<T>();
+    for (int64_t k = 0; k < count; ++k)
+      weights_[k] = weights ? weights[args.weight_order[first + k]] : T{1};
   }
-}
+
+  // Calls `add(k, row, weight, dense row)` for each entry of a row, and `emit(row, has entries)`
+  // after it.
+  template <class Add, class Emit>
+  void for_each(int64_t column, int64_t width, const Add& add, const Emit& emit) const {
+    const IndexInput offsets = args_.offsets;
+    const RowSpan span = span_;
+    const bool prefetches = prefetches_;
+    int64_t k = 0;
+    for (int64_t row = span.first_row; row < span.end_row; ++row) {
+      const int64_t end = smaller(offsets[row + 1], span.end_entry) - span.first_entry;
+      const bool has_entries = k < end;
+      for (; k < end; ++k) {
+        if (prefetches) prefetch_row(rows_[k + kPrefetchDistance] + column, width);
+        add(k, row, weights_[k], rows_[k] + column);
+      }
+      emit(row - span.first_row, has_entries);
+    }
+  }
+
+  int64_t count() const { return count_; }
+
+ private:
+  SpmmArgs args_;
+  RowSpan span_;
+  int64_t count_;
+  bool prefetches_;
+  const T* rows_[kMostSpanEntries + kPrefetchDistance];
+  T weights_[kMostSpanEntries];
+};
+
+// The matrices of `width` columns that a span's rows meet. `samples` has a number for each of its
+// entries.
+template <class T>
+struct Operands {
+  T* out;
+  int64_t width;
+  const T* partner;
+  T* samples;
+};
 
 template <class R, bool kSamples, class T>
-[[gnu::flatten]] void fold_single_column(const SpmmArgs& args, const Samples* samples,
-                                         const RowSpan& span, T* out) {
-  T* sampled = kSamples ? samples->out.as<T>() : nullptr;
-  const T* partner = kSamples ? samples->partner.as<T>() : nullptr;
+[[gnu::flatten]] void fold_single_column(const Entries<T>& entries, const Operands<T> to) {
   T total = R::template kIdentity<T>;
-  for_each_entry<T>(
-      args, span, 0, 1, sampled,
-      [&](int64_t row, T weight, int64_t place, const T* x) {
+  entries.for_each(
+      0, 1,
+      [&](int64_t k, int64_t row, T weight, const T* x) {
         total = fold_in<R>(total, weight, *x);
-        if constexpr (kSamples) sampled[place] = partner[row] * *x;
+        if constexpr (kSamples) to.samples[k] = to.partner[row] * *x;
       },
       [&](int64_t row, bool has_entries) {
-        out[row] = has_entries ? total : T{0};
+        to.out[row] = has_entries ? total : T{0};
         total = R::template kIdentity<T>;
       });
 }
 
-// The columns from `column` on, as many as fit in kVectors registers.
-template <class R, bool kSamples, int kVectors, class T>
-[[gnu::flatten, gnu::noinline]] void fold_strip(const SpmmArgs& args, const Samples* samples,
-                                                const RowSpan& span, int64_t column, T* out) {
+// The columns from `column` on, as many as fit in kVectors registers, of which the last has `tail`.
+template <class R, bool kSamples, int kVectors, class T, class Tail>
+[[gnu::flatten, gnu::noinline]] void fold_strip(const Entries<T>& entries, const Operands<T> to,
+                                                int64_t column, Tail tail) {
   using V = Lanes<T>;
-  constexpr int kLast = kVectors - 1;
-  const int64_t width = args.width;
-  if constexpr (kVectors > 1) {
-    if (width - column <= kLast * V::kCount)
-      return fold_strip<R, kSamples, kLast>(args, samples, span, column, out);
-  }
-  const int64_t tail = smaller(V::kCount, width - column - kLast * V::kCount);
-  T* sampled = kSamples ? samples->out.as<T>() : nullptr;
-  const T* partner = kSamples ? samples->partner.as<T>() + column : nullptr;
+  const auto count = [&](int v) -> int64_t { return v < kVectors - 1 ? V::kCount : int64_t{tail}; };
   V totals[kVectors];
   for (V& total : totals) total = V(R::template kIdentity<T>);
-  for_each_entry<T>(
-      args, span, column, kVectors * V::kCount, sampled,
-      [&](int64_t row, T weight, int64_t place, const T* x) {
-        V dots[2] = {V(0), V(0)};
+  entries.for_each(
+      column, kVectors * V::kCount,
+      [&](int64_t k, int64_t row, T weight, const T* x) {
+        V dot(0);
+#pragma GCC unroll 8
         for (int v = 0; v < kVectors; ++v) {
-          const int64_t count = v < kLast ? V::kCount : tail;
-          const V element = V::load(x + v * V::kCount, count);
+          const V element = V::load(x + v * V::kCount, count(v));
           totals[v] = fold_in<R>(totals[v], V(weight), element);
           if constexpr (kSamples)
-            dots[v % 2] = multiply_add(V::load(partner + row * width + v * V::kCount, count),
-                                       element, dots[v % 2]);
+            dot = multiply_add(
+                V::load(to.partner + row * to.width + column + v * V::kCount, count(v)), element,
+                dot);
         }
-        if constexpr (kSamples)
-          sampled[place] = (dots[0] + dots[1]).fold(R()) + (column > 0 ? sampled[place] : T{0});
+        if constexpr (kSamples) to.samples[k] += dot.fold(R());
       },
       [&](int64_t row, bool has_entries) {
-        T* to = out + row * width + column;
+#pragma GCC unroll 8
         for (int v = 0; v < kVectors; ++v) {
-          (has_entries ? totals[v] : V(0)).store(to + v * V::kCount, v < kLast ? V::kCount : tail);
+          (has_entries ? totals[v] : V(0))
+              .store(to.out + row * to.width + column + v * V::kCount, count(v));
           totals[v] = V(R::template kIdentity<T>);
         }
       });
 }
 
+template <class R, bool kSamples, int kVectors, class T>
+void fold_narrowest_strip(const Entries<T>& entries, const Operands<T>& to, int64_t column) {
+  constexpr int64_t kCount = Lanes<T>::kCount;
+  const int64_t tail = smaller(kCount, to.width - column - (kVectors - 1) * kCount);
+  if constexpr (kVectors > 1) {
+    if (tail <= 0) return fold_narrowest_strip<R, kSamples, kVectors - 1>(entries, to, column);
+  }
+  if (tail < kCount) return fold_strip<R, kSamples, kVectors>(entries, to, column, tail);
+  fold_strip<R, kSamples, kVectors>(entries, to, column, std::integral_constant<int64_t, kCount>());
+}
+
 template <class R, bool kSamples, class T>
-void fold_columns(const SpmmArgs& args, const Samples* samples, const RowSpan& span, T* out) {
-  if (args.width == 1) return fold_single_column<R, kSamples>(args, samples, span, out);
+void fold_columns(const Entries<T>& entries, const Operands<T>& to) {
+  if (to.width == 1) return fold_single_column<R, kSamples>(entries, to);
   constexpr int kVectors = std::same_as<R, fn::Sum> && std::floating_point<T> ? 8 : 2;
-  for (int64_t column = 0; column < args.width; column += kVectors * Lanes<T>::kCount) {
-    fold_strip<R, kSamples, kVectors>(args, samples, span, column, out);
+  for (int64_t column = 0; column < to.width; column += kVectors * Lanes<T>::kCount) {
+    fold_narrowest_strip<R, kSamples, kVectors>(entries, to, column);
   }
 }
 
@@ -120,10 +152,20 @@ void fold_columns(const SpmmArgs& args, const Samples* samples, const RowSpan& s
 
 template <Isa, class T>
 void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, T* out) {
-  if constexpr (std::floating_point<T>) {
-    if (samples) return fold_columns<fn::Sum, true>(args, samples, span, out);
+  if (span.first_row >= span.end_row) return;
+  const Entries<T> entries(args, span);
+  if (!samples) {
+    visit_fold(args.fold, [&]<class R>(R) {
+      fold_columns<R, false, T>(entries, {out, args.width, nullptr, nullptr});
+    });
+  } else if constexpr (std::floating_point<T>) {
+    T found[kMostSpanEntries];
+    for (int64_t k = 0; k < entries.count(); ++k) found[k] = 0;
+    fold_columns<fn::Sum, true, T>(entries, {out, args.width, samples->partner.as<T>(), found});
+    const IndexInput order = args.weight_order;
+    for (int64_t k = 0; k < entries.count(); ++k)
+      samples->out.as<T>()[order[span.first_entry + k]] = found[k];
   }
-  visit_fold(args.fold, [&]<class R>(R) { fold_columns<R, false>(args, nullptr, span, out); });
 }
 
 template <Isa, class T>
