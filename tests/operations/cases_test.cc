@@ -130,6 +130,19 @@ TEST_P(Operation, HasRightDerivatives) {
   expect_jvp_matches_differences();
 }
 
+TEST_P(Operation, KeepsAHalfTypeAndComesCloseInIt) {
+  variable_list halves;
+  variable_list rounded;
+  for (const Tensor& x : inputs) {
+    halves.push_back(x.detach().to(kHalf).requires_grad_());
+    rounded.push_back(halves.back().detach().to(kDouble));
+  }
+  const Tensor result = op(halves);
+  EXPECT_EQ(result.dtype(), kHalf);
+  EXPECT_TRUE((op.traits & kRandom) || near(result, op(rounded), 0.01));
+  if (result.requires_grad()) result.sum().backward();
+}
+
 TEST_P(Operation, GivesTheSameHoweverItIsComputed) {
   {
     SCOPED_TRACE("with composed instead of fused derivatives");
