@@ -118,7 +118,6 @@ TEST(Backward, RunsTheLatestNodeFirstAndOnlyThoseNeeded) {
 }
 
 TEST(Backward, AGraphOfFiveMillionNodesRunsAndIsDestroyedOnTheDefaultStack) {
- if (!default_device().is_cpu()) GTEST_SKIP() << "the depth of a graph is tested on the CPU";
   constexpr int kNodes = 5'000'000;
   const Tensor x = ones({}, device(kCPU).requires_grad(true));
   Tensor y = x;

@@ -27,8 +27,7 @@ class Entries {
   [[gnu::flatten]] Entries(const SpmmArgs args, const RowSpan span)
       : args_(args),
         span_(span),
-        count_(smaller(args.offsets[span.end_row], span.end_entry) - span.first_entry),
-        prefetches_(args.dense_rows * args.width * int64_t{sizeof(T)} > kSmallestPrefetched) {
+        count_(smaller(args.offsets[span.end_row], span.end_entry) - span.first_entry) {
     const int64_t first = span.first_entry;
     const int64_t count = count_;
     const int64_t known = smaller(count + kPrefetchDistance, args.entries - first);
@@ -46,7 +45,8 @@ class Entries {
   void for_each(int64_t column, int64_t width, const Add& add, const Emit& emit) const {
     const IndexInput offsets = args_.offsets;
     const RowSpan span = span_;
-    const bool prefetches = prefetches_;
+    const bool prefetches =
+        args_.dense_rows * args_.width * int64_t{sizeof(T)} > kSmallestPrefetched;
     int64_t k = 0;
     for (int64_t row = span.first_row; row < span.end_row; ++row) {
       const int64_t end = smaller(offsets[row + 1], span.end_entry) - span.first_entry;
@@ -65,7 +65,7 @@ class Entries {
   SpmmArgs args_;
   RowSpan span_;
   int64_t count_;
-  bool prefetches_;
+
   const T* rows_[kMostSpanEntries + kPrefetchDistance];
   T weights_[kMostSpanEntries];
 };
@@ -106,7 +106,7 @@ template <class R, bool kSamples, int kVectors, class T, class Tail>
   entries.for_each(
       column, kVectors * V::kCount,
       [&](int64_t k, int64_t row, T weight, const T* x) {
-        V dot(0);
+        V dot(0);  // NOLINT(misc-const-correctness): it is, without samples
 #pragma GCC unroll 8
         for (int v = 0; v < kVectors; ++v) {
           const V element = V::load(x + v * V::kCount, count(v));
