@@ -96,7 +96,7 @@ class Program {
 };
 
 TEST(RandomPrograms, GiveTheGradientsOfTheirDenseTwins) {
-  for (uint64_t seed = 0; seed < (default_device().is_cpu() ? 1000 : 50); ++seed) {
+  for (int seed = 0; seed < (default_device().is_cpu() ? 1000 : 50); ++seed) {
     const std::vector<Tensor> mixed = Program(seed, /*all_dense=*/false).results();
     const std::vector<Tensor> dense = Program(seed, /*all_dense=*/true).results();
     for (size_t i = 0; i < mixed.size(); ++i)

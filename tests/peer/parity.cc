@@ -203,9 +203,9 @@ void compare_optimizers(Tally& tally) {
   compare_optimizers<ours::LazyAdamOptions, Adam>(tally, {.lr = 0.1}, AdamOptions(0.1));
 }
 
-#define WAY(...)                                                                \
-  []([[maybe_unused]] auto a, [[maybe_unused]] auto b, [[maybe_unused]] auto c, \
-     [[maybe_unused]] auto ids) { return __VA_ARGS__; }
+#define WAY(...)                                                     \
+  []([[maybe_unused]] const auto& a, [[maybe_unused]] const auto& b, \
+     [[maybe_unused]] const auto& c, [[maybe_unused]] const auto& ids) { return __VA_ARGS__; }
 #define SAME(shapes, expression, ...) \
   tally.compare(#expression, shapes, WAY(expression), WAY(expression) __VA_OPT__(, ) __VA_ARGS__)
 #define LIKE(shapes, ours, theirs, ...) \
