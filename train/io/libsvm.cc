@@ -28,8 +28,9 @@ int64_t read_column(TextReader& in, const LibsvmOptions& options) {
     in.fail_here("index ", index, " is out of range: features count from ", first,
                  index == 0 ? ", unless zero_based is set" : "");
   }
-  if (index - first >= options.features.value_or(INT64_MAX))
+  if (options.features && index - first >= *options.features) {
     in.fail_here("index ", index, " is beyond the ", *options.features, " features");
+  }
   return index - first;
 }
 

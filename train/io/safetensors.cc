@@ -139,7 +139,7 @@ class Reader {
     const auto is_count = [](const Json& x) {
       return x.is_number_unsigned() && x.get<int64_t>() >= 0;
     };
-    if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_count))
+    if (!list.is_array() || !std::ranges::all_of(list, is_count))
       refuse("the shape and offsets of ", name, " must be lists of counts");
     return list;
   }
@@ -176,7 +176,8 @@ class Reader {
   }
 
   Tensor read_tensor(const Entry& entry) {
-    Tensor x = empty(entry.sizes, device(kCPU).dtype(entry.dtype == kBool ? kByte : entry.dtype));
+    const Tensor x =
+        empty(entry.sizes, device(kCPU).dtype(entry.dtype == kBool ? kByte : entry.dtype));
     if (file_.read(x.data_ptr(), byte_count(x)) != byte_count(x))
       refuse("it shrank while it was being read");
     return entry.dtype == kBool ? x != 0 : x;
