@@ -54,6 +54,7 @@ std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
   };
 }
 
+Tensor contiguous_copy(const Tensor& x) { return x.clone(); }
 Tensor normalize_batch(const Tensor& x, const Tensor& scale_and_shift) {
   return fw::batch_norm(x, scale_and_shift, scale_and_shift, {}, {}, true);
 }

@@ -52,6 +52,7 @@ Product graph_times(const Tensor& graph, bool learned, Form form);
 std::function<Tensor(const Tensor& q, const Tensor& k, const Tensor& v)> attention_on(
     const Tensor& graph);
 
+Tensor contiguous_copy(const Tensor& x);
 Tensor normalize_batch(const Tensor& x, const Tensor& scale_and_shift);
 
 /// A COO matrix, sorted and without repeats; and its softmax along rows.

@@ -50,7 +50,7 @@ struct Operation {
 constexpr std::array kDense = {
     OP(add, a + b), OP(add_row, a + row), OP(mul, a * b), OP(mul_number, a * 3), OP(div, a / b), OP(pow, a.pow(b)),
     OP(pow_number, a.pow(2.5)), OP(maximum, a.maximum(b)), OP(less, a < b), OP(where, fw::where(b > 0.5, a, b)),
-    OP(masked_fill, a.masked_fill(b > 0.5, 0)), OP(clamp, a.clamp(0.3, 0.6)), OP(to_half, a.to(fw::kHalf)), OP(clone, a.clone()),
+    OP(masked_fill, a.masked_fill(b > 0.5, 0)), OP(clamp, a.clamp(0.3, 0.6)), OP(to_half, a.to(fw::kHalf)), OP(clone, bench::contiguous_copy(a)),
     OF_ONE(neg), OF_ONE(abs), OF_ONE(sign), OF_ONE(floor), OF_ONE(square), OF_ONE(sqrt), OF_ONE(rsqrt), OF_ONE(exp),
     OF_ONE(expm1), OF_ONE(log), OF_ONE(log1p), OF_ONE(sin), OF_ONE(erf), OF_ONE(relu), OF_ONE(leaky_relu), OF_ONE(elu),
     OF_ONE(gelu), OF_ONE(silu), OF_ONE(softplus), OF_ONE(tanh), OF_ONE(sigmoid), OF_ONE(log_sigmoid), OF_ONE(isnan),
@@ -71,6 +71,9 @@ constexpr std::array kDense = {
     OP(scatter_amax, a.scatter_reduce(0, ids.unsqueeze(1).expand_as(b), b, "amax")),
     OP(embedding, bench::look_up(a, ids)), OP(multinomial, fw::multinomial(a, 4)),
 };
+
+// The others get a first operand of both signs.
+constexpr std::array<std::string_view, 10> kOfPositives = {"pow", "pow_number", "sqrt", "rsqrt", "log", "log1p", "prod", "bce", "multinomial", "clamp"};
 
 // Of two COO matrices of one shape.
 constexpr std::array kSparse = {
@@ -106,6 +109,9 @@ std::function<void()> forward_and_backward(const std::function<Tensor()>& forwar
   return [=, gradient = fw::ones(y.sizes(), y.options())] {
     for (const Tensor& leaf : leaves) leaf.mutable_grad().reset();
     forward().backward(gradient);
+    // Lacuna has summed the repeats among a gradient's sparse rows by now, as an optimizer needs.
+    if (const Tensor grad = leaves[0].grad(); grad.defined() && grad.is_sparse())
+      bench::canonical(grad);
   };
 }
 
@@ -118,6 +124,7 @@ void add_dense(const Operation& op, const std::string& form, fw::ScalarType dtyp
           return (inputs.reals(sizes, 0.45) + 0.5).to(dtype);
         };
         Tensor a = draw({side, side});
+        if (std::ranges::count(kOfPositives, op.name) == 0) a = 4 * a - 2;
         if (form.ends_with("transposed")) a = a.t();
         if (form.ends_with("broadcast")) a = a[0].expand({side, side});
         const Operands x = {a.detach().requires_grad_(backward),

@@ -14,8 +14,8 @@ class EntryList;
 // As in tensor/kernels/arguments.h: operands are checked and contiguous, and neither the result nor
 // the list of entries is empty. Values have one compute dtype.
 
-/// out[r] = the fold of weights[k] * dense[columns[k]] over the entries k of row r; 0 if it has
-/// none.
+/// out[r] = the fold of weights[k] * dense[columns[k]] over the entries k of row r, and of start[r]
+/// if that is given; 0 if there is nothing to fold.
 struct SpmmArgs {
   Fold fold;
   Output out;  // [rows, width]
@@ -24,6 +24,7 @@ struct SpmmArgs {
   Input weights;            // without data, ones
   IndexInput weight_order;  // where each entry's weight is
   Input dense;              // [dense_rows, width]
+  Input start;              // [rows, width], or without data
   int64_t rows;
   int64_t entries;
   int64_t dense_rows;
@@ -32,7 +33,7 @@ struct SpmmArgs {
 };
 
 /// Beside a sum, for each of its entries k: out[weight_order[k]] = partner[k's row] ·
-/// dense[columns[k]].
+/// dense[columns[k]]. `out` may be the weights themselves.
 struct Samples {
   Output out;
   Input partner;  // [rows, width]

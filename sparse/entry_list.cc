@@ -37,14 +37,7 @@ Coordinates EntryList::coordinates() const {
 }
 
 const DenseTensor& EntryList::offsets() const {
-  return side_->offsets.get([&] {
-    const int64_t rows = sizes()[0];
-    const Groups& occupied = groups(0);
-    const DenseTensor each_row = dense::arange(rows + 1, 0, 1, dense::index_dtype(rows), device());
-    const DenseTensor groups_before = dense::count_below(occupied.keys(), each_row);
-    return kept(occupied.offsets().defined() ? dense::take_rows(occupied.offsets(), groups_before)
-                                             : groups_before);
-  });
+  return side_->offsets.get([&] { return kept(groups(0).offsets_of_all(sizes()[0])); });
 }
 
 const Groups& EntryList::groups(int64_t dim) const {

@@ -23,6 +23,13 @@ Groups::Groups(const DenseTensor& keys, int64_t bound) {
   }
 }
 
+DenseTensor Groups::offsets_of_all(int64_t bound) const {
+  const DenseTensor each_key =
+      dense::arange(bound + 1, 0, 1, dense::index_dtype(bound), keys().device());
+  const DenseTensor groups_before = dense::count_below(keys(), each_key);
+  return offsets().defined() ? dense::take_rows(offsets(), groups_before) : groups_before;
+}
+
 DenseTensor Groups::counts() const {
   if (!offsets().defined()) return dense::full(size(), 1, kInt, keys().device());
   return dense::segment_lengths(offsets());

@@ -32,6 +32,9 @@ class Groups {
   const DenseTensor& order() const { return state_->order; }
   /// Where each group starts in that order, and then the end. Undefined if no key repeats.
   const DenseTensor& offsets() const { return state_->offsets; }
+  /// The offsets as they would be if each key below `bound` had a group.
+  DenseTensor offsets_of_all(int64_t bound) const;
+
   /// The number of members of each group.
   DenseTensor counts() const;
   /// The group of each position, for when some key repeats.

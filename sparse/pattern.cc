@@ -56,11 +56,10 @@ bool Pattern::equals(const Pattern& other) const {
 }
 
 Pattern::Common Pattern::intersect(const Pattern& other) const {
-  const DenseTensor own_keys = keys();
-  const DenseTensor found = dense::find(other.keys(), own_keys);
+  const DenseTensor found = dense::find(other.keys(), keys());
   const DenseTensor here =
       dense::true_positions(dense::map<fn::LessEqual>("intersect", dense::number(0), found));
-  return {dense::take_rows(own_keys, here), here, dense::take_rows(found, here)};
+  return {here, dense::take_rows(found, here)};
 }
 
 }  // namespace lacuna

@@ -33,7 +33,6 @@ class Pattern : public EntryList {
 
   /// The entries that two patterns of one shape have in common, and their positions in each.
   struct Common {
-    DenseTensor keys;
     DenseTensor here;
     DenseTensor there;
   };

@@ -28,6 +28,13 @@ class Backend {
   virtual void sort(const SortArgs& args) = 0;
   virtual void update(const UpdateArgs& args) = 0;
 
+  /// A reduction of an elementwise operation's results, if this back end can do without storing
+  /// them. The loops of `terms` are the inner dimension unless that is 1, then the length, then the
+  /// outer one.
+  virtual bool try_reduce_terms(const ReduceArgs& /*args*/, const MapArgs& /*terms*/) {
+    return false;
+  }
+
   /// Replaces each number by the sum of those up to it.
   virtual void running_sum(int64_t* numbers, int64_t count) = 0;
 

@@ -42,6 +42,11 @@ DenseTensor DenseTensor::empty(IntArrayRef sizes, DType dtype, Device device) {
   return made;
 }
 
+DenseTensor DenseTensor::new_contiguous_twin() const {
+  const DeviceGuard guard(device());
+  return {backend_for(device().type()).allocate(numel_ * element_size_), *this};
+}
+
 DenseTensor DenseTensor::number(Scalar value) {
   DenseTensor made = empty({}, value.dtype(), kCPU);
   Output{made.data(), made.dtype_}.store(0, value);

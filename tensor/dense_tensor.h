@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "lacuna/tensor/device.h"
 #include "lacuna/tensor/dims.h"
@@ -58,7 +59,18 @@ class DenseTensor {
   /// A new tensor of this dtype and device, whose elements are not set.
   DenseTensor new_empty(IntArrayRef sizes) const { return empty(sizes, dtype_, device()); }
 
+  /// The same in this shape, for a tensor that is contiguous.
+  DenseTensor new_contiguous_twin() const;
+
  private:
+  DenseTensor(Ref<Storage> storage, const DenseTensor& like)
+      : storage_(std::move(storage)),
+        sizes_(like.sizes_),
+        strides_(like.strides_),
+        numel_(like.numel_),
+        dtype_(like.dtype_),
+        element_size_(like.element_size_) {}
+
   Ref<Storage> storage_;
   Dims sizes_;
   Dims strides_;

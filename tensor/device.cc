@@ -41,12 +41,12 @@ DeviceType parse_type(std::string_view name) {
 
 }  // namespace
 
-Device::Device(DeviceType type, int64_t index) : type_(type) {
+Device::Device(DeviceType type, int64_t index) : Device(type) {
   const int64_t last = type == kCUDA ? std::numeric_limits<int32_t>::max() : 0;
   if (index < 0 || index > last) {
     fail("Device", "index ", index, " is out of range [0, ", last, "] for ", type);
   }
-  if (type == kCUDA) index_ = static_cast<int32_t>(index);
+  if (type == kCUDA) code_ = kFirstIndexed + static_cast<uint32_t>(index);
 }
 
 Device::Device(std::string_view name) : Device(parse(name)) {}
@@ -54,8 +54,8 @@ Device::Device(std::string_view name) : Device(parse(name)) {}
 Device::Device(std::string_view type, int64_t index) : Device(parse_type(type), index) {}
 
 std::string Device::str() const {
-  std::string name(kTypeNames.at(static_cast<size_t>(type_)));
-  if (has_index()) name.append(":").append(std::to_string(index_));
+  std::string name(kTypeNames.at(static_cast<size_t>(type())));
+  if (has_index()) name.append(":").append(std::to_string(index()));
   return name;
 }
 

@@ -16,27 +16,30 @@ using enum DeviceType;
 /// "cuda:0". There is one CPU and one meta device, so "cpu:0" is "cpu".
 class Device {
  public:
-  constexpr Device(DeviceType type = kCPU) : type_(type) {}
+  constexpr Device(DeviceType type = kCPU) : code_(static_cast<uint32_t>(type)) {}
   Device(DeviceType type, int64_t index);
   Device(std::string_view name);
   Device(const std::string& name) : Device(std::string_view(name)) {}
   Device(const char* name) : Device(std::string_view(name ? name : "")) {}
   Device(std::string_view type, int64_t index);
 
-  constexpr DeviceType type() const { return type_; }
+  constexpr DeviceType type() const { return has_index() ? kCUDA : static_cast<DeviceType>(code_); }
   /// The index, or -1 if there is none.
-  constexpr int index() const { return index_; }
-  constexpr bool has_index() const { return index_ >= 0; }
-  constexpr bool is_cpu() const { return type_ == kCPU; }
-  constexpr bool is_cuda() const { return type_ == kCUDA; }
-  constexpr bool is_meta() const { return type_ == kMeta; }
+  constexpr int index() const { return has_index() ? static_cast<int>(code_ - kFirstIndexed) : -1; }
+  constexpr bool has_index() const { return code_ >= kFirstIndexed; }
+  constexpr bool is_cpu() const { return *this == kCPU; }
+  constexpr bool is_cuda() const { return type() == kCUDA; }
+  constexpr bool is_meta() const { return *this == kMeta; }
   std::string str() const;
 
   friend constexpr bool operator==(const Device&, const Device&) = default;
 
  private:
-  DeviceType type_;
-  int32_t index_ = -1;
+  static constexpr uint32_t kFirstIndexed = 3;
+
+  // A type, or a CUDA index from kFirstIndexed on. One word, since a processor stalls when it
+  // copies whole what was just written in parts.
+  uint32_t code_;
 };
 
 std::ostream& operator<<(std::ostream& out, DeviceType type);

@@ -82,4 +82,13 @@ Dims concat(IntArrayRef first, IntArrayRef second) {
   return both;
 }
 
+Dims broadcast_dims(IntArrayRef sizes, IntArrayRef target) {
+  const int64_t lead = std::ssize(target) - std::ssize(sizes);
+  Dims dims;
+  for (int64_t dim = 0; dim < std::ssize(target); ++dim) {
+    if (dim < lead || sizes[dim - lead] != target[dim]) dims.push_back(dim);
+  }
+  return dims;
+}
+
 }  // namespace lacuna

@@ -86,4 +86,7 @@ bool broadcasts_to(IntArrayRef sizes, IntArrayRef target);
 
 Dims concat(IntArrayRef first, IntArrayRef second);
 
+/// The dimensions of `target` along which a shape is repeated to broadcast to it.
+Dims broadcast_dims(IntArrayRef sizes, IntArrayRef target);
+
 }  // namespace lacuna

@@ -78,7 +78,8 @@ inline constexpr DType kDTypeOf = [] {
 }();
 
 LACUNA_PORTABLE constexpr int64_t element_size(DType dtype) {
-  return visit_dtype(dtype, [](auto element) { return int64_t{sizeof element}; });
+  // A digit for each dtype, from the last to the first: no branch, and no table in a GPU's memory.
+  return 0x8422842111 >> 4 * static_cast<int>(dtype) & 15;
 }
 
 constexpr bool is_floating_point(DType dtype) { return dtype >= kHalf; }

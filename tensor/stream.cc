@@ -28,7 +28,7 @@ StreamPool& pool_of(Device device) {
 }  // namespace
 
 Stream::Stream(Device device) : device_(resolve(device)) {
-  if (device_.is_cuda()) id_ = static_cast<uint8_t>(1 + pool_of(device_).taken++ % kPoolSize);
+  if (device_.is_cuda()) id_ = static_cast<int>(1 + pool_of(device_).taken++ % kPoolSize);
 }
 
 NativeStream Stream::native_handle() const {

@@ -34,7 +34,7 @@ class Stream {
   static constexpr Stream from_id(Device device, int id) {
     Stream stream;
     stream.device_ = device;
-    stream.id_ = static_cast<uint8_t>(id);
+    stream.id_ = id;
     return stream;
   }
 
@@ -57,7 +57,7 @@ class Stream {
   void wait_for_tail_of(Stream other) const;
 
   Device device_;
-  uint8_t id_ = 0;
+  int id_ = 0;
 };
 
 std::ostream& operator<<(std::ostream& out, Stream stream);

@@ -34,7 +34,7 @@ def lacuna_library(name, kernels = False, local_defines = [], **attributes):
     })
     cc_library(
         name = name,
-        copts = optimise + ARITHMETIC,
+        copts = optimise + ARITHMETIC + ["-fno-semantic-interposition"],
         include_prefix = "/".join(["lacuna", native.package_name()]).rstrip("/"),
         linkstatic = True,
         local_defines = local_defines + select({

@@ -8,6 +8,7 @@
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/sparse_reductions.h"
+#include "lacuna/autograd/ops/summed_products.h"
 #include "lacuna/autograd/ops/unary_op.h"
 #include "lacuna/tensor/ops/reduce.h"
 #include "lacuna/tensor/trace.h"
@@ -18,11 +19,12 @@ using namespace ops;
 
 namespace {
 
-// `total` sums a tensor over the elements that share a softmax, in a shape that broadcasts back.
+// `total` sums a tensor, times another if that is defined, over the elements that share a softmax,
+// in a shape that broadcasts back.
 template <class Total>
 Tensor record_softmax(DenseTensor result, const Tensor& x, bool logarithm, const Total& total) {
   const auto derivative = [logarithm, total](Grad g, Saved y) {
-    const Tensor sum = total(logarithm ? g : g * y);
+    const Tensor sum = total(g, logarithm ? Tensor() : y);
     if (logarithm)
       return fused<fn::LogSoftmaxBackward>([&] { return g - y.exp() * sum; }, g, y, sum);
     return fused<fn::SoftmaxBackward>([&] { return y * (g - sum); }, g, y, sum);
@@ -32,7 +34,9 @@ Tensor record_softmax(DenseTensor result, const Tensor& x, bool logarithm, const
 }
 
 Tensor softmax_in_groups(const Groups& groups, const Tensor& values, bool logarithm) {
-  const auto total = [groups](const Tensor& x) { return spread(groups, sum_groups(groups, x)); };
+  const auto total = [groups](const Tensor& x, const Tensor& factor = {}) {
+    return spread(groups, sum_groups(groups, factor.defined() ? x * factor : x));
+  };
   const Tensor x = Tensor(values.dense("softmax")).to(compute_dtype(values.dtype()));
   const Tensor shifted = x - spread(groups, extreme_of_groups(Fold::kMax, groups, x));
   const Tensor weights = shifted.exp();
@@ -46,7 +50,12 @@ Tensor softmax_along(std::string_view op, const Tensor& x, int64_t dim, bool log
   dim = wrap_dim(op, dim, x.dim());
   if (!x.is_sparse()) {
     return record_softmax(dense::softmax(x.dense(op), dim, logarithm), x, logarithm,
-                          [dim](const Tensor& terms) { return terms.sum(dim, true); });
+                          [dim](const Tensor& terms, const Tensor& factor) {
+                            return factor.defined()
+                                       ? sum_of_products(terms, factor,
+                                                         wrap_dims("softmax", dim, terms.dim()))
+                                       : terms.sum(dim, true);
+                          });
   }
   if (dim >= x.sparse_dim()) {
     return x.with_values(softmax_along(op, x.values(), dim - x.sparse_dim() + 1, logarithm));
@@ -105,8 +114,14 @@ Tensor silu(const Tensor& input) {
 Tensor gelu(const Tensor& input, std::string_view approximate) {
   const Traced traced("gelu");
   if (approximate == "tanh") {
-    if (input.is_sparse()) return input.with_values(gelu(input.values(), approximate));
-    return input * sigmoid(4 * fn::kNormalPeak * input * (1 + 0.044715 * input.square()));
+    return unary<fn::TanhGelu, Uses::kInput>("gelu", input, [](Grad g, Saved x) {
+      const auto composed = [&] {
+        const Tensor gate = sigmoid(4 * fn::kNormalPeak * x * (1 + fn::kGeluCubic * x.square()));
+        return g * (gate + x * gate * (1 - gate) * (4 * fn::kNormalPeak) *
+                               (1 + 3 * fn::kGeluCubic * x.square()));
+      };
+      return fused<fn::TanhGeluBackward>(composed, g, x);
+    });
   }
   if (approximate != "none") fail("gelu", "approximate must be none or tanh, not ", approximate);
   return unary<fn::Gelu, Uses::kInput>("gelu", input, [](Grad g, Saved x) {

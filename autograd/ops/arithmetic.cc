@@ -5,6 +5,7 @@
 #include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/sparse_arithmetic.h"
+#include "lacuna/autograd/ops/summed_products.h"
 #include "lacuna/autograd/record.h"
 
 namespace lacuna {
@@ -75,10 +76,21 @@ Tensor sub(const Operand& a, const Operand& b, Scalar alpha) {
 
 Tensor mul(const Operand& a, const Operand& b) {
   if (a->is_sparse() || b->is_sparse()) return mul_sparse(*a, *b);
-  const auto times = [](Grad g, Saved other) { return g * other; };
   DenseTensor product = map<fn::Mul>("mul", *a, *b);
-  return record({"mul", is_scaling(*a, *b)}, std::move(product), wrt(*a, times, *b),
-                wrt(*b, times, *a));
+  const Op op = {"mul", is_scaling(*a, *b)};
+  const auto is_summed = [&](const Tensor& x) {
+    return x.requires_grad() && x.dense("mul").numel() < product.numel();
+  };
+  if (is_summed(*a) || is_summed(*b)) {
+    const auto summed_to = [](const Tensor& own) {
+      return [sizes = own.sizes().dims()](Grad g, Saved other) {
+        return product_summed_to(g, other, sizes);
+      };
+    };
+    return record(op, std::move(product), wrt(*a, summed_to(*a), *b), wrt(*b, summed_to(*b), *a));
+  }
+  const auto times = [](Grad g, Saved other) { return g * other; };
+  return record(op, std::move(product), wrt(*a, times, *b), wrt(*b, times, *a));
 }
 
 Tensor div(const Operand& a, const Operand& b) {
@@ -87,7 +99,14 @@ Tensor div(const Operand& a, const Operand& b) {
   return record({"div", b->numel() == 1}, std::move(quotient),
                 wrt(
                     *a, [](Grad g, Saved b_) { return g / b_; }, *b),
-                wrt(*b, [](Grad g, Saved a_, Saved b_) { return -g * (a_ / b_ / b_); }, *a, *b));
+                wrt(
+                    *b,
+                    [](Grad g, Saved a_, Saved b_) {
+                      const auto composed = [&] { return -g * (a_ / b_ / b_); };
+                      return g.is_sparse() ? composed()
+                                           : fused<fn::DivisorBackward>(composed, g, a_, b_);
+                    },
+                    *a, *b));
 }
 
 Tensor pow(const Operand& base, const Operand& exponent) {

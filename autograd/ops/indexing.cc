@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/checks.h"
@@ -11,9 +12,11 @@
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/sparse_reductions.h"
 #include "lacuna/autograd/ops/sparse_structure.h"
+#include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
 #include "lacuna/tensor/ops/map.h"
+#include "lacuna/tensor/ops/rows.h"
 #include "lacuna/tensor/ops/views.h"
 #include "lacuna/tensor/trace.h"
 
@@ -40,44 +43,58 @@ void check_fits(std::string_view op, const Tensor& index, const Tensor& x,
   if (!fits) fail(op, "an index of shape ", index.sizes(), " does not fit shape ", x.sizes());
 }
 
-// The row-major positions in `x` of the elements that gather reads.
-DenseTensor gathered_positions(std::string_view op, const Tensor& x, int64_t dim,
-                               const Tensor& index) {
-  const DenseTensor chosen = dense::reshape(checked_index(op, x, dim, index), index.sizes());
-  const DenseTensor positions = dense::zeros(index.sizes(), kLong, x.device());
-  const Dims strides = contiguous_strides(x.sizes());
+// Whether an index is a vector that was expanded over the other dimensions of `x`, and so names
+// whole slices.
+bool names_slices(const Tensor& x, int64_t dim, const Tensor& index) {
+  bool whole = x.dim() > 1;
   for (int64_t d = 0; d < x.dim(); ++d) {
-    const DenseTensor along =
-        d == dim ? chosen
-                 : dense::reshape(dense::arange(index.size(d), 0, 1, kLong, x.device()),
-                                  concat(index.size(d), Dims(x.dim() - 1 - d, 1)));
-    dense::map_into<fn::AddScaled>(op, positions, positions, along, dense::number(strides[d]));
+    whole &= d == dim || (index.size(d) == x.size(d) &&
+                          (x.size(d) == 1 || (x.size(d) > 1 && index.stride(d) == 0)));
   }
-  return dense::reshape(positions, positions.numel());
+  return whole;
 }
 
-// The index of a gather or a scatter, as a vector that names rows. Those are whole slices if the
-// index is a vector that was expanded over the other dimensions, and single elements otherwise.
+DenseTensor row_major_positions(std::string_view op, const Tensor& x, int64_t dim,
+                                const Tensor& index, const DenseTensor& chosen) {
+  return dense::locate(op, chosen, index.sizes(), dim, contiguous_strides(x.sizes()), x.numel());
+}
+
+// Reads single elements where they lie, whatever the strides.
+Tensor gather_elements(const Tensor& x, int64_t dim, const Tensor& index) {
+  constexpr const char* kOp = "gather";
+  const DenseTensor chosen = checked_index(kOp, x, dim, index);
+  const int64_t extent = strided_extent(x.sizes(), x.strides());
+  DenseTensor places = dense::locate(kOp, chosen, index.sizes(), dim, x.strides(), extent);
+  DenseTensor found = dense::reshape(
+      dense::take_rows(x.dense(kOp).as_strided({extent}, {1}), places), index.sizes());
+  if (x.requires_grad() && !x.is_contiguous())
+    places = row_major_positions(kOp, x, dim, index, chosen);
+  return record(kOp, std::move(found), wrt(x, [places, sizes = x.sizes().dims()](Grad g) {
+                  return shaped(put_summed(g.flatten(), places, product(sizes)), sizes);
+                }));
+}
+
+// The index of a gather or a scatter, as a vector that names rows: whole slices, or else single
+// elements.
 class RowIndex {
  public:
   RowIndex(std::string_view op, const Tensor& x, int64_t dim, const Tensor& index)
-      : dim_(wrap_dim(op, dim, x.dense(op).dim())), by_slice_(x.dim() > 1) {
+      : dim_(wrap_dim(op, dim, x.dense(op).dim())) {
     check_fits(op, index, x, dim_);
-    for (int64_t d = 0; d < x.dim(); ++d) {
-      by_slice_ &= d == dim_ || (index.size(d) == x.size(d) &&
-                                 (x.size(d) == 1 || (x.size(d) > 1 && index.stride(d) == 0)));
-    }
+    by_slice_ = names_slices(x, dim_, index);
     rows_ = by_slice_
                 ? checked_index(
                       op, x, dim_,
                       Tensor(index.dense(op).as_strided({index.size(dim_)}, {index.stride(dim_)})))
-                : gathered_positions(op, x, dim_, index);
+                : row_major_positions(op, x, dim_, index, checked_index(op, x, dim_, index));
   }
 
   const DenseTensor& rows() const { return rows_; }
-  Tensor as_rows(const Tensor& x) const { return by_slice_ ? x.transpose(0, dim_) : x.flatten(); }
+  Tensor as_rows(const Tensor& x) const {
+    return !by_slice_ ? x.flatten() : dim_ == 0 ? x : x.transpose(0, dim_);
+  }
   Tensor from_rows(const Tensor& rows, IntArrayRef sizes) const {
-    return shaped(by_slice_ ? rows.transpose(0, dim_).contiguous() : rows, sizes);
+    return shaped(by_slice_ && dim_ > 0 ? rows.transpose(0, dim_).contiguous() : rows, sizes);
   }
 
  private:
@@ -128,19 +145,17 @@ Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor
     fail(kOp, "the source must have shape ", IntArrayRef(expected), ", not ", source.sizes());
   }
   check_same_dtype_and_device(kOp, x, source);
-  return x + put_summed(source.transpose(0, dim), checked, x.size(dim)).transpose(0, dim);
+  if (dim == 0) return fold_into(Fold::kSum, x, checked, source);
+  return fold_into(Fold::kSum, x.transpose(0, dim), checked, source.transpose(0, dim))
+      .transpose(0, dim)
+      .clone();
 }
 
 Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
   const Traced traced("gather");
-  if (const auto memory = dense::MemoryOrder::of(x.dense("gather"));
-      memory && index.dense("gather").numel() < x.numel()) {
-    check_fits("gather", index, x, wrap_dim("gather", dim, x.dim()));
-    const int64_t place = memory->place[wrap_dim("gather", dim, x.dim())];
-    return gather(x.permute(memory->order), place, index.permute(memory->order))
-        .permute(memory->place)
-        .clone();
-  }
+  dim = wrap_dim("gather", dim, x.dense("gather").dim());
+  check_fits("gather", index, x, dim);
+  if (!names_slices(x, dim, index)) return gather_elements(x, dim, index);
   const RowIndex places("gather", x, dim, index);
   return places.from_rows(take(places.as_rows(x), places.rows()), index.sizes());
 }
@@ -160,8 +175,8 @@ Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tens
   const Traced traced("scatter_add");
   const RowIndex places("scatter_add", x, dim, index);
   const Tensor incoming = places.as_rows(covered("scatter_add", source, x, index));
-  return x + places.from_rows(put_summed(incoming, places.rows(), places.as_rows(x).size(0)),
-                              x.sizes());
+  return places.from_rows(fold_into(Fold::kSum, places.as_rows(x), places.rows(), incoming),
+                          x.sizes());
 }
 
 Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
@@ -172,6 +187,11 @@ Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const T
   const RowIndex places(kOp, x, dim, index);
   const Tensor rows = places.as_rows(x);
   Tensor terms = places.as_rows(covered(kOp, source, x, index));
+  if (include_self && (reduce == "amax" || reduce == "amin")) {
+    return places.from_rows(
+        fold_into(reduce == "amax" ? Fold::kMax : Fold::kMin, rows, places.rows(), terms),
+        x.sizes());
+  }
   Groups groups(places.rows(), rows.size(0));
   if (include_self) {
     terms = cat({take_distinct(rows, groups.keys()), terms});

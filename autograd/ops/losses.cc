@@ -10,7 +10,10 @@
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/record.h"
+#include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/map_reduce.h"
+#include "lacuna/tensor/ops/views.h"
 #include "lacuna/tensor/trace.h"
 
 namespace lacuna {
@@ -81,57 +84,64 @@ Tensor negative_likelihood(std::string_view op, const Tensor& log_probabilities,
   return (terms.to(wide).sum() / shares.to(wide).sum()).to(terms.dtype());
 }
 
-// Records terms that depend on input - target alone. `slope` gives the input's gradient.
-template <class Slope>
-Tensor record_error(const char* op, DenseTensor terms, const Tensor& input, const Tensor& target,
-                    const Slope& slope) {
-  const auto derivative = [slope](Grad g, Wanted wanted, Saved x, Saved t) {
-    const Tensor by_input = slope(g, x, t);
+// A loss whose terms, the functor F, depend on input - target alone. `slope` gives the input's
+// gradient.
+template <class F, class Slope, class... Settings>
+Tensor error_loss(const char* op, const Tensor& input, const Tensor& target, Reduction reduction,
+                  const Slope& slope, const Settings&... settings) {
+  const Traced traced(op);
+  check_pair(op, input, target);
+  const int64_t count = reduction == Reduction::kMean ? input.numel() : 1;
+  const auto derivative = [slope, count](Grad g, Wanted wanted, Saved x, Saved t) {
+    const Tensor by_input = slope(count == 1 ? g : g / count, x, t);
     return std::array{by_input, wanted[1] ? -by_input : Tensor()};
   };
-  return record_jointly(op, std::move(terms), {input, target}, derivative, input, target);
+  const auto total = [&] {
+    const DenseTensor wide =
+        dense::sum_of<F>(op, wrap_dims(op, {}, input.dim()), count, input.dense(op),
+                         target.dense(op), settings.dense(op)...);
+    return dense::reshape(dense::cast(wide, promote_types(input.dtype(), target.dtype())), {});
+  };
+  return record_jointly(
+      op, reduction == Reduction::kNone ? map<F>(op, input, target, settings...) : total(),
+      {input, target}, derivative, input, target);
 }
 
-Tensor huber_terms(const char* op, const Tensor& input, const Tensor& target, double delta) {
-  check_pair(op, input, target);
+Tensor huber(const char* op, const Tensor& input, const Tensor& target,
+             const HuberLossOptions& options) {
+  const double delta = options.delta;
   if (!(delta > 0)) fail(op, "delta must be positive, not ", delta);
-  return record_error(op, map<fn::Huber>(op, input, target, *Operand(delta)), input, target,
-                      [delta](Grad g, Saved x, Saved t) {
-                        return g *
-                               fused<fn::HuberSlope>([&] { return (x - t).clamp(-delta, delta); },
-                                                     x, t, *Operand(delta));
-                      });
+  const auto slope = [delta](Grad g, Saved x, Saved t) {
+    return g * fused<fn::HuberSlope>([&] { return (x - t).clamp(-delta, delta); }, x, t,
+                                     *Operand(delta));
+  };
+  return error_loss<fn::Huber>(op, input, target, options.reduction, slope, *Operand(delta));
 }
 
 }  // namespace
 
 Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
-  const Traced traced("mse_loss");
-  check_pair("mse_loss", input, target);
-  const auto slope = [](Grad g, Saved x, Saved t) {
-    return fused<fn::SquaredErrorBackward>([&] { return 2 * (x - t) * g; }, g, x, t);
-  };
-  return reduced(record_error("mse_loss", map<fn::SquaredError>("mse_loss", input, target), input,
-                              target, slope),
-                 options.reduction);
+  return error_loss<fn::SquaredError>(
+      "mse_loss", input, target, options.reduction, [](Grad g, Saved x, Saved t) {
+        return fused<fn::SquaredErrorBackward>([&] { return 2 * (x - t) * g; }, g, x, t);
+      });
 }
 
 Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
-  const Traced traced("l1_loss");
-  check_pair("l1_loss", input, target);
-  return reduced((input - target).abs(), options.reduction);
+  return error_loss<fn::AbsoluteError>(
+      "l1_loss", input, target, options.reduction, [](Grad g, Saved x, Saved t) {
+        return fused<fn::AbsoluteErrorBackward>([&] { return g * (x - t).sign(); }, g, x, t);
+      });
 }
 
 Tensor huber_loss(const Tensor& input, const Tensor& target, const HuberLossOptions& options) {
-  const Traced traced("huber_loss");
-  return reduced(huber_terms("huber_loss", input, target, options.delta), options.reduction);
+  return huber("huber_loss", input, target, options);
 }
 
 Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, const HuberLossOptions& options) {
   const Traced traced("smooth_l1_loss");
   if (options.delta == 0) return l1_loss(input, target, {options.reduction});
-  return reduced(huber_terms("smooth_l1_loss", input, target, options.delta) / options.delta,
-                 options.reduction);
+  return huber("smooth_l1_loss", input, target, options) / options.delta;
 }
 
 Tensor kl_div(const Tensor& input, const Tensor& target, const LossOptions& options) {

@@ -131,7 +131,11 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
     fail("linear", "a bias of shape ", bias.sizes(), " does not fit a result of shape ", y.sizes());
   }
   check_same_dtype_and_device("linear", y, bias);
-  return y + bias;
+  if (y.is_sparse() || bias.is_sparse()) return y + bias;
+  // Nothing has saved the product, so the sum takes its place.
+  const DenseTensor& sum = y.dense("linear");
+  dense::map_into<fn::Add>("linear", sum, sum, bias.dense("linear"));
+  return record("linear", sum, wrt(y, kHandOn), wrt(bias, kHandOn));
 }
 
 Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {

@@ -12,6 +12,7 @@
 #include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/views.h"
 #include "lacuna/tensor/trace.h"
 
 namespace lacuna {
@@ -28,21 +29,28 @@ Tensor coordinate(const Tensor& x, int64_t dim) {
   return Tensor(x.sparse("diagonal").sparsity().coordinate(dim)).to(kLong);
 }
 
-Tensor triangle(std::string_view op, const Tensor& x, int64_t diagonal, bool upper) {
+Tensor triangle(const char* op, const Tensor& x, int64_t diagonal, bool upper) {
   const Traced traced(op);
   check_matrices(op, x);
-  const auto is_inside = [&](const Tensor& row, const Tensor& column) {
-    const int64_t bounded = std::clamp(diagonal, -x.size(-2), x.size(-1));
-    return upper ? column >= row + bounded : column <= row + bounded;
-  };
+  const int64_t bounded = std::clamp(diagonal, -x.size(-2), x.size(-1));
   if (x.is_sparse()) {
     const Tensor entries = with_sparse_dim(op, x, x.dim());
-    return keep_entries(
-        entries, is_inside(coordinate(entries, x.dim() - 2), coordinate(entries, x.dim() - 1)));
+    const Tensor edge = coordinate(entries, x.dim() - 2) + bounded;
+    const Tensor column = coordinate(entries, x.dim() - 1);
+    return keep_entries(entries, upper ? column >= edge : column <= edge);
   }
-  return where(
-      is_inside(arange(x.size(-2), x.device()).unsqueeze(1), arange(x.size(-1), x.device())), x,
-      false);
+  // Places are compared in the dtype of the vector loops, if that holds them.
+  const bool is_large = x.size(-2) + x.size(-1) >= int64_t{1} << 23;
+  const DType places = x.is_floating_point() && is_large ? kDouble : compute_dtype(x.dtype());
+  const DenseTensor outside =
+      dense::reshape(dense::arange(x.size(-2), bounded + (upper ? -1 : 1), 1, places, x.device()),
+                     {x.size(-2), 1});
+  const DenseTensor column = dense::arange(x.size(-1), 0, 1, places, x.device());
+  DenseTensor kept = x.dense(op).new_empty(x.sizes());
+  dense::map_into<fn::WhereLess>(op, kept, x.dense(op), upper ? outside : column,
+                                 upper ? column : outside);
+  return record(op, std::move(kept),
+                wrt(x, [=](Grad g) { return triangle(op, g, diagonal, upper); }));
 }
 
 // One diagonal of the last two dimensions.

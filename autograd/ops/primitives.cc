@@ -7,6 +7,7 @@
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/record.h"
+#include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/rows.h"
 
 namespace lacuna::ops {
@@ -95,9 +96,30 @@ Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x, Ties 
 
 Tensor put_summed(const Tensor& x, const DenseTensor& index, int64_t rows) {
   if (x.is_meta()) return put_distinct(x, index, rows);  // there are no values to repeat
-  const Groups groups(index, rows);
-  const Tensor sums = sum_groups(groups, x);
-  return groups.size() == rows ? sums : put_distinct(sums, groups.keys(), rows);
+  return record("put",
+                sparse::fold_into_rows(Fold::kSum, Groups(index, rows), x.dense("put"), rows),
+                wrt(x, [index](Grad g) { return take(g, index); }));
+}
+
+Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const Tensor& x) {
+  constexpr const char* kOp = "scatter";
+  const int64_t rows = start.size(0);
+  DenseTensor folded = x.is_meta() ? dense::clone(start.dense(kOp))
+                                   : sparse::fold_into_rows(fold, Groups(index, rows), x.dense(kOp),
+                                                            rows, start.dense(kOp));
+  if (fold == Fold::kSum) {
+    return record(kOp, std::move(folded), wrt(start, kHandOn),
+                  wrt(x, [index](Grad g) { return take(g, index); }));
+  }
+  const auto derivative = [index](Grad g, Wanted /*wanted*/, Saved start_, Saved x_, Saved y) {
+    const DType wide = compute_dtype(y.dtype());
+    const Tensor stayed = (start_ == y).to(wide);
+    const Tensor won = (x_ == take(constant(kOp, y), index)).to(wide);
+    // Nothing ties with NaN, which has no gradient.
+    const Tensor share = g / fold_into(Fold::kSum, stayed, index, won).clamp_min(1);
+    return std::array{stayed * share, won * take(share, index)};
+  };
+  return record_jointly(kOp, std::move(folded), {start, x}, derivative, start, x, kResult);
 }
 
 Tensor take(const Tensor& x, const DenseTensor& index, int64_t dim, RowGradient gradient) {

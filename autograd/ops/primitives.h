@@ -42,6 +42,10 @@ Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x,
 /// As put_distinct, for an index with repeats, whose rows are summed.
 Tensor put_summed(const Tensor& x, const DenseTensor& index, int64_t rows);
 
+/// `start` with each row of `x` folded into the row that the index names: a sum, a maximum or a
+/// minimum. Ties share the gradient.
+Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const Tensor& x);
+
 /// Whether the gradient of an operand holds only the rows that were used.
 enum class RowGradient : uint8_t { kDense, kSparse };
 

@@ -13,6 +13,7 @@
 #include "lacuna/autograd/ops/sparse_reductions.h"
 #include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/map_reduce.h"
 #include "lacuna/tensor/ops/reduce.h"
 #include "lacuna/tensor/ops/views.h"
 #include "lacuna/tensor/trace.h"
@@ -31,8 +32,7 @@ Tensor sum_over(const char* op, const Tensor& x, const ReducedShape& shape, int6
     const Tensor total = reduce_entries(x.to(compute_dtype(dtype)), shape, Reduce::kSum);
     return (count == 1 ? total : total / count).to(dtype);
   }
-  const DenseTensor total = dense::reduce(op, Fold::kSum, x.dense(op), shape.dims());
-  if (count != 1) dense::map_into<fn::Div>(op, total, total, dense::number(count));
+  const DenseTensor total = dense::sum_of<fn::Copy>(op, shape.dims(), count, x.dense(op));
   const auto derivative = [shape, count](Grad g) {
     return shape.expand(count == 1 ? g : g / count);
   };
@@ -58,19 +58,42 @@ Tensor running_sums(const Tensor& x, int64_t dim, bool reversed) {
                 wrt(x, [=](Grad g) { return running_sums(g, dim, !reversed); }));
 }
 
-// Multiplying halves together needs no division to differentiate, so zeros are no special case.
-Tensor product_along(Tensor x, int64_t dim) {
-  if (x.size(dim) == 0) return x.sum(dim, true) + 1;
-  while (x.size(dim) > 1) {
-    const int64_t half = x.size(dim) / 2;
-    const std::vector<Tensor> parts = x.split_with_sizes({half, half, x.size(dim) % 2}, dim);
-    x = parts[2].size(dim) == 0 ? parts[0] * parts[1] : cat({parts[0] * parts[1], parts[2]}, dim);
-  }
-  return x;
+// For each element, `factor` times the product of the others along `dim`. Multiplying halves
+// together needs no division, so zeros are no special case.
+Tensor times_the_others(const Tensor& factor, const Tensor& x, int64_t dim) {
+  if (x.size(dim) <= 1) return factor.expand(x.sizes());
+  const int64_t half = x.size(dim) / 2;
+  const bool is_odd = x.size(dim) % 2 != 0;
+  const std::vector<Tensor> parts = x.split_with_sizes({half, half, is_odd}, dim);
+  const Tensor pairs = parts[0] * parts[1];
+  const std::vector<Tensor> others =
+      times_the_others(factor, is_odd ? cat({pairs, parts[2]}, dim) : pairs, dim)
+          .split_with_sizes({half, is_odd}, dim);
+  return cat({others[0] * parts[1], others[0] * parts[0], others[1]}, dim);
 }
 
-Tensor count_nonzero(std::string_view op, const Tensor& x, const ReducedShape& shape) {
-  return shaped(constant(op, x).to(kBool).sum(shape.dims()), shape.result());
+// It keeps the dimension, and gives the compute dtype.
+Tensor product_along(const Tensor& x, int64_t dim) {
+  const auto derivative = [dim](Grad g, Saved x_) {
+    return times_the_others(g, x_.to(g.dtype()), dim);
+  };
+  return record("prod", dense::reduce("prod", Fold::kProduct, x.dense("prod"), dim),
+                wrt(x, derivative, x));
+}
+
+// Whether any or all elements are not zero.
+Tensor test_elements(std::string_view op, const Tensor& x, IntArrayRef dims, bool keepdim,
+                     bool all) {
+  const ReducedShape shape(op, x, dims, keepdim);
+  if (x.is_sparse() || shape.count() == 0) {
+    const Tensor count = shaped(constant(op, x).to(kBool).sum(shape.dims()), shape.result());
+    return all ? count == shape.count() : count > 0;
+  }
+  // Floats have vector loops, and tell the same.
+  const Tensor real = constant(op, x).to(x.is_floating_point() ? x.dtype() : kFloat);
+  const DenseTensor found = dense::fold_of<fn::NotEqual>(
+      op, all ? Fold::kMin : Fold::kMax, shape.dims(), real.dense(op), dense::number(0));
+  return Tensor(dense::reshape(dense::cast(found, kBool), shape.result()));
 }
 
 }  // namespace
@@ -94,19 +117,17 @@ Tensor amin(const Tensor& x, IntArrayRef dims, bool keepdim) {
 }
 
 Tensor any(const Tensor& x, IntArrayRef dims, bool keepdim) {
-  return count_nonzero("any", x, ReducedShape("any", x, dims, keepdim)) > 0;
+  return test_elements("any", x, dims, keepdim, /*all=*/false);
 }
 
 Tensor all(const Tensor& x, IntArrayRef dims, bool keepdim) {
-  const ReducedShape shape("all", x, dims, keepdim);
-  return count_nonzero("all", x, shape) == shape.count();
+  return test_elements("all", x, dims, keepdim, /*all=*/true);
 }
 
 Tensor prod(const Tensor& x, IntArrayRef dims, bool keepdim) {
   const Traced traced("prod");
   const ReducedShape shape("prod", x, dims, keepdim);
-  Tensor result = x.to(compute_dtype(x.dense("prod").dtype()));
-  if (shape.count() == 1) result = result.clone();
+  Tensor result = x.dense("prod").dim() == 0 ? x.to(compute_dtype(x.dtype())).clone() : x;
   for (const int64_t dim : shape.dims()) result = product_along(result, dim);
   return shaped(x.is_floating_point() ? result.to(x.dtype()) : result, shape.result());
 }
@@ -119,13 +140,9 @@ Tensor sum_to_size(const Tensor& x, IntArrayRef sizes) {
   if (!broadcasts_to(sizes, x.value("sum_to_size").sizes())) {
     fail("sum_to_size", "shape ", sizes, " does not broadcast to ", x.sizes());
   }
-  const int64_t lead = x.dim() - std::ssize(sizes);
-  Dims dims;
-  for (int64_t dim = 0; dim < x.dim(); ++dim) {
-    if (dim < lead || sizes[dim - lead] != x.size(dim)) dims.push_back(dim);
-  }
+  const Dims dims = broadcast_dims(sizes, x.sizes());
   if (dims.empty()) return x;
-  const bool only_leading = std::ssize(dims) == lead;
+  const bool only_leading = dims.size() + sizes.size() == x.sizes().size();
   return shaped(sum(x, dims, /*keepdim=*/!only_leading), sizes);
 }
 

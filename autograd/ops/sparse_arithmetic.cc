@@ -54,7 +54,7 @@ Tensor on_intersection(const Tensor& a, const Tensor& b) {
 
   const Pattern::Common common = pattern.intersect(other_pattern);
   return make_sparse(
-      {Pattern::from_keys(pattern.sizes(), common.keys), left.layout()},
+      {pattern.subset(common.here), left.layout()},
       take_distinct(left.values(), common.here) * take_distinct(right.values(), common.there));
 }
 

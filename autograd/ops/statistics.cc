@@ -9,6 +9,8 @@
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/reduced_shape.h"
 #include "lacuna/autograd/record.h"
+#include "lacuna/tensor/ops/map_reduce.h"
+#include "lacuna/tensor/ops/views.h"
 #include "lacuna/tensor/trace.h"
 
 namespace lacuna {
@@ -20,27 +22,44 @@ namespace {
 // x to a power, with a slope of zero at zero, where the true one may be infinite.
 Tensor pow_flat_at_zero(const Tensor& x, double exponent) {
   if (x.is_sparse()) return x.with_values(pow_flat_at_zero(x.values(), exponent));
-  const Tensor is_zero = x == 0;
-  return where(is_zero, std::pow(0.0, exponent), where(is_zero, 1, x).pow(exponent));
+  const auto derivative = [exponent](Grad g, Saved x_) {
+    const Tensor is_zero = x_ == 0;
+    return where(is_zero, 0, g * exponent * where(is_zero, 1, x_).pow(exponent - 1));
+  };
+  return record("pow", constant("pow", x).pow(exponent).dense("pow"), wrt(x, derivative, x));
+}
+
+// These two give the compute dtype.
+Tensor sum_of_squares(const Tensor& x, IntArrayRef dims, bool keepdim) {
+  constexpr const char* kOp = "norm";
+  if (x.is_sparse()) return widened(kOp, x).square().sum(dims, keepdim);
+  const ReducedShape shape(kOp, x, dims, keepdim);
+  const DenseTensor total = dense::sum_of<fn::Square>(kOp, shape.dims(), 1, x.dense(kOp));
+  return record(kOp, dense::reshape(total, shape.result()),
+                wrt(x, [shape](Grad g, Saved x_) { return shape.expand(g + g) * x_; }, x));
 }
 
 Tensor variance(const char* op, const Tensor& x, IntArrayRef dims, bool unbiased, bool keepdim) {
-  x.dense(op);
+  const DenseTensor& elements = x.dense(op);
+  check_floating(op, x);
   const ReducedShape shape(op, x, dims, keepdim);
   const int64_t freedom = larger(shape.count() - unbiased, 0);
-  const auto centred = [shape](const Tensor& all) { return all - all.mean(shape.dims(), true); };
-  const auto derivative = [=](Grad g, Saved all) {
-    return shape.expand(g * 2 / freedom) * centred(all);
+  const auto derivative = [=](Grad g, Saved x_) {
+    const Tensor wide = widened(op, x_);
+    return shape.expand(g * 2 / freedom) * (wide - wide.mean(shape.dims(), true));
   };
-  const Tensor wide = widened(op, x);
-  const Tensor result = centred(constant(op, wide)).square().sum(dims, keepdim) / freedom;
-  return record(op, result.dense(op), wrt(wide, derivative, wide));
+  const DenseTensor mean = dense::sum_of<fn::Copy>(op, shape.dims(), shape.count(), elements);
+  const DenseTensor result =
+      dense::sum_of<fn::SquaredError>(op, shape.dims(), freedom, elements, mean);
+  return record(op, dense::reshape(result, shape.result()), wrt(x, derivative, x));
 }
 
 }  // namespace
 
 Tensor norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
   const Traced traced("norm");
+  check_floating("norm", x);
+  if (p == 2) return pow_flat_at_zero(sum_of_squares(x, dims, keepdim), 0.5).to(x.dtype());
   const Tensor wide = widened("norm", x);
   const bool is_empty = ReducedShape("norm", x, dims, keepdim).count() == 0;
   if (p < 0 && std::isfinite(p) && x.is_sparse()) fail_would_fill("norm", x);
@@ -49,8 +68,7 @@ Tensor norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
     if (p == 1 || (is_empty && p > 0)) return wide.abs().sum(dims, keepdim);
     if (std::isinf(p))
       return p > 0 ? wide.abs().amax(dims, keepdim) : wide.abs().amin(dims, keepdim);
-    const Tensor powers = p == 2 ? wide.square() : pow_flat_at_zero(wide.abs(), p);
-    return pow_flat_at_zero(powers.sum(dims, keepdim), 1 / p);
+    return pow_flat_at_zero(pow_flat_at_zero(wide.abs(), p).sum(dims, keepdim), 1 / p);
   };
   return compute().to(x.dtype());
 }

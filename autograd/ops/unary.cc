@@ -25,7 +25,9 @@ Tensor neg(const Tensor& input) {
 }
 
 Tensor abs(const Tensor& input) {
-  return unary<fn::Abs, Uses::kInput>("abs", input, [](Grad g, Saved x) { return g * sign(x); });
+  return unary<fn::Abs, Uses::kInput>("abs", input, [](Grad g, Saved x) {
+    return fused<fn::AbsBackward>([&] { return g * sign(x); }, g, x);
+  });
 }
 
 Tensor sign(const Tensor& input) { return unary<fn::Sign, Uses::kNothing>("sign", input, kFlat); }
@@ -37,12 +39,15 @@ Tensor square(const Tensor& input) {
 }
 
 Tensor sqrt(const Tensor& input) {
-  return unary<fn::Sqrt, Uses::kOutput>("sqrt", input, [](Grad g, Saved y) { return g / (y + y); });
+  return unary<fn::Sqrt, Uses::kOutput>("sqrt", input, [](Grad g, Saved y) {
+    return fused<fn::SqrtBackward>([&] { return g / (y + y); }, g, y);
+  });
 }
 
 Tensor rsqrt(const Tensor& input) {
-  return unary<fn::Rsqrt, Uses::kOutput>("rsqrt", input,
-                                         [](Grad g, Saved y) { return g * -0.5 * pow(y, 3); });
+  return unary<fn::Rsqrt, Uses::kOutput>("rsqrt", input, [](Grad g, Saved y) {
+    return fused<fn::RsqrtBackward>([&] { return g * -0.5 * pow(y, 3); }, g, y);
+  });
 }
 
 Tensor exp(const Tensor& input) {

@@ -123,6 +123,7 @@ std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
   };
 }
 
+Tensor contiguous_copy(const Tensor& x) { return x.clone(torch::MemoryFormat::Contiguous); }
 Tensor normalize_batch(const Tensor& x, const Tensor& scale_and_shift) {
   return torch::batch_norm(x, scale_and_shift, scale_and_shift, {}, {}, true, 0.1, 1e-5, false);
 }

@@ -4,6 +4,8 @@
 
 #include "lacuna/sparse/cpu/backend.h"
 
+#include <algorithm>
+
 #include "lacuna/sparse/cpu/simd/loops.h"
 #include "lacuna/tensor/cpu/dispatch.h"
 #include "lacuna/tensor/cpu/scratch.h"
@@ -12,22 +14,31 @@
 namespace lacuna::cpu {
 namespace {
 
-// A piece may start with a row as long as itself.
-constexpr int64_t kPiece = kMostSpanEntries / 2;
+// A piece may start with a row as long as itself. A small product has shorter pieces, to have
+// enough of them.
+int64_t piece_length(const SpmmArgs& args) {
+  constexpr int64_t kLongest = kMostSpanEntries / 2;
+  return std::clamp(larger((args.rows + args.entries) / 32, kChunkWork / args.width), int64_t{16},
+                    kLongest);
+}
 
 struct Cut {
   int64_t row;
   int64_t entry;
 };
 
-// Where a piece starts. Only a row that is longer than a piece is cut in the middle.
-Cut start_of(const SpmmArgs& args, int64_t piece) {
+// Where a piece starts, which is known to be among some rows or just after them. Only a row that is
+// longer than a piece is cut in the middle.
+Cut start_of(const SpmmArgs& args, int64_t length, int64_t piece, int64_t earliest_row,
+             int64_t rows) {
   if (piece == 0) return {0, 0};
-  const int64_t distance = piece * kPiece;
+  const int64_t distance = piece * length;
   const int64_t row =
-      first_where(args.rows, [&](int64_t r) { return args.offsets[r + 1] + r > distance; });
+      earliest_row + first_where(smaller(rows, args.rows - earliest_row), [&](int64_t i) {
+        return args.offsets[earliest_row + i + 1] + earliest_row + i > distance;
+      });
   const int64_t first = args.offsets[row];
-  const bool is_long = row < args.rows && args.offsets[row + 1] - first > kPiece;
+  const bool is_long = row < args.rows && args.offsets[row + 1] - first > length;
   return {row, is_long ? larger(first, distance - row) : first};
 }
 
@@ -37,16 +48,17 @@ class PiecewiseProduct {
   explicit PiecewiseProduct(const SpmmArgs& args, const Samples* samples = nullptr)
       : args_(args),
         samples_(samples),
-        pieces_(ceil_div(args.rows + args.entries, kPiece)),
+        length_(piece_length(args)),
+        pieces_(ceil_div(args.rows + args.entries, length_)),
         continued_rows_(pieces_),
         continuations_(pieces_ * args.width) {}
 
   void run() const {
-    parallel_for(pieces_, grain_for(kPiece * (args_.width / 4 + 4)),
+    parallel_for(pieces_, larger(grain_for(length_ * (args_.width / 4 + 4)), pieces_ / 256),
                  [&](int64_t begin, int64_t end) {
-                   Cut from = start_of(args_, begin);
+                   Cut from = start_of(args_, length_, begin, 0, args_.rows);
                    for (int64_t piece = begin; piece < end; ++piece) {
-                     const Cut to = start_of(args_, piece + 1);
+                     const Cut to = start_of(args_, length_, piece + 1, from.row, length_);
                      run_piece(piece, from, to);
                      from = to;
                    }
@@ -60,16 +72,17 @@ class PiecewiseProduct {
   void run_piece(int64_t piece, Cut from, Cut to) const {
     continued_rows_[piece] = is_inside_row(from) ? from.row : -1;
     if (is_inside_row(from)) {
-      run_rows({from.row, from.row + 1, from.entry, to.entry},
+      run_rows({from.row, from.row + 1, from.entry, to.entry}, nullptr,
                &continuations_[piece * args_.width]);
       from = {from.row + 1, args_.offsets[from.row + 1]};
     }
     run_rows({from.row, to.row + is_inside_row(to), from.entry, to.entry},
+             args_.start.data ? args_.start.as<T>() + from.row * args_.width : nullptr,
              args_.out.as<T>() + from.row * args_.width);
   }
 
-  void run_rows(const RowSpan& span, T* out) const {
-    dispatch<T>([&]<Isa I>() { spmm_rows<I>(args_, samples_, span, out); });
+  void run_rows(const RowSpan& span, const T* start, T* out) const {
+    dispatch<T>([&]<Isa I>() { spmm_rows<I>(args_, samples_, span, start, out); });
   }
 
   // Neighbouring parts of a row are folded pairwise, then the last that is left into the result.
@@ -95,6 +108,7 @@ class PiecewiseProduct {
 
   const SpmmArgs& args_;
   const Samples* samples_;
+  int64_t length_;
   int64_t pieces_;
   Scratch<int64_t> continued_rows_;
   Scratch<T> continuations_;

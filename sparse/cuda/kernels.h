@@ -75,7 +75,10 @@ struct FoldRows {
         total = R::apply(total, fold_terms<R, T>(first_run, end_run, run));
         total = R::apply(total, fold_entries<R, T>(args, end_run * kRun, end, column));
       }
-      args.out.as<T>()[thread] = begin < end ? total : T{0};
+      const T* start = args.start.as<T>();
+      args.out.as<T>()[thread] = start         ? R::apply(start[thread], total)
+                                 : begin < end ? total
+                                               : T{0};
     });
   }
 };

@@ -42,11 +42,13 @@ const EntryList* as_pattern(const EntryList* list) {
 // A product whose operands are ready for a kernel. It must have entries and columns.
 class RowFold {
  public:
-  RowFold(Fold fold, const Rows& rows, const DenseTensor& weights, const DenseTensor& x)
+  RowFold(Fold fold, const Rows& rows, const DenseTensor& weights, const DenseTensor& x,
+          const DenseTensor& start = {})
       : launch_("matmul", x.device()),
         picked_(x, rows.columns),
         out_(picked_.rows.new_empty(concat(rows.count, x.sizes().slice(1)))),
-        factors_(weights.defined() ? dense::contiguous(weights, out_.dtype()) : weights),
+        factors_(readable(weights)),
+        start_(readable(start)),
         args_{.fold = fold,
               .out = launch_.write(out_),
               .offsets = launch_.read(rows.offsets),
@@ -54,6 +56,7 @@ class RowFold {
               .weights = launch_.read(factors_),
               .weight_order = launch_.read(rows.weight_order),
               .dense = launch_.read(picked_.rows),
+              .start = launch_.read(start_),
               .rows = rows.count,
               .entries = rows.entries,
               .dense_rows = picked_.rows.size(0),
@@ -68,20 +71,26 @@ class RowFold {
   }
 
  private:
+  DenseTensor readable(const DenseTensor& x) const {
+    return x.defined() ? dense::contiguous(x, out_.dtype()) : x;
+  }
   SparseBackend& backend() const { return sparse_backend_for(launch_.device().type()); }
 
   Launch launch_;
   PickedRows picked_;
   DenseTensor out_;
   DenseTensor factors_;
+  DenseTensor start_;
   SpmmArgs args_;
 };
 
-DenseTensor fold_rows(Fold fold, const Rows& rows, const DenseTensor& weights,
-                      const DenseTensor& x) {
+DenseTensor fold_rows(Fold fold, const Rows& rows, const DenseTensor& weights, const DenseTensor& x,
+                      const DenseTensor& start = {}) {
   if (rows.entries == 0 || x.numel() == 0)
-    return dense::zeros(concat(rows.count, x.sizes().slice(1)), x.dtype(), x.device());
-  const RowFold product(fold, rows, weights, x);
+    return start.defined()
+               ? dense::clone(start)
+               : dense::zeros(concat(rows.count, x.sizes().slice(1)), x.dtype(), x.device());
+  const RowFold product(fold, rows, weights, x, start);
   product.run();
   return dense::cast(product.out(), x.dtype());
 }
@@ -116,8 +125,9 @@ std::pair<DenseTensor, DenseTensor> spmm_and_sddmm(const Matrix& matrix, const D
                                                    const DenseTensor& partner) {
   if (matrix.entries.count() > 0 && x.numel() > 0 && x.dtype() == compute_dtype(x.dtype())) {
     const EntryList entries = by_row(matrix);
-    const RowFold product(Fold::kSum, all_rows(matrix, entries), weights, x);
-    const DenseTensor samples = x.new_empty(entries.count());
+    // Each sample replaces its weight, so that the two cost one cache miss.
+    const DenseTensor samples = dense::clone(weights);
+    const RowFold product(Fold::kSum, all_rows(matrix, entries), samples, x);
     if (product.try_run_with_samples(samples, dense::contiguous(partner)))
       return {product.out(), samples};
   }
@@ -162,6 +172,23 @@ DenseTensor fold_groups(Fold fold, const Groups& groups, const DenseTensor& x) {
                      x);
   }
   return groups.order().defined() ? dense::take_rows(x, groups.order()) : dense::clone(x);
+}
+
+DenseTensor fold_into_rows(Fold fold, const Groups& groups, const DenseTensor& x, int64_t rows,
+                           const DenseTensor& start) {
+  const auto fold_at = [&](const DenseTensor& offsets, int64_t count, const DenseTensor& first) {
+    return fold_rows(fold, {count, groups.members(), offsets, groups.order()}, {}, x, first);
+  };
+  // One pass over all rows is the faster, unless nearly all of many short ones have nothing to
+  // fold.
+  if (rows <= groups.size() * larger(4, product(x.sizes().slice(1)) / 4))
+    return fold_at(groups.offsets_of_all(rows), rows, start);
+  if (!start.defined()) return dense::put_rows(fold_groups(fold, groups, x), groups.keys(), rows);
+  DenseTensor out = dense::clone(start);
+  dense::put_rows_into(
+      out, fold_at(groups.offsets(), groups.size(), dense::take_rows(start, groups.keys())),
+      groups.keys());
+  return out;
 }
 
 DenseTensor spread(const Groups& groups, const DenseTensor& x) {

@@ -50,6 +50,11 @@ std::pair<DenseTensor, DenseTensor> spmm_and_sddmm(const Matrix& matrix, const D
 /// The rows of `x` folded group by group, in a new tensor.
 DenseTensor fold_groups(Fold fold, const Groups& groups, const DenseTensor& x);
 
+/// The same at the groups' keys among `rows` rows, which are zero elsewhere; or else folded into a
+/// copy of `start`.
+DenseTensor fold_into_rows(Fold fold, const Groups& groups, const DenseTensor& x, int64_t rows,
+                           const DenseTensor& start = {});
+
 /// For each member, its group's row of `x`, in a new tensor.
 DenseTensor spread(const Groups& groups, const DenseTensor& x);
 

@@ -14,9 +14,21 @@ class HostStorage final : public Storage {
   ~HostStorage() override { deallocate(data(), nbytes()); }
 };
 
+// One allocation for both, since with so few elements that is a good part of an operation.
+class TinyStorage final : public Storage {
+ public:
+  explicit TinyStorage(int64_t bytes) : Storage(elements_, bytes, kCPU) {}
+
+ private:
+  alignas(kCacheLine) std::byte elements_[kCacheLine];
+};
+
 }  // namespace
 
-Ref<Storage> CpuBackend::allocate(int64_t bytes) { return Ref<HostStorage>::make(bytes); }
+Ref<Storage> CpuBackend::allocate(int64_t bytes) {
+  if (kCaching && bytes <= int64_t{kCacheLine}) return Ref<TinyStorage>::make(bytes);
+  return Ref<HostStorage>::make(bytes);
+}
 
 void CpuBackend::softmax(const SoftmaxArgs& args) {
   visit_floating_dtype(args.in.dtype, [&]<class T>(T) {

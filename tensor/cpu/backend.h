@@ -11,6 +11,7 @@ class CpuBackend final : public Backend {
 
   void map(const MapArgs& args) override;
   void reduce(const ReduceArgs& args) override;
+  bool try_reduce_terms(const ReduceArgs& args, const MapArgs& terms) override;
   void softmax(const SoftmaxArgs& args) override;
   void top_k(const TopKArgs& args) override;
   void gemm(const GemmArgs& args) override;

@@ -11,7 +11,7 @@ namespace lacuna::cpu {
 namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
-constexpr size_t kSlack = size_t{16} << 20;
+constexpr size_t kSlack = size_t{4} << 20;
 
 void* system_allocate(size_t bytes) {
   if (bytes < kHugePage) return std::aligned_alloc(kCacheLine, bytes);
@@ -62,7 +62,12 @@ void* BlockCache::take(SizeClass size) {
   const size_t most_in_use = std::max(most_in_use_, in_use);
   void* block = nullptr;
   if (shelf.blocks.empty()) {
-    shrink_idle_to(most_in_use + most_in_use / 4 + kSlack - in_use);
+    if (in_use > most_in_use_) missed_ = 0;
+    if (shelf.given_back > 0) {
+      --shelf.given_back;
+      missed_ += size.bytes;
+    }
+    shrink_idle_to(most_in_use - in_use + kSlack + std::min(missed_, most_in_use / 4 + 4 * kSlack));
     block = system_allocate(size.bytes);
     if (!block) {
       shrink_idle_to(0);
@@ -105,6 +110,7 @@ void BlockCache::shrink_idle_to(size_t bytes) noexcept {
     });
     system_free(stalest.blocks.pop(), stalest.block_bytes);
     idle_ -= stalest.block_bytes;
+    ++stalest.given_back;
   }
 }
 

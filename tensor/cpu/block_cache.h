@@ -13,7 +13,8 @@ namespace lacuna::cpu {
 /// Large blocks from the system, on transparent huge pages, kept for reuse after they are freed.
 ///
 /// Idle blocks are held to an eighth of the machine's memory. They are also given back, least
-/// recently wanted first, before a new block would take the total far above the most ever in use.
+/// recently wanted first, before a new block would take the total above the most ever in use.
+/// Blocks that turn out to be missed earn a margin of up to a quarter.
 class BlockCache {
  public:
   static constexpr size_t kLargestBlock = size_t{1} << 47;
@@ -32,6 +33,7 @@ class BlockCache {
     FreeList blocks;
     size_t block_bytes = 0;
     uint64_t last_wanted = 0;
+    size_t given_back = 0;  // blocks that have not been asked for again
   };
 
   BlockCache();
@@ -44,6 +46,7 @@ class BlockCache {
   size_t idle_ = 0;
   size_t in_use_ = 0;
   size_t most_in_use_ = 0;
+  size_t missed_ = 0;  // the bytes asked for again after they were given back, since the last peak
 };
 
 }  // namespace lacuna::cpu

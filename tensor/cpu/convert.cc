@@ -19,7 +19,8 @@ void convert_row(To* out, int64_t out_step, const From* in, int64_t in_step, int
   } else if constexpr (std::same_as<To, From>) {
     std::memmove(out, in, count * sizeof(To));
   } else if constexpr ((Narrow<To> && std::floating_point<From>) ||
-                       (Narrow<From> && std::floating_point<To>)) {
+                       (Narrow<From> && std::floating_point<To>) ||
+                       (HalfType<To> && HalfType<From>)) {
     dispatch([&]<Isa I>() { convert_run<I>(out, in, count); });
   } else {
     for (int64_t i = 0; i < count; ++i) out[i] = convert<To>(in[i]);
@@ -30,6 +31,16 @@ void convert_row(To* out, int64_t out_step, const From* in, int64_t in_step, int
 
 void convert_tile(Output out, Steps out_steps, Input in, Steps in_steps, int64_t rows,
                   int64_t columns) {
+  const bool transposes =
+      in_steps.row == 1 && in_steps.column > 1 && out_steps.column == 1 && rows > 1;
+  if (transposes && out.dtype == in.dtype && in.dtype >= kFloat) {
+    return visit_floating_dtype(in.dtype, [&]<class T>(T) {
+      dispatch([&]<Isa I>() {
+        transpose_block<I, T>({in.as<T>(), in_steps.column, columns, rows}, out.as<T>(),
+                              out_steps.row);
+      });
+    });
+  }
   visit_dtype(out.dtype, [&]<class To>(To) {
     visit_dtype(in.dtype, [&]<class From>(From) {
       for (int64_t row = 0; row < rows; ++row) {

@@ -1,6 +1,7 @@
 // Matrix products are cut into tiles of the result. Where those are too few to share out and the
 // inner dimension is long, as in a weight's gradient, that is cut too and the parts are summed.
 
+#include <algorithm>
 #include <concepts>
 #include <tuple>
 #include <utility>
@@ -43,7 +44,9 @@ Tiling choose_tiling(const GemmArgs& args) {
     tiling = {Method::kPacked, even_step(m, 256, 16), even_step(n, 512, 48), k};
   } else {
     const int64_t columns = even_step(n, 128, 64);
-    const int64_t rows = larger(96, kMultipliesPerChunk / (larger(columns, 16) * k));
+    // Each tile packs its columns of b anew, so tiles are taller where there are plenty.
+    const int64_t rows = larger(std::clamp<int64_t>(m / kEnoughTiles, 128, 768),
+                                kMultipliesPerChunk / (larger(columns, 16) * k));
     tiling = {Method::kDirect, even_step(m, rows, 24), columns, k};
   }
   if (args.batch * ceil_div(m, tiling.m) * ceil_div(n, tiling.n) < kEnoughTiles) {
@@ -80,7 +83,8 @@ void multiply(Method method, const Product<T>& p) {
     if (method == Method::kDots) {
       multiply_by_vector<I, T>({p.a.data, p.a.row_stride, p.m, p.k}, p.b.data, p.out);
     } else if (method == Method::kDirect) {
-      multiply_direct<I>(p);
+      const Scratch<T> workspace(kDirectDepth * ceil_div(p.n, 16) * 16);
+      multiply_direct<I>(p, workspace.data());
     } else if constexpr (std::floating_point<T>) {
       multiply_packed<I>(p);
     }

@@ -10,10 +10,10 @@ namespace lacuna::cpu {
 namespace {
 
 template <class Kernel>
-constexpr int64_t kWorkOf = 4;
-template <class Kernel>
-  requires(Kernel::kWork > 0)
-constexpr int64_t kWorkOf<Kernel> = 4 * Kernel::kWork;
+int64_t work_of(const Kernel& kernel) {
+  if constexpr (requires { kernel.run; }) return 4 * kernel.run;
+  return 4;
+}
 
 // Kernels and tests are taken by value, so that the compiler can hoist their checks of index width.
 
@@ -47,7 +47,7 @@ void CpuBackend::running_sum(int64_t* numbers, int64_t count) {
 void CpuBackend::for_each(int64_t size, const IndexKernel& kernel) {
   std::visit(
       [&]<class Kernel>(const Kernel& chosen) {
-        parallel_for(size, grain_for(kWorkOf<Kernel>),
+        parallel_for(size, grain_for(work_of(chosen)),
                      [&](int64_t begin, int64_t end) { run_range(chosen, begin, end); });
       },
       kernel);

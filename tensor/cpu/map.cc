@@ -1,136 +1,173 @@
 // Elementwise operations go tile by tile. An operand that the vector loops cannot read in place,
 // for its dtype or its stride, is staged through a buffer in the compute type.
 
+#include "lacuna/tensor/cpu/map.h"
+
 #include "lacuna/tensor/cpu/backend.h"
-#include "lacuna/tensor/cpu/convert.h"
 #include "lacuna/tensor/cpu/dispatch.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
 #include "lacuna/tensor/cpu/thread_pool.h"
+#include "lacuna/tensor/kernels/elementwise.h"
 
 namespace lacuna::cpu {
 namespace {
 
-constexpr int64_t kStagedTile = 1024;
-constexpr int64_t kTransposedTileSide = 32;
+constexpr int64_t kTile = kChunkWork / 2;
+constexpr int64_t kStage = 1024;
+constexpr int64_t kTransposedSide = 32;
 
-// Where a tile starts in each loop, and its extent in the inner two.
-struct Place {
-  int64_t offset(const int64_t* strides, int rank) const {
-    int64_t total = 0;
-    for (int d = 0; d < rank; ++d) total += start[d] * strides[d];
-    return total;
-  }
-
-  int64_t start[MapArgs::kMaxRank];
+struct Extent {
   int64_t rows;
   int64_t columns;
 };
 
+// A part of `whole` with at most `area` elements. It is as wide as can be, or else at least `side`
+// rows high if an operand runs down its columns.
+Extent part_of(Extent whole, int64_t area, int64_t side) {
+  if (whole.rows * whole.columns <= area) return whole;
+  const int64_t columns = smaller(whole.columns, area / smaller(whole.rows, side));
+  return {smaller(whole.rows, area / columns), columns};
+}
+
+bool is_transposed(const MapArgs& args) {
+  bool transposed = args.out_strides[0] > 1;
+  for (int k = 0; k < args.arity; ++k) transposed |= args.inputs[k].strides[0] > 1;
+  return transposed;
+}
+
 template <class T>
-class Mapper {
- public:
-  explicit Mapper(const MapArgs& args) : args_(args) {}
+struct Rectangle {
+  struct Operand {
+    bool is_in_place() const { return elements.dtype == kDTypeOf<T> && steps.column <= 1; }
 
-  void run() const {
-    bool staged = !writes_in_place();
-    bool transposed = args_.out_strides[0] > 1;
-    for (int k = 0; k < args_.arity; ++k) {
-      staged |= !reads_in_place(args_.inputs[k]);
-      transposed |= args_.inputs[k].strides[0] > 1;
-    }
-    const int64_t columns = args_.sizes[0];
-    const int64_t rows = args_.sizes[1];
-    const int64_t area = transposed || (staged && !is_copy()) ? kStagedTile : kChunkWork / 2;
-    if (args_.rank == 2 && rows * columns <= area) {
-      Place whole;
-      whole.start[0] = whole.start[1] = 0;
-      whole.rows = rows;
-      whole.columns = columns;
-      return run_tile(whole);
-    }
-    const int64_t widest = transposed ? area / smaller(rows, kTransposedTileSide) : area;
-    const int64_t tile_columns = smaller(columns, widest);
-    run_tiles(smaller(rows, area / tile_columns), tile_columns);
-  }
-
- private:
-  bool is_copy() const { return args_.functor == fn::Elementwise::kIndex<fn::Copy>; }
+    Input elements;
+    Steps steps;
+  };
 
   bool writes_in_place() const {
-    return args_.out.dtype == kDTypeOf<T> && (args_.out_strides[0] == 1 || args_.sizes[0] == 1);
+    return out.dtype == kDTypeOf<T> && (out_steps.column == 1 || size.columns == 1);
   }
 
-  static bool reads_in_place(const MapArgs::Operand& input) {
-    return !input.elements.data || (input.elements.dtype == kDTypeOf<T> && input.strides[0] <= 1);
-  }
-
-  void run_tiles(int64_t tile_rows, int64_t tile_columns) const {
-    const int64_t across = ceil_div(args_.sizes[0], tile_columns);
-    const int64_t down = ceil_div(args_.sizes[1], tile_rows);
-    int64_t tiles = across * down;
-    for (int d = 2; d < args_.rank; ++d) tiles *= args_.sizes[d];
-
-    parallel_each(tiles, tile_rows * (tile_columns + 8), [&](int64_t tile) {
-      Place place;
-      place.start[0] = tile % across * tile_columns;
-      place.start[1] = tile / across % down * tile_rows;
-      int64_t plane = tile / across / down;
-      for (int d = 2; d < args_.rank; plane /= args_.sizes[d++]) {
-        place.start[d] = plane % args_.sizes[d];
-      }
-      place.columns = smaller(tile_columns, args_.sizes[0] - place.start[0]);
-      place.rows = smaller(tile_rows, args_.sizes[1] - place.start[1]);
-      run_tile(place);
-    });
-  }
-
-  void run_tile(const Place& place) const {
-    const Output out = args_.out + place.offset(args_.out_strides, args_.rank);
-    const Steps out_steps = {args_.out_strides[1], args_.out_strides[0]};
-    T numbers[MapArgs::kMaxInputs];
-    alignas(64) T stages[MapArgs::kMaxInputs + 1][kStagedTile];
-
-    MapTile<T> tile;
-    tile.rows = place.rows;
-    tile.columns = place.columns;
-    for (int k = 0; k < args_.arity; ++k) {
-      const MapArgs::Operand& input = args_.inputs[k];
-      const Steps steps = {input.strides[1], input.strides[0]};
-      Input from = Output::of(&numbers[k]);
-      if (input.elements.data) {
-        from = input.elements + place.offset(input.strides, args_.rank);
-      } else {
-        numbers[k] = input.number.template to<T>();
-      }
-      if (is_copy()) return convert_tile(out, out_steps, from, steps, tile.rows, tile.columns);
-
-      const bool constant = steps.column == 0;
-      if (reads_in_place(input)) {
-        tile.inputs[k] = {from.as<T>(), steps.row, constant};
-      } else {
-        const int64_t width = constant ? 1 : tile.columns;
-        convert_tile(Output::of(stages[k]), {width, 1}, from, steps, tile.rows, width);
-        tile.inputs[k] = {stages[k], width, constant};
-      }
-    }
-
-    const bool in_place = writes_in_place();
-    tile.out = in_place ? out.as<T>() : stages[MapArgs::kMaxInputs];
-    tile.out_row_stride = in_place ? out_steps.row : tile.columns;
-    dispatch<T>([&]<Isa I>() { map_tile<I>(args_.functor, tile); });
-    if (!in_place) {
-      convert_tile(out, out_steps, Output::of(tile.out), {tile.columns, 1}, tile.rows,
-                   tile.columns);
-    }
-  }
-
-  const MapArgs& args_;
+  Extent size;
+  Output out;
+  Steps out_steps;
+  Operand inputs[MapArgs::kMaxInputs];
 };
+
+template <class T>
+void map_staged_part(const MapArgs& args, const Rectangle<T>& whole, int64_t row, int64_t column,
+                     Extent size) {
+  alignas(kCacheLine) T stages[MapArgs::kMaxInputs + 1][kStage];
+  MapTile<T> tile;
+  tile.rows = size.rows;
+  tile.columns = size.columns;
+  for (int k = 0; k < args.arity; ++k) {
+    const auto [elements, steps] = whole.inputs[k];
+    const Input from = elements + (row * steps.row + column * steps.column);
+    const bool constant = steps.column == 0;
+    if (whole.inputs[k].is_in_place()) {
+      tile.inputs[k] = {from.as<T>(), steps.row, constant};
+    } else {
+      const int64_t width = constant ? 1 : size.columns;
+      const bool repeats = steps.row == 0;
+      convert_tile(Output::of(stages[k]), {width, 1}, from, steps, repeats ? 1 : size.rows, width);
+      tile.inputs[k] = {stages[k], repeats ? 0 : width, constant};
+    }
+  }
+  const Output out = whole.out + (row * whole.out_steps.row + column * whole.out_steps.column);
+  const bool in_place = whole.writes_in_place();
+  tile.out = in_place ? out.as<T>() : stages[MapArgs::kMaxInputs];
+  tile.out_row_stride = in_place ? whole.out_steps.row : size.columns;
+  dispatch<T>([&]<Isa I>() { map_tile<I>(args.functor, tile); });
+  if (!in_place)
+    convert_tile(out, whole.out_steps, Output::of(tile.out), {size.columns, 1}, size.rows,
+                 size.columns);
+}
+
+template <class T>
+[[gnu::noinline]] void map_staged(const MapArgs& args, const Rectangle<T>& whole) {
+  const auto [rows, columns] = whole.size;
+  const Extent part = part_of(whole.size, kStage, is_transposed(args) ? kTransposedSide : 1);
+  for (int64_t row = 0; row < rows; row += part.rows) {
+    for (int64_t column = 0; column < columns; column += part.columns) {
+      map_staged_part(args, whole, row, column,
+                      {smaller(part.rows, rows - row), smaller(part.columns, columns - column)});
+    }
+  }
+}
+
+template <class T>
+[[gnu::noinline]] void map_tiles(const MapArgs& args) {
+  const Extent size =
+      part_of({args.sizes[1], args.sizes[0]}, kTile, is_transposed(args) ? 2 * kTransposedSide : 1);
+  const int64_t across = ceil_div(args.sizes[0], size.columns);
+  const int64_t down = ceil_div(args.sizes[1], size.rows);
+  int64_t tiles = across * down;
+  for (int d = 2; d < args.rank; ++d) tiles *= args.sizes[d];
+
+  parallel_each(tiles, size.rows * (size.columns + 8), [&](int64_t tile) {
+    Place place;
+    place.start[0] = tile % across * size.columns;
+    place.start[1] = tile / across % down * size.rows;
+    int64_t plane = tile / across / down;
+    for (int d = 2; d < args.rank; plane /= args.sizes[d++]) place.start[d] = plane % args.sizes[d];
+    place.columns = smaller(size.columns, args.sizes[0] - place.start[0]);
+    place.rows = smaller(size.rows, args.sizes[1] - place.start[1]);
+    map_rectangle<T>(args, place, args.out + place.offset(args.out_strides, args.rank),
+                     {args.out_strides[1], args.out_strides[0]});
+  });
+}
 
 }  // namespace
 
+template <class T>
+void map_rectangle(const MapArgs& args, const Place& place, Output out, Steps out_steps) {
+  T numbers[MapArgs::kMaxInputs];
+  const auto operand = [&](int k) -> Rectangle<T>::Operand {
+    const MapArgs::Operand& input = args.inputs[k];
+    if (input.elements.data)
+      return {input.elements + place.offset(input.strides, args.rank),
+              {input.strides[1], input.strides[0]}};
+    numbers[k] = input.number.template to<T>();
+    return {Output::of(&numbers[k]), {0, 0}};
+  };
+  if (args.functor == fn::Elementwise::kIndex<fn::Copy>) {
+    const auto [from, steps] = operand(0);
+    return convert_tile(out, out_steps, from, steps, place.rows, place.columns);
+  }
+
+  Rectangle<T> whole;
+  whole.size = {place.rows, place.columns};
+  whole.out = out;
+  whole.out_steps = out_steps;
+  MapTile<T> tile;
+  bool in_place = whole.writes_in_place();
+  for (int k = 0; k < args.arity; ++k) {
+    const auto& input = whole.inputs[k] = operand(k);
+    tile.inputs[k] = {input.elements.template as<T>(), input.steps.row, input.steps.column == 0};
+    in_place &= input.is_in_place();
+  }
+  if (!in_place) return map_staged(args, whole);
+  tile.out = out.as<T>();
+  tile.out_row_stride = out_steps.row;
+  tile.rows = place.rows;
+  tile.columns = place.columns;
+  dispatch<T>([&]<Isa I>() { map_tile<I>(args.functor, tile); });
+}
+
+template void map_rectangle<float>(const MapArgs&, const Place&, Output, Steps);
+template void map_rectangle<double>(const MapArgs&, const Place&, Output, Steps);
+template void map_rectangle<int64_t>(const MapArgs&, const Place&, Output, Steps);
+
 void CpuBackend::map(const MapArgs& args) {
-  visit_compute_dtype(args.compute, [&]<class T>(T) { Mapper<T>(args).run(); });
+  visit_compute_dtype(args.compute, [&]<class T>(T) {
+    if (args.rank > 2 || args.sizes[0] * args.sizes[1] > kTile) return map_tiles<T>(args);
+    Place whole;
+    whole.start[0] = whole.start[1] = 0;
+    whole.rows = args.sizes[1];
+    whole.columns = args.sizes[0];
+    map_rectangle<T>(args, whole, args.out, {args.out_strides[1], args.out_strides[0]});
+  });
 }
 
 }  // namespace lacuna::cpu

@@ -4,6 +4,7 @@
 #include "lacuna/tensor/cpu/backend.h"
 #include "lacuna/tensor/cpu/convert.h"
 #include "lacuna/tensor/cpu/dispatch.h"
+#include "lacuna/tensor/cpu/map.h"
 #include "lacuna/tensor/cpu/scratch.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
 #include "lacuna/tensor/cpu/thread_pool.h"
@@ -14,64 +15,105 @@ namespace {
 constexpr int64_t kTile = 4096;
 constexpr int64_t kColumnPiece = 32;
 
-// A rectangle of `in` in the compute type, converted into `stage` if need be.
 template <class T>
-Block<T> read_block(Input in, int64_t row_stride, int64_t rows, int64_t columns, T* stage) {
-  if (in.dtype == kDTypeOf<T>) return {in.as<T>(), row_stride, rows, columns};
-  convert_tile(Output::of(stage), {columns, 1}, in, {row_stride, 1}, rows, columns);
-  return {stage, columns, rows, columns};
-}
+class Reduction {
+ public:
+  Reduction(const ReduceArgs& args, const MapArgs* terms)
+      : args_(args),
+        terms_(terms),
+        by_row_(args.inner == 1),
+        pieces_(ceil_div(args.length, by_row_ ? kTile : kColumnPiece)) {}
 
-// Writes out[outer, pieces].
-template <class T>
-void fold_row_pieces(const ReduceArgs& args, int64_t pieces, T* out) {
-  const int64_t piece = smaller(args.length, kTile);
-  const int64_t tile_rows = kTile / piece;
-  const int64_t tiles = ceil_div(args.outer, tile_rows) * pieces;
-  parallel_each(tiles, tile_rows * (piece + 16), [&](int64_t tile) {
-    const int64_t row = tile / pieces * tile_rows;
-    const int64_t column = tile % pieces * piece;
-    T stage[kTile];
-    const Block<T> block = read_block(args.in + (row * args.length + column), args.length,
-                                      smaller(tile_rows, args.outer - row),
-                                      smaller(piece, args.length - column), stage);
-    T* to = out + row * pieces + tile % pieces;
-    dispatch<T>([&]<Isa I>() { fold_each_row<I>(args.fold, block, to, pieces); });
-  });
-}
+  void run() const {
+    if (pieces_ == 1) return fold_pieces(args_.out.as<T>());
+    const Scratch<T> partial(args_.outer * pieces_ * args_.inner);
+    fold_pieces(partial.data());
+    Reduction(
+        {args_.fold, args_.out, Output::of(partial.data()), args_.outer, pieces_, args_.inner},
+        nullptr)
+        .run();
+  }
 
-// Writes out[outer, pieces, inner].
-template <class T>
-void fold_column_pieces(const ReduceArgs& args, int64_t pieces, T* out) {
-  const int64_t piece = smaller(args.length, kColumnPiece);
-  const int64_t tile_columns = smaller(args.inner, kTile / kColumnPiece);
-  const int64_t across = ceil_div(args.inner, tile_columns);
-  parallel_each(args.outer * pieces * across, piece * (tile_columns + 16), [&](int64_t tile) {
-    const int64_t band = tile / across;
-    const int64_t row = band % pieces * piece;
-    const int64_t column = tile % across * tile_columns;
-    T stage[kTile];
-    const Block<T> block = read_block(
-        args.in + ((band / pieces * args.length + row) * args.inner + column), args.inner,
-        smaller(piece, args.length - row), smaller(tile_columns, args.inner - column), stage);
-    T* to = out + band * args.inner + column;
-    dispatch<T>([&]<Isa I>() { fold_each_column<I>(args.fold, block, to); });
-  });
-}
+ private:
+  bool reads_in_place() const { return !terms_ && args_.in.dtype == kDTypeOf<T>; }
+
+  // Writes out[outer, pieces, inner].
+  void fold_pieces(T* out) const { by_row_ ? fold_row_pieces(out) : fold_column_pieces(out); }
+
+  // A rectangle of the input, whose last two dimensions are those that are not 1. It is put in
+  // `stage` if need be.
+  Block<T> read(int64_t plane, int64_t row, int64_t column, int64_t rows, int64_t columns,
+                T* stage) const {
+    if (terms_) {
+      Place place;
+      place.start[0] = column;
+      place.start[1] = row;
+      place.start[2] = plane;
+      place.rows = rows;
+      place.columns = columns;
+      map_rectangle<T>(*terms_, place, Output::of(stage), {columns, 1});
+    } else {
+      const int64_t row_stride = by_row_ ? args_.length : args_.inner;
+      const Input in = args_.in + ((plane * args_.length + row) * row_stride + column);
+      if (reads_in_place()) return {in.as<T>(), row_stride, rows, columns};
+      convert_tile(Output::of(stage), {columns, 1}, in, {row_stride, 1}, rows, columns);
+    }
+    return {stage, columns, rows, columns};
+  }
+
+  void fold_row_pieces(T* out) const {
+    const int64_t piece = smaller(args_.length, kTile);
+    const int64_t tile_rows = kTile / piece;
+    parallel_each(
+        ceil_div(args_.outer, tile_rows) * pieces_, tile_rows * (piece + 16), [&](int64_t tile) {
+          const int64_t row = tile / pieces_ * tile_rows;
+          const int64_t column = tile % pieces_ * piece;
+          alignas(kCacheLine) T stage[kTile];
+          const Block<T> block = read(0, row, column, smaller(tile_rows, args_.outer - row),
+                                      smaller(piece, args_.length - column), stage);
+          T* to = out + row * pieces_ + tile % pieces_;
+          dispatch<T>([&]<Isa I>() { fold_each_row<I>(args_.fold, block, to, pieces_); });
+        });
+  }
+
+  // A tile is read a few rows at a time, each of them long, which is how memory is fastest.
+  void fold_column_pieces(T* out) const {
+    const int64_t piece = smaller(args_.length, kColumnPiece);
+    const int64_t tile_columns = smaller(args_.inner, kTile / kFoldedRows);
+    const int64_t across = ceil_div(args_.inner, tile_columns);
+    const int64_t step =
+        reads_in_place() ? piece : kTile / tile_columns / kFoldedRows * kFoldedRows;
+    parallel_each(args_.outer * pieces_ * across, piece * (tile_columns + 16), [&](int64_t tile) {
+      const int64_t band = tile / across;
+      const int64_t first = band % pieces_ * piece;
+      const int64_t end = smaller(first + piece, args_.length);
+      const int64_t column = tile % across * tile_columns;
+      alignas(kCacheLine) T stage[kTile];
+      for (int64_t row = first; row < end; row += step) {
+        const Block<T> block = read(band / pieces_, row, column, smaller(step, end - row),
+                                    smaller(tile_columns, args_.inner - column), stage);
+        dispatch<T>([&]<Isa I>() {
+          fold_each_column<I>(args_.fold, block, out + band * args_.inner + column, row > first);
+        });
+      }
+    });
+  }
+
+  const ReduceArgs& args_;
+  const MapArgs* terms_;
+  bool by_row_;
+  int64_t pieces_;
+};
 
 }  // namespace
 
 void CpuBackend::reduce(const ReduceArgs& args) {
-  visit_compute_dtype(args.in.dtype, [&]<class T>(T) {
-    const bool by_row = args.inner == 1;
-    const auto fold_pieces = by_row ? fold_row_pieces<T> : fold_column_pieces<T>;
-    const int64_t pieces = ceil_div(args.length, by_row ? kTile : kColumnPiece);
-    if (pieces == 1) return fold_pieces(args, 1, args.out.as<T>());
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) { Reduction<T>(args, nullptr).run(); });
+}
 
-    const Scratch<T> partial(args.outer * pieces * args.inner);
-    fold_pieces(args, pieces, partial.data());
-    reduce({args.fold, args.out, Output::of(partial.data()), args.outer, pieces, args.inner});
-  });
+bool CpuBackend::try_reduce_terms(const ReduceArgs& args, const MapArgs& terms) {
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) { Reduction<T>(args, &terms).run(); });
+  return true;
 }
 
 }  // namespace lacuna::cpu

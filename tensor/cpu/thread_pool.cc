@@ -8,7 +8,6 @@
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <thread>
 #include <utility>
 
@@ -103,30 +102,33 @@ class ThreadPool {
   }
 
   // The caller takes chunks from the front and workers from the back, so that from one kernel to
-  // the next a thread tends to meet the data that is already in its cache.
-  std::optional<uint32_t> claim(bool from_front) {
+  // the next a thread tends to meet the data that is already in its cache. Each takes a part of
+  // what is left: long runs stream through memory, and the short ones at the end balance the load.
+  Range claim(bool from_front) {
+    const auto parts = static_cast<uint32_t>(3 * (on_duty_.load(std::memory_order_relaxed) + 1));
     Range range = unclaimed_.load(std::memory_order_relaxed);
     while (!range.empty()) {
-      const Range rest =
-          from_front ? Range{range.front + 1, range.back} : Range{range.front, range.back - 1};
-      if (unclaimed_.compare_exchange_weak(range, rest)) {
-        return from_front ? range.front : rest.back;
-      }
+      const uint32_t count = 1 + (range.back - range.front - 1) / parts;
+      const uint32_t cut = from_front ? range.front + count : range.back - count;
+      const Range front = {range.front, cut};
+      const Range back = {cut, range.back};
+      if (unclaimed_.compare_exchange_weak(range, from_front ? back : front))
+        return from_front ? front : back;
     }
-    return std::nullopt;
+    return range;
   }
 
   // The job is read only after a claim, and cannot end until that claim is reported finished.
   void work(bool from_front) {
     uint32_t finished = 0;
-    while (const auto chunk = claim(from_front)) {
+    for (Range run = claim(from_front); !run.empty(); run = claim(from_front)) {
       try {
-        function_(context_, *chunk);
+        for (uint32_t chunk = run.front; chunk < run.back; ++chunk) function_(context_, chunk);
       } catch (...) {
         const std::scoped_lock lock(mutex_);
         if (!error_) error_ = std::current_exception();
       }
-      ++finished;
+      finished += run.back - run.front;
     }
     if (finished > 0) unfinished_.fetch_sub(finished, std::memory_order_release);
   }

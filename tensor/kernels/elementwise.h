@@ -43,6 +43,7 @@ struct Sign : Arithmetic<1> {
   LACUNA_APPLY(V x) { return select(x > V(0), V(1), select(x < V(0), V(-1), V(0))); }
 };
 
+struct AbsBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return g * Sign::apply(x); } };
 struct Add : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return a + b; } };
 struct Sub : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return a - b; } };
 struct Mul : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return a * b; } };
@@ -70,6 +71,9 @@ struct Floor : Floating<1> { LACUNA_APPLY(V x) { return floor(x); } };
 struct Ceil : Floating<1> { LACUNA_APPLY(V x) { return -floor(-x); } };
 struct Sqrt : Floating<1> { LACUNA_APPLY(V x) { return sqrt(x); } };
 struct Rsqrt : Floating<1> { LACUNA_APPLY(V x) { return V(1) / sqrt(x); } };
+struct SqrtBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return g / (y + y); } };
+struct RsqrtBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return g * V(-0.5) * (y * y * y); } };
+struct DivisorBackward : Floating<3> { LACUNA_APPLY(V g, V a, V b) { return -g * (a / b / b); } };
 struct Sin : Floating<1> { LACUNA_APPLY(V x) { return sin(x); } };
 struct Cos : Floating<1> { LACUNA_APPLY(V x) { return cos(x); } };
 
@@ -106,12 +110,26 @@ struct SoftplusSlope : Floating<3> {
 };
 
 inline constexpr double kNormalPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+inline constexpr double kGeluCubic = 0.044715;
 struct NormalCdf : Floating<1> { LACUNA_APPLY(V x) { return V(0.5) * (V(1) + erf(x * V(1 / std::numbers::sqrt2))); } };
 struct Gelu : Floating<1> { LACUNA_APPLY(V x) { return x * NormalCdf::apply(x); } };
 struct GeluBackward : Floating<2> {
   LACUNA_APPLY(V g, V x) { return g * (NormalCdf::apply(x) + x * V(kNormalPeak) * exp(V(-0.5) * x * x)); }
 };
 
+struct GeluGate : Floating<1> { LACUNA_APPLY(V x) { return Sigmoid::apply(V(4 * kNormalPeak) * x * (V(1) + V(kGeluCubic) * x * x)); } };
+struct TanhGelu : Floating<1> { LACUNA_APPLY(V x) { return x * GeluGate::apply(x); } };
+struct TanhGeluBackward : Floating<2> {
+  LACUNA_APPLY(V g, V x) {
+    const V s = GeluGate::apply(x);
+    return g * (s + x * s * (V(1) - s) * V(4 * kNormalPeak) * (V(1) + V(3 * kGeluCubic) * x * x));
+  }
+};
+
+struct SubScaled : Floating<3> { LACUNA_APPLY(V a, V b, V scale) { return a - b * scale; } };
+struct Standardize : Floating<3> { LACUNA_APPLY(V x, V centre, V scale) { return (x - centre) * scale; } };
+struct AbsoluteError : Floating<2> { LACUNA_APPLY(V a, V b) { return abs(a - b); } };
+struct AbsoluteErrorBackward : Floating<3> { LACUNA_APPLY(V g, V a, V b) { return g * Sign::apply(a - b); } };
 struct SquaredError : Floating<2> { LACUNA_APPLY(V a, V b) { return (a - b) * (a - b); } };
 struct SquaredErrorBackward : Floating<3> { LACUNA_APPLY(V g, V a, V b) { return V(2) * (a - b) * g; } };
 struct HuberSlope : Floating<3> { LACUNA_APPLY(V a, V b, V delta) { return Clamp::apply(a - b, -delta, delta); } };
@@ -144,7 +162,9 @@ using Elementwise =
              LogSigmoidBackward, SoftmaxBackward, LogSoftmaxBackward, BoxMuller, DropoutScale,
              RoundDown, IntoRange, Clamp, WhereLess, Expm1, Log1p, Erf, Floor, Ceil, LeakyRelu,
              LeakyReluBackward, Elu, EluBackward, Silu, SiluBackward, Softplus, SoftplusSlope, Gelu,
-             GeluBackward, SquaredError, SquaredErrorBackward, HuberSlope, Huber>;
+             GeluBackward, SquaredError, SquaredErrorBackward, HuberSlope, Huber, TanhGelu,
+             TanhGeluBackward, SubScaled, Standardize, AbsoluteError, AbsoluteErrorBackward,
+             AbsBackward, SqrtBackward, RsqrtBackward, DivisorBackward>;
 
 /// Whether a functor is ever asked to compute in T.
 template <class F, class T>

@@ -51,29 +51,59 @@ struct Unravel {
 /// For each of a run of the wanted keys, how many of the sorted ones are less; if `exact`, -1 where
 /// none equals it.
 struct Search {
-  static constexpr int64_t kWork = 32;  // the length of a run
-
   IndexOutput out;
   IndexInput sorted;
   int64_t count;
   IndexInput wanted;
   int64_t wanted_count;
   bool exact;
+  int64_t run = 64;
 
-  LACUNA_PORTABLE void operator()(int64_t run) const {
-    constexpr int64_t kNear = 4;
+  LACUNA_PORTABLE void operator()(int64_t number) const {
     int64_t at = 0;
-    for (int64_t i = run * kWork; i < smaller(wanted_count, (run + 1) * kWork); ++i) {
+    for (int64_t i = number * run; i < smaller(wanted_count, (number + 1) * run); ++i) {
       const int64_t key = wanted[i];
       // Wanted keys often ascend too, and then the answer is just after the last one.
-      const bool is_near =
-          at + kNear <= count && (at == 0 || sorted[at - 1] < key) && sorted[at + kNear - 1] >= key;
-      if (is_near) {
+      const bool follows = at == 0 || sorted[at - 1] < key;
+      const auto is_within = [&](int64_t reach) {
+        return follows && at + reach <= count && sorted[at + reach - 1] >= key;
+      };
+      if (is_within(4)) {
         at += (sorted[at] < key) + (sorted[at + 1] < key) + (sorted[at + 2] < key);
+      } else if (is_within(32)) {
+        at += first_where(31, [&](int64_t k) { return sorted[at + k] >= key; });
       } else {
         at = first_where(count, [&](int64_t k) { return sorted[k] >= key; });
       }
       out.set(i, exact && (at == count || sorted[at] != key) ? -1 : at);
+    }
+  }
+};
+
+/// For a run of the elements of an index, where a gather finds them in a strided array: at their
+/// own coordinates, but for the one that the index chooses.
+struct Locate {
+  static constexpr int kMaxRank = 16;
+
+  IndexOutput out;
+  IndexInput chosen;
+  int64_t chosen_stride;
+  int64_t count;
+  int rank = 0;
+  int64_t sizes[kMaxRank] = {1};   // the index's, innermost first
+  int64_t strides[kMaxRank] = {};  // the array's, with 0 for the chosen dimension
+  int64_t run = 64;
+
+  LACUNA_PORTABLE void operator()(int64_t number) const {
+    const int64_t end = smaller(count, (number + 1) * run);
+    for (int64_t i = number * run; i < end;) {
+      int64_t place = 0;
+      int64_t rest = i;
+      for (int d = 0; d < rank; rest /= sizes[d++]) place += rest % sizes[d] * strides[d];
+      for (const int64_t stop = smaller(end, i - i % sizes[0] + sizes[0]); i < stop;
+           ++i, place += strides[0]) {
+        out.set(i, place + chosen[i] * chosen_stride);
+      }
     }
   }
 };
@@ -155,9 +185,9 @@ struct BoundsRun {
 
 using IndexKernel =
     std::variant<fn::Arange<int64_t>, fn::Arange<double>, fn::Ravel, fn::Unravel, fn::Search,
-                 fn::LabelSegment, fn::MeasureSegment, fn::CopySegment, fn::ScanPiece<float>,
-                 fn::ScanPiece<double>, fn::ScanPiece<int64_t>, fn::SortKey<float>,
-                 fn::SortKey<double>, fn::SortKey<int64_t>>;
+                 fn::Locate, fn::LabelSegment, fn::MeasureSegment, fn::CopySegment,
+                 fn::ScanPiece<float>, fn::ScanPiece<double>, fn::ScanPiece<int64_t>,
+                 fn::SortKey<float>, fn::SortKey<double>, fn::SortKey<int64_t>>;
 
 using IndexTest = std::variant<fn::IsTrue, fn::IsOutside, fn::Descends, fn::BoundsRun>;
 

@@ -13,7 +13,6 @@ namespace lacuna::fn {
 /// Running sums along the middle of [outer, length, inner], for one piece of one lane.
 template <class T>
 struct ScanPiece {
-  static constexpr int64_t kWork = 64;  // the length of a piece
   using Total = LongSum<T>;
 
   T* out;         // if wanted
@@ -22,15 +21,17 @@ struct ScanPiece {
   const Total* carries;  // the running sums of those totals, if there is more than one piece
   int64_t length;
   int64_t inner;
+  int64_t run;  // the length of a piece
   bool reversed;
 
   LACUNA_PORTABLE void operator()(int64_t i) const {
-    const int64_t pieces = ceil_div(length, kWork);
+    const int64_t pieces = ceil_div(length, run);
     const int64_t piece = i / inner % pieces;
-    const int64_t lane = i / inner / pieces * length * inner + i % inner;
+    const int64_t step = reversed ? -inner : inner;
+    int64_t at = (i / inner / pieces * length + (reversed ? length - 1 : 0)) * inner + i % inner +
+                 piece * run * step;
     Total total = carries && piece > 0 ? carries[i - inner] : 0;
-    for (int64_t k = piece * kWork; k < smaller(length, (piece + 1) * kWork); ++k) {
-      const int64_t at = lane + (reversed ? length - 1 - k : k) * inner;
+    for (int64_t left = smaller(run, length - piece * run); left > 0; --left, at += step) {
       total += in[at];
       if (out) out[at] = static_cast<T>(total);
     }

@@ -8,7 +8,7 @@
 namespace lacuna {
 
 /// The ways in which kernels fold many elements into one.
-enum class Fold : uint8_t { kSum, kMax, kMin };
+enum class Fold : uint8_t { kSum, kMax, kMin, kProduct };
 
 namespace fn {
 
@@ -37,9 +37,14 @@ struct Min : Minimum {
   static constexpr T kIdentity = kHighest<T>;
 };
 
+struct Product : Mul {
+  template <class T>
+  static constexpr T kIdentity = 1;
+};
+
 }  // namespace fn
 
-using FoldFunctors = TypeList<fn::Sum, fn::Max, fn::Min>;
+using FoldFunctors = TypeList<fn::Sum, fn::Max, fn::Min, fn::Product>;
 
 /// Calls `visitor(F{})` with the functor of a fold.
 template <class Visitor>

@@ -38,9 +38,9 @@ std::optional<int64_t> first_if(const Launch& launch, int64_t size, const IndexT
 DenseTensor search(const DenseTensor& sorted, const DenseTensor& wanted, bool exact) {
   DenseTensor out = new_indices(wanted.numel(), sorted.numel(), wanted.device());
   const Launch launch("search", out.device());
-  for_each(launch, ceil_div(out.numel(), fn::Search::kWork),
-           fn::Search{launch.write(out), launch.read(sorted), sorted.numel(), launch.read(wanted),
-                      out.numel(), exact});
+  const fn::Search kernel = {launch.write(out),   launch.read(sorted), sorted.numel(),
+                             launch.read(wanted), out.numel(),         exact};
+  for_each(launch, ceil_div(out.numel(), kernel.run), kernel);
   return out;
 }
 
@@ -109,6 +109,23 @@ std::pair<DenseTensor, DenseTensor> unravel(const DenseTensor& keys, int64_t siz
   for_each(launch, keys.numel(),
            fn::Unravel{launch.write(major), launch.write(minor), launch.read(keys), size});
   return {std::move(major), std::move(minor)};
+}
+
+DenseTensor locate(std::string_view op, const DenseTensor& chosen, IntArrayRef sizes, int64_t dim,
+                   IntArrayRef strides, int64_t bound) {
+  DenseTensor out = new_indices(chosen.numel(), bound, chosen.device());
+  const Launch launch(op, out.device());
+  fn::Locate kernel = {launch.write(out), launch.read(chosen), sizes.empty() ? 0 : strides[dim],
+                       out.numel()};
+  for (int64_t d = std::ssize(sizes); d-- > 0;) {
+    if (sizes[d] <= 1) continue;
+    if (kernel.rank == fn::Locate::kMaxRank)
+      fail(op, "shape ", sizes, " has more than ", kernel.rank, " dimensions above 1");
+    kernel.sizes[kernel.rank] = sizes[d];
+    kernel.strides[kernel.rank++] = d == dim ? 0 : strides[d];
+  }
+  for_each(launch, ceil_div(out.numel(), kernel.run), kernel);
+  return out;
 }
 
 DenseTensor count_below(const DenseTensor& sorted, const DenseTensor& wanted) {

@@ -33,6 +33,11 @@ DenseTensor ravel(const DenseTensor& major, const DenseTensor& minor, int64_t si
 /// The inverse: the quotients and remainders of keys below `bound`.
 std::pair<DenseTensor, DenseTensor> unravel(const DenseTensor& keys, int64_t size, int64_t bound);
 
+/// Where a gather along `dim` reads in an array of the given strides, which is below `bound`. Its
+/// index is `chosen`, in the shape `sizes`.
+DenseTensor locate(std::string_view op, const DenseTensor& chosen, IntArrayRef sizes, int64_t dim,
+                   IntArrayRef strides, int64_t bound);
+
 /// For each wanted key, how many of the sorted ones are smaller.
 DenseTensor count_below(const DenseTensor& sorted, const DenseTensor& wanted);
 

@@ -12,34 +12,27 @@ namespace {
 
 int kind_of(DType dtype) { return is_floating_point(dtype) ? 2 : dtype == kBool ? 0 : 1; }
 
-DType operand_type(FunctorId functor, Operands inputs) {
-  const DType dtype = result_type(inputs);
-  return functor.kind == fn::Kind::kFloating && !is_floating_point(dtype) ? kFloat : dtype;
-}
-
-// The step of `x` along a dimension of the result, counted from the innermost.
-int64_t broadcast_stride(const DenseTensor& x, int64_t from_inside) {
-  const int64_t dim = x.dim() - 1 - from_inside;
-  return dim < 0 || x.size(dim) == 1 ? 0 : x.stride(dim);
+void plan_flat_loop(const DenseTensor& out, Operands inputs, MapArgs& args) {
+  args.rank = 2;
+  args.sizes[0] = out.numel();
+  args.sizes[1] = args.out_strides[0] = 1;
+  args.out_strides[1] = 0;
+  for (size_t k = 0; k < inputs.size(); ++k) {
+    args.inputs[k].strides[0] = inputs[k]->numel() > 1;
+    args.inputs[k].strides[1] = 0;
+  }
 }
 
 // Makes the fewest loops that cover `out`: a dimension that continues the one inside it, in every
 // operand, is merged into it.
-void plan_loops(std::string_view op, const DenseTensor& out, Operands inputs, MapArgs& args) {
+[[gnu::noinline]] void plan_loops(std::string_view op, const DenseTensor& out, Operands inputs,
+                                  MapArgs& args) {
   const auto is_flat = [&](const DenseTensor* x) {
     return x->numel() == 1 || (x->numel() == out.numel() && x->is_contiguous());
   };
-  if (out.is_contiguous() && std::ranges::all_of(inputs, is_flat)) {
-    args.rank = 2;
-    args.sizes[0] = out.numel();
-    args.sizes[1] = args.out_strides[0] = 1;
-    args.out_strides[1] = 0;
-    for (size_t k = 0; k < inputs.size(); ++k) {
-      args.inputs[k].strides[0] = inputs[k]->numel() > 1;
-      args.inputs[k].strides[1] = 0;
-    }
-    return;
-  }
+  if (out.is_contiguous() && std::ranges::all_of(inputs, is_flat))
+    return plan_flat_loop(out, inputs, args);
+
   int rank = 0;
   const auto add_loop = [&](int64_t size, int64_t from_inside) {
     args.sizes[rank] = size;
@@ -82,33 +75,63 @@ Scalar rounded_to(DType dtype, Scalar value) {
   return visit_dtype(dtype, [&]<class T>(T) { return Scalar(value.to<T>()); });
 }
 
-void launch_map(std::string_view op, FunctorId functor, DType dtype, const DenseTensor& out,
-                Operands inputs) {
+// Whether `model` is real and contiguous, and each input is like it or is a number. Then there is
+// nothing to broadcast or promote, which for a small tensor would be most of the work.
+bool are_alike(const DenseTensor& model, Operands inputs) {
+  bool alike = model.is_contiguous() && is_floating_point(model.dtype()) && !model.is_number();
+  for (const DenseTensor* x : inputs) {
+    alike &= x == &model || x->is_number() ||
+             (x->dtype() == model.dtype() && x->is_contiguous() && x->sizes() == model.sizes());
+  }
+  return alike;
+}
+
+[[gnu::flatten]] void launch_map(std::string_view op, FunctorId functor, DType dtype,
+                                 const DenseTensor& out, Operands inputs, bool is_flat) {
   const Launch launch(op, out.device());
   MapArgs args;
+  describe_terms(launch, functor, dtype, inputs, args);
+  args.out = launch.write(out);
+  if (out.numel() == 0) return;
+  is_flat ? plan_flat_loop(out, inputs, args) : plan_loops(op, out, inputs, args);
+  launch->map(args);
+}
+
+}  // namespace
+
+DType operand_type(FunctorId functor, Operands inputs) {
+  const DType dtype = result_type(inputs);
+  return functor.kind == fn::Kind::kFloating && !is_floating_point(dtype) ? kFloat : dtype;
+}
+
+void describe_terms(const Launch& launch, FunctorId functor, DType dtype, Operands inputs,
+                    MapArgs& args) {
   args.functor = functor.index;
   args.arity = static_cast<int>(inputs.size());
   args.compute = compute_dtype(dtype);
-  args.out = launch.write(out);
   for (size_t k = 0; k < inputs.size(); ++k) {
     const DenseTensor& input = *inputs[k];
     MapArgs::Operand& operand = args.inputs[k];
     if (input.is_number()) {
       operand.elements = {};
       operand.number = Input{input.data(), input.dtype()}.load<Scalar>(0);
-      if (functor.kind == fn::Kind::kPredicate && is_floating_point(dtype)) {
+      if (functor.kind == fn::Kind::kPredicate && is_floating_point(dtype))
         operand.number = rounded_to(dtype, operand.number);
-      }
     } else {
       operand.elements = launch.read(input);
     }
   }
-  if (out.numel() == 0) return;
-  plan_loops(op, out, inputs, args);
-  launch->map(args);
 }
 
-}  // namespace
+Extent extent_of(std::string_view op, Operands inputs) {
+  Extent extent = {inputs.front()->sizes().dims(), inputs.front()->device()};
+  for (const DenseTensor* x : inputs.subspan(1)) {
+    if (x->is_number()) continue;
+    extent.device = x->device();
+    if (x->sizes() != extent.sizes) extent.sizes = broadcast_sizes(op, extent.sizes, x->sizes());
+  }
+  return extent;
+}
 
 DType result_type(Operands operands) {
   const DenseTensor& first = *operands.front();
@@ -144,22 +167,22 @@ DenseTensor empty_like_inputs(IntArrayRef sizes, DType dtype, Device device, Ope
 }
 
 DenseTensor map(std::string_view op, FunctorId functor, Operands inputs) {
-  IntArrayRef sizes = inputs.front()->sizes();
-  Device device = inputs.front()->device();
-  Dims broadcast;
-  for (const DenseTensor* x : inputs.subspan(1)) {
-    if (x->is_number()) continue;
-    device = x->device();
-    if (x->sizes() != sizes) sizes = broadcast = broadcast_sizes(op, sizes, x->sizes());
+  const bool is_predicate = functor.kind == fn::Kind::kPredicate;
+  if (const DenseTensor& first = *inputs.front(); !is_predicate && are_alike(first, inputs)) {
+    DenseTensor out = first.new_contiguous_twin();
+    launch_map(op, functor, out.dtype(), out, inputs, /*is_flat=*/true);
+    return out;
   }
+  const auto [sizes, device] = extent_of(op, inputs);
   const DType dtype = operand_type(functor, inputs);
-  DenseTensor out = empty_like_inputs(sizes, functor.kind == fn::Kind::kPredicate ? kBool : dtype,
-                                      device, inputs);
-  launch_map(op, functor, dtype, out, inputs);
+  DenseTensor out = empty_like_inputs(sizes, is_predicate ? kBool : dtype, device, inputs);
+  launch_map(op, functor, dtype, out, inputs, /*is_flat=*/false);
   return out;
 }
 
 void map_into(std::string_view op, FunctorId functor, const DenseTensor& out, Operands inputs) {
+  if (!inputs[0]->is_number() && are_alike(out, inputs))
+    return launch_map(op, functor, out.dtype(), out, inputs, /*is_flat=*/true);
   for (const DenseTensor* x : inputs) {
     if (!broadcasts_to(x->sizes(), out.sizes())) {
       fail(op, "shape ", x->sizes(), " does not broadcast to the destination's ", out.sizes());
@@ -167,8 +190,8 @@ void map_into(std::string_view op, FunctorId functor, const DenseTensor& out, Op
   }
   // A number that is copied keeps all its digits.
   const bool is_copy = functor.index == kFunctorId<fn::Copy>.index;
-  launch_map(op, functor, is_copy ? inputs[0]->dtype() : operand_type(functor, inputs), out,
-             inputs);
+  launch_map(op, functor, is_copy ? inputs[0]->dtype() : operand_type(functor, inputs), out, inputs,
+             /*is_flat=*/false);
 }
 
 }  // namespace lacuna::dense

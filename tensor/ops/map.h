@@ -6,6 +6,7 @@
 
 #include "lacuna/tensor/dense_tensor.h"
 #include "lacuna/tensor/kernels/elementwise.h"
+#include "lacuna/tensor/launch.h"
 
 namespace lacuna::dense {
 
@@ -22,6 +23,20 @@ struct FunctorId {
 
 template <class F>
 inline constexpr FunctorId kFunctorId = {fn::Elementwise::kIndex<F>, F::kKind};
+
+/// The dtype in which a functor takes these operands.
+DType operand_type(FunctorId functor, Operands inputs);
+
+/// The shape to which operands broadcast, and the device of the last that is not a number.
+struct Extent {
+  Dims sizes;
+  Device device;
+};
+Extent extent_of(std::string_view op, Operands inputs);
+
+/// Sets all of `args` but the result and the loops.
+void describe_terms(const Launch& launch, FunctorId functor, DType dtype, Operands inputs,
+                    MapArgs& args);
 
 /// A new tensor that lies in memory as a result of `map` would.
 DenseTensor empty_like_inputs(IntArrayRef sizes, DType dtype, Device device, Operands inputs);

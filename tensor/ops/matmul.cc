@@ -4,6 +4,8 @@
 
 #include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/map_reduce.h"
+#include "lacuna/tensor/ops/views.h"
 
 namespace lacuna::dense {
 namespace {
@@ -43,6 +45,20 @@ DenseTensor matmul(const DenseTensor& a, const DenseTensor& b) {
   Dims sizes = a.sizes().dims();
   sizes.back() = b.sizes().back();
   if (a.numel() == 0 || b.numel() == 0) return zeros(sizes, a.dtype(), a.device());
+  // With a vector there is no element to use twice, so a copy in the compute dtype would not pay.
+  if (a.dim() == 2 && a.dtype() != compute_dtype(a.dtype()) && a.dtype() != kBool) {
+    if (a.size(1) == 1) return map<fn::Mul>("matmul", a, b);
+    if (a.size(0) == 1 || b.size(1) == 1) {
+      const bool by_row = a.size(0) > 1;
+      const DenseTensor& matrix = by_row ? a : b;
+      const DenseTensor vector = transpose(by_row ? b : a, 0, 1);
+      const DenseTensor sums = matrix.stride(1) > 1
+                                   ? sum_of<fn::Mul>("matmul", by_row ? 0 : 1, 1,
+                                                     transpose(matrix, 0, 1), by_row ? b : a)
+                                   : sum_of<fn::Mul>("matmul", by_row ? 1 : 0, 1, matrix, vector);
+      return cast(reshape(sums, sizes), a.dtype());
+    }
+  }
 
   const DenseTensor out = DenseTensor::empty(sizes, compute_dtype(a.dtype()), a.device());
   const Launch launch("matmul", a.device());

@@ -1,11 +1,14 @@
 #include "lacuna/tensor/ops/reduce.h"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "lacuna/tensor/error.h"
 #include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
+#include "lacuna/tensor/ops/map.h"
 #include "lacuna/tensor/ops/rows.h"
 #include "lacuna/tensor/ops/views.h"
 
@@ -13,17 +16,19 @@ namespace lacuna::dense {
 namespace {
 
 constexpr int64_t kLargestCheapHeap = 32;
+constexpr int64_t kShortestRadixSort = 128;
 
 // Folds the adjacent dimensions from `first` to `last` of a contiguous tensor.
 DenseTensor reduce_run(std::string_view op, Fold fold, const DenseTensor& x, int64_t first,
                        int64_t last) {
   const int64_t length = product(x.sizes().slice(first, last - first + 1));
-  if (length == 0 && fold != Fold::kSum) {
+  if (length == 0 && (fold == Fold::kMax || fold == Fold::kMin)) {
     fail(op, "there is nothing to choose from along an empty dimension of shape ", x.sizes());
   }
   Dims sizes = x.sizes().dims();
   for (int64_t dim = first; dim <= last; ++dim) sizes[dim] = 1;
-  if (x.numel() == 0) return zeros(sizes, compute_dtype(x.dtype()), x.device());
+  if (x.numel() == 0)
+    return full(sizes, fold == Fold::kProduct ? 1 : 0, compute_dtype(x.dtype()), x.device());
 
   DenseTensor out = DenseTensor::empty(sizes, compute_dtype(x.dtype()), x.device());
   const Launch launch(op, x.device());
@@ -34,6 +39,26 @@ DenseTensor reduce_run(std::string_view op, Fold fold, const DenseTensor& x, int
                   .length = length,
                   .inner = product(x.sizes().slice(last + 1))});
   return out;
+}
+
+// A dimension along which a tensor was expanded has one element, however long it is.
+std::optional<DenseTensor> try_reduce_expanded(std::string_view op, Fold fold, const DenseTensor& x,
+                                               IntArrayRef dims) {
+  if (x.is_contiguous()) return std::nullopt;
+  Dims distinct = x.sizes().dims();
+  Dims sizes = distinct;
+  int64_t copies = 1;
+  for (int64_t dim = 0; dim < x.dim(); ++dim) {
+    const bool is_folded = std::ranges::binary_search(dims, dim);
+    if (is_folded) sizes[dim] = 1;
+    if (x.stride(dim) != 0 || (is_folded && fold == Fold::kProduct)) continue;
+    distinct[dim] = 1;
+    if (is_folded) copies *= x.size(dim);
+  }
+  if (x.sizes() == distinct) return std::nullopt;
+  const DenseTensor folded =
+      expand(reduce(op, fold, x.as_strided(distinct, x.strides().dims()), dims), sizes);
+  return map<fn::Mul>(op, folded, number(fold == Fold::kSum ? copies : 1));
 }
 
 // `x` with `dim` swapped to the end, contiguous and in its compute dtype.
@@ -47,6 +72,7 @@ int64_t row_length(const DenseTensor& rows) { return rows.dim() > 0 ? rows.sizes
 
 DenseTensor reduce(std::string_view op, Fold fold, const DenseTensor& x, IntArrayRef dims) {
   if (dims.empty()) return clone(x, compute_dtype(x.dtype()));
+  if (auto result = try_reduce_expanded(op, fold, x, dims)) return *std::move(result);
   if (const auto memory = MemoryOrder::of(x)) {
     Dims places;
     for (const int64_t dim : dims) places.push_back(memory->place[dim]);
@@ -55,12 +81,17 @@ DenseTensor reduce(std::string_view op, Fold fold, const DenseTensor& x, IntArra
   }
   DenseTensor result = contiguous(x);
   for (size_t end = dims.size(); end > 0;) {
-    size_t begin = end - 1;
-    while (begin > 0 && dims[begin - 1] + 1 == dims[begin]) --begin;
+    const size_t begin = start_of_last_run(dims.slice(0, end));
     result = reduce_run(op, fold, result, dims[begin], dims[end - 1]);
     end = begin;
   }
   return result;
+}
+
+size_t start_of_last_run(IntArrayRef dims) {
+  size_t start = dims.size() - 1;
+  while (start > 0 && dims[start - 1] + 1 == dims[start]) --start;
+  return start;
 }
 
 DenseTensor softmax(const DenseTensor& x, int64_t dim, bool logarithm) {
@@ -94,6 +125,8 @@ DenseTensor top_k(const DenseTensor& x, int64_t k, int64_t dim, bool largest) {
 
 DenseTensor sorted_order(const DenseTensor& x, int64_t dim, bool descending) {
   if (x.numel() <= 1) return zeros(x.sizes(), kLong, x.device());
+  if (x.size(dim) <= kLargestCheapHeap && x.numel() < kShortestRadixSort)
+    return top_k(x, x.size(dim), dim, descending);
   const DenseTensor rows = as_rows(x, dim);
   const int64_t length = row_length(rows);
   if (x.numel() / length > INT32_MAX) fail("sort", "shape ", x.sizes(), " has 2^31 or more rows");
@@ -123,11 +156,13 @@ DenseTensor running_sums(const DenseTensor& x, int64_t dim, bool reversed) {
   visit_compute_dtype(x.dtype(), [&]<class T>(T) {
     using Scan = fn::ScanPiece<T>;
     using Total = Scan::Total;
+    const int64_t inner = product(x.sizes().slice(dim + 1));
+    // A CPU is best at long runs of neighbours, and a GPU needs many threads.
+    const int64_t piece = x.device().is_cpu() && inner == 1 ? 4096 : 64;
     Dims pieces = x.sizes().dims();
-    pieces[dim] = ceil_div(x.size(dim), Scan::kWork);
-    Scan scan = {nullptr, nullptr,     launch.read(in).as<T>(),
-                 nullptr, x.size(dim), product(x.sizes().slice(dim + 1)),
-                 reversed};
+    pieces[dim] = ceil_div(x.size(dim), piece);
+    Scan scan = {nullptr,     nullptr, launch.read(in).as<T>(),     nullptr,
+                 x.size(dim), inner,   smaller(piece, x.size(dim)), reversed};
     DenseTensor carries;
     if (pieces[dim] > 1) {
       const DenseTensor totals = DenseTensor::empty(pieces, kDTypeOf<Total>, x.device());

@@ -14,6 +14,9 @@ namespace lacuna::dense {
 /// compute dtype of `x`. An empty dimension sums to zero, and has no maximum or minimum.
 DenseTensor reduce(std::string_view op, Fold fold, const DenseTensor& x, IntArrayRef dims);
 
+/// Where the last run of adjacent dimensions starts, among some that ascend.
+size_t start_of_last_run(IntArrayRef dims);
+
 /// The softmax of a floating tensor along `dim`, or its logarithm.
 DenseTensor softmax(const DenseTensor& x, int64_t dim, bool logarithm);
 

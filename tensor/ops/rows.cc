@@ -46,8 +46,12 @@ DenseTensor put_rows(const DenseTensor& x, const DenseTensor& index, int64_t row
   sizes[0] = rows;
   DenseTensor out =
       index.numel() == rows ? x.new_empty(sizes) : zeros(sizes, x.dtype(), x.device());
-  move_rows(out, index, x, {}, 0);
+  put_rows_into(out, x, index);
   return out;
+}
+
+void put_rows_into(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index) {
+  move_rows(out, index, x, {}, 0);
 }
 
 }  // namespace lacuna::dense

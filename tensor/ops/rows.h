@@ -14,4 +14,7 @@ DenseTensor take_rows(const DenseTensor& x, const DenseTensor& index, int64_t di
 /// The adjoint, for an index without repeats: `rows` slices, which are zero where it names none.
 DenseTensor put_rows(const DenseTensor& x, const DenseTensor& index, int64_t rows);
 
+/// The same into a contiguous tensor, whose other rows stay as they are.
+void put_rows_into(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index);
+
 }  // namespace lacuna::dense

@@ -47,4 +47,10 @@ struct MemoryOrder {
   Dims place;  // of each dimension in that order
 };
 
+/// The step of `x` along a dimension of a shape to which it broadcasts, counted from the innermost.
+inline int64_t broadcast_stride(const DenseTensor& x, int64_t from_inside) {
+  const int64_t dim = x.dim() - 1 - from_inside;
+  return dim < 0 || x.size(dim) == 1 ? 0 : x.stride(dim);
+}
+
 }  // namespace lacuna::dense

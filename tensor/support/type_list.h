@@ -6,6 +6,11 @@
 
 namespace lacuna {
 
+template <class T, class Visitor>
+void call_with(const Visitor& visitor) {
+  visitor(T{});
+}
+
 /// A closed set of types, numbered so that a choice among them can cross the back-end interface.
 template <class... Types>
 struct TypeList {
@@ -20,7 +25,7 @@ struct TypeList {
   /// Calls `visitor(T{})` for the type with the given index, through a table.
   template <class Visitor>
   static void visit(int index, const Visitor& visitor) {
-    static constexpr void (*kCalls[])(const Visitor&) = {&call<Types, Visitor>...};
+    static constexpr void (*kCalls[])(const Visitor&) = {&call_with<Types, Visitor>...};
     kCalls[index](visitor);
   }
 
@@ -28,12 +33,6 @@ struct TypeList {
   template <class Visitor>
   LACUNA_PORTABLE static void branch(int index, const Visitor& visitor) {
     (void)((index == kIndex<Types> && (visitor(Types{}), true)) || ...);
-  }
-
- private:
-  template <class T, class Visitor>
-  static void call(const Visitor& visitor) {
-    visitor(T{});
   }
 };
 

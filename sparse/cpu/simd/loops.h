@@ -19,9 +19,11 @@ struct RowSpan {
   int64_t end_entry;
 };
 
-/// Writes the span's rows one after another, from `out`, and the samples if any are wanted.
+/// Writes the span's rows one after another, from `out`, and the samples if any are wanted. `start`
+/// is null, or the rows to fold in.
 template <Isa, class T>
-void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, T* out);
+void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, const T* start,
+               T* out);
 
 template <Isa, class T>
 void sddmm_entries(const SddmmArgs& args, int64_t begin, int64_t end);

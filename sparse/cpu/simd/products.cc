@@ -35,28 +35,40 @@ class Entries {
       rows_[k] = args.dense.as<T>() + args.columns[first + k] * args.width;
     for (int64_t k = known; k < count + kPrefetchDistance; ++k) rows_[k] = args.dense.as<T>();
     const T* weights = args.weights.as<T>();
-    for (int64_t k = 0; k < count; ++k)
-      weights_[k] = weights ? weights[args.weight_order[first + k]] : T{1};
+    if (!weights) {
+      for (int64_t k = 0; k < count; ++k) gathered_weights_[k] = 1;
+    } else if (args.weight_order.is_identity()) {
+      weights_ = weights + first;
+    } else {
+      for (int64_t k = 0; k < count; ++k)
+        gathered_weights_[k] = weights[args.weight_order[first + k]];
+    }
   }
 
-  // Calls `add(k, row, weight, dense row)` for each entry of a row, and `emit(row, has entries)`
-  // after it.
-  template <class Add, class Emit>
-  void for_each(int64_t column, int64_t width, const Add& add, const Emit& emit) const {
+  // For each row, calls `finish(row, total, has entries)` with what `add(total, k, row, weight,
+  // dense row)` made of `empty` over its entries.
+  template <class Total, class Add, class Finish>
+  void fold_rows(int64_t width, const Total empty, const Add& add, const Finish& finish) const {
     const IndexInput offsets = args_.offsets;
     const RowSpan span = span_;
+    const T* weights = weights_;
     const bool prefetches =
         args_.dense_rows * args_.width * int64_t{sizeof(T)} > kSmallestPrefetched;
     int64_t k = 0;
     for (int64_t row = span.first_row; row < span.end_row; ++row) {
       const int64_t end = smaller(offsets[row + 1], span.end_entry) - span.first_entry;
       const bool has_entries = k < end;
+      Total total = empty;
       for (; k < end; ++k) {
-        if (prefetches) prefetch_row(rows_[k + kPrefetchDistance] + column, width);
-        add(k, row, weights_[k], rows_[k] + column);
+        if (prefetches) prefetch_row(rows_[k + kPrefetchDistance], width);
+        total = add(total, k, row, weights[k], rows_[k]);
       }
-      emit(row - span.first_row, has_entries);
+      finish(row - span.first_row, total, has_entries);
     }
+  }
+
+  void skip_columns(int64_t columns) {
+    for (int64_t k = 0, end = count_ + kPrefetchDistance; k < end; ++k) rows_[k] += columns;
   }
 
   int64_t count() const { return count_; }
@@ -67,7 +79,8 @@ class Entries {
   int64_t count_;
 
   const T* rows_[kMostSpanEntries + kPrefetchDistance];
-  T weights_[kMostSpanEntries];
+  T gathered_weights_[kMostSpanEntries];
+  const T* weights_ = gathered_weights_;
 };
 
 // The matrices of `width` columns that a span's rows meet. `samples` has a number for each of its
@@ -75,6 +88,7 @@ class Entries {
 template <class T>
 struct Operands {
   T* out;
+  const T* start;  // like `out`, if there is one
   int64_t width;
   const T* partner;
   T* samples;
@@ -82,16 +96,14 @@ struct Operands {
 
 template <class R, bool kSamples, class T>
 [[gnu::flatten]] void fold_single_column(const Entries<T>& entries, const Operands<T> to) {
-  T total = R::template kIdentity<T>;
-  entries.for_each(
-      0, 1,
-      [&](int64_t k, int64_t row, T weight, const T* x) {
-        total = fold_in<R>(total, weight, *x);
+  entries.fold_rows(
+      1, R::template kIdentity<T>,
+      [&](T total, int64_t k, int64_t row, T weight, const T* x) {
         if constexpr (kSamples) to.samples[k] = to.partner[row] * *x;
+        return fold_in<R>(total, weight, *x);
       },
-      [&](int64_t row, bool has_entries) {
-        to.out[row] = has_entries ? total : T{0};
-        total = R::template kIdentity<T>;
+      [&](int64_t row, T total, bool has_entries) {
+        to.out[row] = to.start ? R::apply(to.start[row], total) : has_entries ? total : T{0};
       });
 }
 
@@ -101,29 +113,35 @@ template <class R, bool kSamples, int kVectors, class T, class Tail>
                                                 int64_t column, Tail tail) {
   using V = Lanes<T>;
   const auto count = [&](int v) -> int64_t { return v < kVectors - 1 ? V::kCount : int64_t{tail}; };
-  V totals[kVectors];
-  for (V& total : totals) total = V(R::template kIdentity<T>);
-  entries.for_each(
-      column, kVectors * V::kCount,
-      [&](int64_t k, int64_t row, T weight, const T* x) {
+  struct Totals {
+    V of[kVectors];
+  } empty;
+#pragma GCC unroll 8
+  for (V& total : empty.of) total = V(R::template kIdentity<T>);
+  entries.fold_rows(
+      kVectors * V::kCount, empty,
+      [&](Totals totals, int64_t k, int64_t row, T weight, const T* x) {
+        const T* partner = kSamples ? to.partner + row * to.width + column : nullptr;
         V dot(0);  // NOLINT(misc-const-correctness): it is, without samples
 #pragma GCC unroll 8
         for (int v = 0; v < kVectors; ++v) {
           const V element = V::load(x + v * V::kCount, count(v));
-          totals[v] = fold_in<R>(totals[v], V(weight), element);
+          totals.of[v] = fold_in<R>(totals.of[v], V(weight), element);
           if constexpr (kSamples)
-            dot = multiply_add(
-                V::load(to.partner + row * to.width + column + v * V::kCount, count(v)), element,
-                dot);
+            dot = multiply_add(V::load(partner + v * V::kCount, count(v)), element, dot);
         }
         if constexpr (kSamples) to.samples[k] += dot.fold(R());
+        return totals;
       },
-      [&](int64_t row, bool has_entries) {
+      [&](int64_t row, Totals totals, bool has_entries) {
+        const int64_t at = row * to.width + column;
 #pragma GCC unroll 8
         for (int v = 0; v < kVectors; ++v) {
-          (has_entries ? totals[v] : V(0))
-              .store(to.out + row * to.width + column + v * V::kCount, count(v));
-          totals[v] = V(R::template kIdentity<T>);
+          const V total =
+              to.start ? V(R::apply(V::load(to.start + at + v * V::kCount, count(v)), totals.of[v]))
+              : has_entries ? totals.of[v]
+                            : V(0);
+          total.store(to.out + at + v * V::kCount, count(v));
         }
       });
 }
@@ -140,10 +158,11 @@ void fold_narrowest_strip(const Entries<T>& entries, const Operands<T>& to, int6
 }
 
 template <class R, bool kSamples, class T>
-void fold_columns(const Entries<T>& entries, const Operands<T>& to) {
+void fold_columns(Entries<T>& entries, const Operands<T>& to) {
   if (to.width == 1) return fold_single_column<R, kSamples>(entries, to);
   constexpr int kVectors = std::same_as<R, fn::Sum> && std::floating_point<T> ? 8 : 2;
   for (int64_t column = 0; column < to.width; column += kVectors * Lanes<T>::kCount) {
+    if (column > 0) entries.skip_columns(kVectors * Lanes<T>::kCount);
     fold_narrowest_strip<R, kSamples, kVectors>(entries, to, column);
   }
 }
@@ -151,17 +170,19 @@ void fold_columns(const Entries<T>& entries, const Operands<T>& to) {
 }  // namespace
 
 template <Isa, class T>
-void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, T* out) {
+void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, const T* start,
+               T* out) {
   if (span.first_row >= span.end_row) return;
-  const Entries<T> entries(args, span);
+  Entries<T> entries(args, span);
   if (!samples) {
     visit_fold(args.fold, [&]<class R>(R) {
-      fold_columns<R, false, T>(entries, {out, args.width, nullptr, nullptr});
+      fold_columns<R, false, T>(entries, {out, start, args.width, nullptr, nullptr});
     });
   } else if constexpr (std::floating_point<T>) {
     T found[kMostSpanEntries];
     for (int64_t k = 0; k < entries.count(); ++k) found[k] = 0;
-    fold_columns<fn::Sum, true, T>(entries, {out, args.width, samples->partner.as<T>(), found});
+    fold_columns<fn::Sum, true, T>(entries,
+                                   {out, start, args.width, samples->partner.as<T>(), found});
     const IndexInput order = args.weight_order;
     for (int64_t k = 0; k < entries.count(); ++k)
       samples->out.as<T>()[order[span.first_entry + k]] = found[k];
@@ -182,8 +203,8 @@ template <Isa, class T>
   }
 }
 
-#define INSTANTIATE(T)                                                                \
-  template void spmm_rows<kIsa>(const SpmmArgs&, const Samples*, const RowSpan&, T*); \
+#define INSTANTIATE(T)                                                                          \
+  template void spmm_rows<kIsa>(const SpmmArgs&, const Samples*, const RowSpan&, const T*, T*); \
   template void sddmm_entries<kIsa, T>(const SddmmArgs&, int64_t, int64_t);
 LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)
 

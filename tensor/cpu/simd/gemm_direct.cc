@@ -1,12 +1,15 @@
 #include "lacuna/tensor/cpu/simd/lanes.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
+#include "lacuna/tensor/cpu/simd/prefetch.h"
 
 namespace lacuna::cpu {
 namespace {
 
-// A panel of b is at most kDepth rows of kWidest vectors, which stays in the first-level cache.
-constexpr int kDepth = 128;
+// A strip of the result is at most kWidest vectors wide, and as many rows of it are summed at once
+// as there are registers for.
 constexpr int kWidest = kIsa == Isa::kAvx512 ? 4 : 2;
+constexpr int kRowsOfWidest = 6;
+constexpr int kRowsOfNarrower = 8;
 
 // Copies `depth` rows and `width` columns of b into rows of kVectors vectors, padded with zeros.
 template <int kVectors, class T>
@@ -22,11 +25,7 @@ void pack_panel(const typename Product<T>::Matrix b, int64_t depth, int64_t widt
       }
     } else if constexpr (V::kCount > 1) {
       for_each_vector<T>(depth, [&](int64_t k, auto rows) {
-        packet::PacketBlock<typename V::Packet, V::kCount> square;
-        for (int j = 0; j < V::kCount; ++j) {
-          square.packet[j] = (j < columns ? V::load(from + j * b.column_stride + k, rows) : V(0)).p;
-        }
-        packet::ptranspose(square);
+        const auto square = load_transposed(from + k, b.column_stride, columns, rows);
         for (int i = 0; i < V::kCount; ++i) panel[(k + i) * kVectors + v].p = square.packet[i];
       });
     }
@@ -65,43 +64,123 @@ void multiply_rows(const Product<T> p, const Lanes<T>* panel, bool add) {
   }
 }
 
-// A product whose n columns fit in kVectors vectors.
-template <int kVectors, class T>
-void multiply_strip(const Product<T>& p) {
-  using V = Lanes<T>;
+// Calls `body` with the number of vectors, as a constant, in which a strip's columns fit.
+template <class T, int kVectors = kWidest, class Body>
+void with_vectors_for(int64_t columns, const Body& body) {
   if constexpr (kVectors > 1) {
-    if (p.n <= (kVectors - 1) * V::kCount) return multiply_strip<kVectors - 1>(p);
+    if (columns <= (kVectors - 1) * Lanes<T>::kCount)
+      return with_vectors_for<T, kVectors - 1>(columns, body);
   }
-  constexpr int kRows = kVectors == kWidest ? 6 : 8;
-  V panel[kDepth * kVectors];
-  for (int64_t k = 0; k < p.k; k += kDepth) {
-    Product<T> part = p;
-    part.k = smaller(kDepth, p.k - k);
-    part.a.data += k * p.a.column_stride;
-    part.b.data += k * p.b.row_stride;
-    pack_panel<kVectors, T>(part.b, part.k, p.n, panel);
-    for (; part.m > 2; part.m -= kRows) {
-      multiply_rows<kRows, kVectors>(part, panel, k > 0);
-      if (part.m > kRows) {
-        part.a.data += kRows * p.a.row_stride;
-        part.out += kRows * p.out_row_stride;
-      }
+  body(std::integral_constant<int, kVectors>());
+}
+
+// Asks for the rows of a matrix a few at a time, so that they arrive while others are multiplied.
+template <class T>
+class Lookahead {
+ public:
+  // Of a matrix that is stored either way, in so many calls of `advance`.
+  Lookahead(const typename Product<T>::Matrix& matrix, int64_t rows, int64_t columns, int64_t calls)
+      : data_(matrix.data) {
+    const bool by_row = matrix.column_stride == 1;
+    stride_ = by_row ? matrix.row_stride : matrix.column_stride;
+    width_ = by_row ? columns : rows;
+    count_ = width_ <= 0 ? 0 : by_row ? rows : columns;
+    calls_ = calls;
+  }
+
+  void advance() {
+    for (credit_ += count_; credit_ > 0; credit_ -= calls_)
+      prefetch_row(data_ + done_++ * stride_, width_);
+  }
+
+ private:
+  const T* data_;
+  int64_t stride_;
+  int64_t width_;
+  int64_t count_;
+  int64_t calls_;
+  int64_t done_ = 0;
+  int64_t credit_ = 0;
+};
+
+// The part of a product from depth `k` on, as deep as one set of panels.
+template <class T>
+Product<T> layer_of(Product<T> p, int64_t k) {
+  if (k < p.k) {
+    p.a.data += k * p.a.column_stride;
+    p.b.data += k * p.b.row_stride;
+  }
+  p.k = larger(0, smaller(kDirectDepth, p.k - k));
+  return p;
+}
+
+// All of b's strips pass by a few rows of a, which stay in the first-level cache meanwhile.
+template <int kRows, class T>
+void multiply_layer(const Product<T>& layer, const Product<T>& next, const Lanes<T>* panels,
+                    bool add) {
+  constexpr int64_t kStrip = int64_t{kWidest} * Lanes<T>::kCount;
+  const int64_t strips = ceil_div(layer.n, kStrip);
+  const int64_t calls = strips * ceil_div(layer.m, kRows);
+  Lookahead<T> next_a(next.a, next.m, next.k, calls);
+  Lookahead<T> next_b(next.b, next.k, next.n, calls);
+  // The same columns of rows that lie a power of two apart would evict each other.
+  const bool packs_a = layer.a.column_stride > kRows && strips > 1;
+  T packed[kDirectDepth * kRows];
+
+  for (int64_t row = 0; row < layer.m; row += kRows) {
+    Product<T> part = layer;
+    part.m = smaller(kRows, layer.m - row);
+    part.a.data += row * layer.a.row_stride;
+    const bool looks_down = next.k == 0 && !packs_a && row + kRows < layer.m;
+    if (looks_down)
+      next_a = {
+          {part.a.data + kRows * layer.a.row_stride, layer.a.row_stride, layer.a.column_stride},
+          layer.a.column_stride == 1 ? smaller(kRows, layer.m - row - kRows) : 0,
+          layer.k,
+          strips};
+    if (packs_a && part.m == kRows) {
+      for (int64_t k = 0; k < part.k; ++k)
+        __builtin_memcpy(packed + k * kRows, part.a.data + k * part.a.column_stride,
+                         sizeof(T) * kRows);
+      part.a = {packed, 1, kRows};
     }
-    if (part.m > 0) multiply_rows<2, kVectors>(part, panel, k > 0);
+    for (int64_t strip = 0; strip < strips; ++strip) {
+      if (looks_down || next.k > 0) next_a.advance();
+      next_b.advance();
+      part.n = smaller(kStrip, layer.n - strip * kStrip);
+      part.out = layer.out + row * layer.out_row_stride + strip * kStrip;
+      const Lanes<T>* panel = panels + strip * kWidest * kDirectDepth;
+      with_vectors_for<T>(part.n, [&](auto vectors) {
+        if (part.m <= 2) return multiply_rows<2, vectors>(part, panel, add);
+        if constexpr (kRows == kRowsOfWidest || vectors < kWidest)
+          multiply_rows<kRows, vectors>(part, panel, add);
+      });
+    }
   }
 }
 
 }  // namespace
 
 template <Isa, class T>
-[[gnu::flatten]] void multiply_direct(const Product<T>& product) {
+[[gnu::flatten]] void multiply_direct(const Product<T>& product, T* workspace) {
   constexpr int64_t kStrip = int64_t{kWidest} * Lanes<T>::kCount;
-  for (int64_t column = 0; column < product.n; column += kStrip) {
-    Product<T> strip = product;
-    strip.n = smaller(kStrip, product.n - column);
-    strip.out += column;
-    strip.b.data += column * product.b.column_stride;
-    multiply_strip<kWidest>(strip);
+  auto* panels = reinterpret_cast<Lanes<T>*>(workspace);
+  for (int64_t k = 0; k < product.k; k += kDirectDepth) {
+    const Product<T> layer = layer_of(product, k);
+    for (int64_t column = 0; column < layer.n; column += kStrip) {
+      const auto [data, row_stride, column_stride] = layer.b;
+      const int64_t width = smaller(kStrip, layer.n - column);
+      with_vectors_for<T>(width, [&](auto vectors) {
+        pack_panel<vectors, T>({data + column * column_stride, row_stride, column_stride}, layer.k,
+                               width, panels + column / Lanes<T>::kCount * kDirectDepth);
+      });
+    }
+    const Product<T> next = layer_of(product, k + kDirectDepth);
+    if (layer.n > kStrip - Lanes<T>::kCount) {
+      multiply_layer<kRowsOfWidest>(layer, next, panels, k > 0);
+    } else {
+      multiply_layer<kRowsOfNarrower>(layer, next, panels, k > 0);
+    }
   }
 }
 
@@ -112,8 +191,8 @@ void multiply_by_vector(const Block<T>& matrix, const T* vector, T* out) {
   }
 }
 
-#define INSTANTIATE(T)                                    \
-  template void multiply_direct<kIsa>(const Product<T>&); \
+#define INSTANTIATE(T)                                        \
+  template void multiply_direct<kIsa>(const Product<T>&, T*); \
   template void multiply_by_vector<kIsa>(const Block<T>&, const T*, T*);
 LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)
 

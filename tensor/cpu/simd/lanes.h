@@ -92,6 +92,7 @@ struct Lanes {
 
   /// Folds the lanes into one number.
   T fold(fn::Sum) const { return packet::predux(p); }
+  T fold(fn::Product) const { return packet::predux_mul(p); }
   T fold(fn::Max) const { return has_nan() ? T(NAN) : packet::predux_max(p); }
   T fold(fn::Min) const { return has_nan() ? T(NAN) : packet::predux_min(p); }
 
@@ -131,7 +132,15 @@ struct Lanes {
   friend Lanes floor(Lanes x) { return of(packet::pfloor(x.p)); }
   friend Lanes log(Lanes x) { return of(packet::plog(x.p)); }
   friend Lanes log1p(Lanes x) { return of(packet::generic_log1p(x.p)); }
-  friend Lanes power(Lanes a, Lanes b) { return of(packet::generic_pow(a.p, b.p)); }
+  // The C library's is twice as fast as Eigen's, even one at a time.
+  friend Lanes power(Lanes a, Lanes b) {
+    T bases[kCount];
+    T exponents[kCount];
+    a.store(bases);
+    b.store(exponents);
+    for (int i = 0; i < kCount; ++i) bases[i] = fn::power(bases[i], exponents[i]);
+    return load(bases);
+  }
   friend Lanes sin(Lanes x) { return of(packet::psin(x.p)); }
   friend Lanes sqrt(Lanes x) { return of(packet::psqrt(x.p)); }
   friend Lanes tanh(Lanes x) { return select(is_nan(x), x, of(packet::ptanh(x.p))); }
@@ -181,6 +190,18 @@ LACUNA_PORTABLE void for_each_vector(int64_t size, const Body& body) {
   int64_t i = 0;
   for (; i + kCount <= size; i += kCount) body(i, std::integral_constant<int64_t, kCount>());
   if (i < size) body(i, size - i);
+}
+
+/// The columns of a matrix of at most a vector's width each way, padded with zeros.
+template <class T, Isa = kIsa>
+LACUNA_PORTABLE auto load_transposed(const T* from, int64_t row_stride, int64_t rows,
+                                     int64_t columns) {
+  using V = Lanes<T>;
+  packet::PacketBlock<typename V::Packet, V::kCount> square;
+  for (int r = 0; r < V::kCount; ++r)
+    square.packet[r] = (r < rows ? V::load(from + r * row_stride, columns) : V(0)).p;
+  packet::ptranspose(square);
+  return square;
 }
 
 /// Folds `term(i, count)` over the vectors of [0, size) with the reduction R. A term's spare lanes

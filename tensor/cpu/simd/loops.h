@@ -36,7 +36,7 @@ void map_tile(int functor, const MapTile<T>& tile);
 template <class T>
 concept Narrow = HalfType<T> || std::same_as<T, bool>;
 
-/// One of the two is float or double, and the other narrow.
+/// The two differ; one is narrow, and the other floating-point.
 template <Isa, class To, class From>
 void convert_run(To* out, const From* in, int64_t count);
 
@@ -49,13 +49,20 @@ struct Block {
   int64_t columns;
 };
 
+/// out[c * out_row_stride + r] = element c of row r.
+template <Isa, class T>
+void transpose_block(const Block<T>& block, T* out, int64_t out_row_stride);
+
 /// out[r * out_stride] = the fold of row r.
 template <Isa, class T>
 void fold_each_row(Fold fold, const Block<T>& in, T* out, int64_t out_stride);
 
-/// out[c] = the fold of column c.
+inline constexpr int64_t kFoldedRows = 4;
+
+/// out[c] = the fold of column c, and of out[c] itself if this `continues` one. It takes
+/// kFoldedRows rows at a time.
 template <Isa, class T>
-void fold_each_column(Fold fold, const Block<T>& in, T* out);
+void fold_each_column(Fold fold, const Block<T>& block, T* out, bool continues);
 
 template <Isa, class T>
 void softmax_rows(const Block<T>& in, T* out, bool logarithm);
@@ -82,9 +89,12 @@ struct Product {
 template <Isa, class T>
 void multiply_packed(const Product<T>& product);
 
-/// Reads `a` where it lies, which is faster for small and narrow products.
+inline constexpr int64_t kDirectDepth = 128;
+
+/// Reads `a` where it lies, which is faster for small and narrow products. The workspace is aligned
+/// to a cache line, and has kDirectDepth rows of n elements, rounded up to 16.
 template <Isa, class T>
-void multiply_direct(const Product<T>& product);
+void multiply_direct(const Product<T>& product, T* workspace);
 
 /// out[r] = row r · vector.
 template <Isa, class T>

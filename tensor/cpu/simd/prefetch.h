@@ -7,7 +7,7 @@
 namespace lacuna::cpu {
 
 /// How many entries ahead a loop over gathered rows asks for them.
-inline constexpr int64_t kPrefetchDistance = 16;
+inline constexpr int64_t kPrefetchDistance = 32;
 
 /// Asks for the start of a row; the hardware follows a longer one by itself.
 template <class T>
