@@ -23,9 +23,25 @@ cc_binary(
 
 cc_binary(
     name = "time_operations",
-    srcs = ["time_operations.cc"],
+    srcs = [
+        "cases.h",
+        "time_operations.cc",
+    ],
     deps = [
         ":side",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+cc_binary(
+    name = "time_beside_eigen",
+    srcs = [
+        "cases.h",
+        "time_beside_eigen.cc",
+    ],
+    deps = [
+        "//:lacuna",
+        "@eigen",
         "@google_benchmark//:benchmark",
     ],
 )

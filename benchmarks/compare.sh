@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# compare.sh OURS PEER DEVICE THREADS SCALE [NAME...]: runs each workload on both sides in turn, and
+# compare.sh OURS PEER DEVICE THREADS VARIATION [NAME...]: runs each workload on both sides in turn, and
 # prints a table. It fails if Lacuna does, or if the two reach different losses.
 set -euo pipefail
 ours=$1 peer=$2 setting=("$3" "$4" "$5")
 shift 5
 [[ $# -gt 0 ]] || set -- $("$ours")
 
-printf '\n%s, threads: %s, scale: %s\n\n' "${setting[@]}"
+printf '\n%s, threads: %s, %s\n\n' "${setting[@]}"
 echo '| Step        | Lacuna ms | libtorch ms |  Ratio | Lacuna MB | libtorch MB |'
 echo '|-------------|----------:|------------:|-------:|----------:|------------:|'
 status=0

@@ -11,7 +11,7 @@ namespace bench {
 /// Makes the same inputs for both sides, on a device.
 class Inputs {
  public:
-  explicit Inputs(fw::Device device) : device_(device) {}
+  explicit Inputs(fw::Device device, double skew = 3) : device_(device), skew_(skew) {}
 
   /// Uniform in (-bound, bound).
   Tensor reals(fw::IntArrayRef sizes, double bound = 1) {
@@ -25,7 +25,7 @@ class Inputs {
   /// Ids below `bound`, of which a few, spread over the range, are far more common than the rest.
   Tensor skewed_ids(int64_t count, int64_t bound) {
     return make<int64_t>(count, fw::kLong, [&](int64_t) {
-      return static_cast<int64_t>(static_cast<double>(bound) * std::pow(uniform(), 3)) *
+      return static_cast<int64_t>(static_cast<double>(bound) * std::pow(uniform(), skew_)) *
              2654435761 % bound;
     });
   }
@@ -60,6 +60,7 @@ class Inputs {
   }
 
   fw::Device device_;
+  double skew_;
   std::mt19937_64 engine_;
 };
 

@@ -1,5 +1,6 @@
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "benchmarks/side.h"
@@ -58,6 +59,9 @@ Tensor contiguous_copy(const Tensor& x) { return x.clone(); }
 Tensor normalize_batch(const Tensor& x, const Tensor& scale_and_shift) {
   return fw::batch_norm(x, scale_and_shift, scale_and_shift, {}, {}, true);
 }
+
+void save(const Tensor& x, const std::string& path) { fw::io::save(path, {{"x", x}}); }
+Tensor load(const std::string& path) { return fw::io::load(path).at("x"); }
 
 Tensor canonical(const Tensor& x) { return x; }
 Tensor sparse_softmax(const Tensor& x) { return x.softmax(1); }

@@ -55,6 +55,10 @@ std::function<Tensor(const Tensor& q, const Tensor& k, const Tensor& v)> attenti
 Tensor contiguous_copy(const Tensor& x);
 Tensor normalize_batch(const Tensor& x, const Tensor& scale_and_shift);
 
+/// A checkpoint of one tensor, which is on the disk once this returns.
+void save(const Tensor& x, const std::string& path);
+Tensor load(const std::string& path);
+
 /// A COO matrix, sorted and without repeats; and its softmax along rows.
 Tensor canonical(const Tensor& x);
 Tensor sparse_softmax(const Tensor& x);

@@ -17,10 +17,12 @@
 
 #include <benchmark/benchmark.h>
 
+#include "benchmarks/cases.h"
 #include "benchmarks/inputs.h"
 
 namespace {
 
+using bench::add;
 using bench::Inputs;
 using fw::Tensor;
 
@@ -83,24 +85,6 @@ constexpr std::array kSparse = {
     OP(product, a.mm(bench::canonical(a.t()))),
 };
 // clang-format on
-
-// `prepare` makes the inputs, and returns what is to be timed.
-void add(const std::string& name, const std::function<std::function<void()>()>& prepare) {
-  benchmark::RegisterBenchmark(name, [prepare](benchmark::State& state) {
-    try {
-      // The library calls this several times in a row, so the latest inputs are kept.
-      static std::pair<std::string, std::function<void()>> latest;
-      if (latest.first != state.name()) {
-        latest = {};
-        latest = {state.name(), prepare()};
-        latest.second();
-      }
-      while (state.KeepRunning()) latest.second();
-    } catch (const std::exception&) {
-      state.SkipWithError("it throws");
-    }
-  });
-}
 
 std::function<void()> forward_and_backward(const std::function<Tensor()>& forward,
                                            const std::vector<Tensor>& leaves) {
@@ -206,6 +190,18 @@ void add_optimizers() {
   }
 }
 
+void add_checkpoints() {
+  const std::string path = std::filesystem::temp_directory_path() / "lacuna_benchmark.checkpoint";
+  for (const int64_t size : {64, 1 << 24}) {
+    add("save/" + std::to_string(size),
+        [=] { return [=, x = Inputs(fw::kCPU).reals(size)] { bench::save(x, path); }; });
+    add("load/" + std::to_string(size), [=] {
+      bench::save(Inputs(fw::kCPU).reals(size), path);
+      return [=] { bench::load(path); };
+    });
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -221,6 +217,7 @@ int main(int argc, char** argv) try {
     }
   }
   add_optimizers();
+  add_checkpoints();
   add_sparse("skewed", [] { return Inputs(fw::kCPU).graph(20'000, 300'000); });
   for (int i = 1; i < argc; ++i) {
     add_sparse(std::filesystem::path(argv[i]).stem(),

@@ -1,13 +1,16 @@
-// time_workload NAME DEVICE THREADS SCALE prints a step's median time in ms, the peak resident
+// time_workload NAME DEVICE THREADS VARIATION prints a step's median time in ms, the peak resident
 // memory in MB beyond what the program starts with, and the loss after two updates. Without
-// arguments it lists the names.
+// arguments it lists the names. A variation reads like batch=10,skew=1.
 
 #include <algorithm>
 #include <chrono>
 #include <fstream>
 #include <iomanip>
 #include <iostream>
+#include <map>
+#include <sstream>
 #include <string>
+#include <vector>
 
 #include "benchmarks/workloads.h"
 
@@ -24,11 +27,29 @@ double peak_resident_megabytes() {
   return kilobytes / 1024;
 }
 
-void time_steps(const bench::Workload& workload, fw::Device device, double scale) {
+bench::Variation read_variation(const std::string& text) {
+  bench::Variation variation;
+  const std::map<std::string, double*> fields = {{"batch", &variation.batch},
+                                                 {"widths", &variation.widths},
+                                                 {"rows", &variation.rows},
+                                                 {"uses", &variation.uses},
+                                                 {"skew", &variation.skew}};
+  std::istringstream in(text);
+  for (std::string name, value; std::getline(in, name, '=') && std::getline(in, value, ',');) {
+    if (!fields.contains(name))
+      throw std::invalid_argument("a variation has batch, widths, rows, uses and skew, not " +
+                                  name);
+    *fields.at(name) = std::stod(value);
+  }
+  return variation;
+}
+
+void time_steps(const bench::Workload& workload, fw::Device device,
+                const bench::Variation& variation) {
   using Clock = std::chrono::steady_clock;
   const double at_start = peak_resident_megabytes();
-  bench::Inputs inputs(device);
-  const bench::Step step = workload.prepare({inputs, scale, workload.steps});
+  bench::Inputs inputs(device, variation.skew);
+  const bench::Step step = workload.prepare({inputs, variation, workload.steps});
 
   for (int i = 0; i < kWarmUpSteps - 1; ++i) step(i);
   const auto result =
@@ -59,7 +80,7 @@ int main(int argc, char** argv) try {
   if (workload == workloads.end())
     throw std::invalid_argument("no workload is named " + arguments[0]);
   bench::use_threads(std::stoi(arguments.at(2)));
-  time_steps(*workload, fw::Device(arguments.at(1)), std::stod(arguments.at(3)));
+  time_steps(*workload, fw::Device(arguments.at(1)), read_variation(arguments.at(3)));
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

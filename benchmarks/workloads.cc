@@ -3,6 +3,9 @@
 #include "benchmarks/workloads.h"
 
 #include <array>
+#include <cmath>
+#include <utility>
+#include <vector>
 
 namespace bench {
 namespace {
@@ -37,7 +40,8 @@ Step chain(const Setting& s) {
   });
 }
 
-Step mlp(const Setting& s, int64_t batch, const std::vector<int64_t>& widths) {
+Step mlp(const Setting& s, int64_t batch, std::vector<int64_t> widths) {
+  for (int64_t& width : widths) width = s.wide(width);
   const Tensor x = s.inputs.reals({s.scaled(batch), widths.front()});
   const Tensor labels = s.inputs.uniform_ids(x.size(0), widths.back());
   std::vector<Tensor> layers;
@@ -56,17 +60,17 @@ Step mlp(const Setting& s, int64_t batch, const std::vector<int64_t>& widths) {
 
 Step bags(const Setting& s) {
   const int64_t count = s.scaled(2048);
-  const Tensor table = s.inputs.parameter({1'000'000, 64}, 0.1);
+  const Tensor table = s.inputs.parameter({s.rows(1'000'000), s.wide(64)}, 0.1);
   const Tensor ids = ids_by_step(s, count * 20, table.size(0));
   const Tensor offsets = s.inputs.multiples(count, 20);
-  const Tensor target = s.inputs.reals({count, 64});
+  const Tensor target = s.inputs.reals({count, s.wide(64)});
   return training(adagrad({table}, 0.01),
                   [=](int i) { return fw::mse_loss(sum_bags(table, ids[i], offsets), target); });
 }
 
 Step factorize(const Setting& s) {
-  const Tensor users = s.inputs.parameter({500'000, 64}, 0.1);
-  const Tensor items = s.inputs.parameter({200'000, 64}, 0.1);
+  const Tensor users = s.inputs.parameter({s.rows(500'000), s.wide(64)}, 0.1);
+  const Tensor items = s.inputs.parameter({s.rows(200'000), s.wide(64)}, 0.1);
   const Tensor user_ids = ids_by_step(s, s.scaled(8192), users.size(0));
   const Tensor chosen = ids_by_step(s, s.scaled(8192), items.size(0));
   const Tensor others = ids_by_step(s, s.scaled(8192), items.size(0));
@@ -77,21 +81,21 @@ Step factorize(const Setting& s) {
 }
 
 Step tied(const Setting& s) {
-  constexpr int64_t kLookups = 64;
-  const Tensor table = s.inputs.parameter({50'000, 64}, 0.1);
-  const Tensor ids = ids_by_step(s, kLookups * s.scaled(512), table.size(0));
-  const Tensor queries = s.inputs.reals({8, 64});
+  const int64_t uses = Setting::times(64, s.variation.uses);
+  const Tensor table = s.inputs.parameter({s.rows(50'000), s.wide(64)}, 0.1);
+  const Tensor ids = ids_by_step(s, uses * s.scaled(512), table.size(0));
+  const Tensor queries = s.inputs.reals({8, s.wide(64)});
   return training(sgd({table}, 0.01), [=](int i) {
-    const Tensor lookups = ids[i].view({kLookups, -1});
+    const Tensor lookups = ids[i].view({uses, -1});
     Tensor h = look_up(table, lookups[0]);
-    for (int64_t k = 1; k < kLookups; ++k) h = h + look_up(table, lookups[k]);
+    for (int64_t k = 1; k < uses; ++k) h = h + look_up(table, lookups[k]);
     return h.square().mean() + fw::linear(queries, table).square().mean();
   });
 }
 
 Step logistic(const Setting& s) {
   const int64_t rows = s.scaled(1024);
-  const Tensor weights = s.inputs.parameter({4'000'000, 1}, 0.1);
+  const Tensor weights = s.inputs.parameter({s.rows(4'000'000), 1}, 0.1);
   const Tensor offsets = s.inputs.multiples(rows + 1, 40);
   std::vector<Product> batches;
   for (int i = 0; i < s.steps; ++i) {
@@ -108,8 +112,8 @@ template <Form kForm>
 Step spmm(const Setting& s) {
   const int64_t nodes = s.scaled(100'000);
   const Product multiply = graph_times(s.inputs.graph(nodes, 15 * nodes), true, kForm);
-  const Tensor x = s.inputs.parameter({nodes, 64}, 1);
-  const Tensor gradient = s.inputs.reals({nodes, 64});
+  const Tensor x = s.inputs.parameter({nodes, s.wide(64)}, 1);
+  const Tensor gradient = s.inputs.reals({nodes, s.wide(64)});
   return [=](int) {
     x.mutable_grad().reset();
     multiply(x).backward(gradient);
@@ -121,10 +125,10 @@ template <Form kForm>
 Step gcn(const Setting& s) {
   const int64_t nodes = s.scaled(100'000);
   const Product propagate = graph_times(s.inputs.graph(nodes, 15 * nodes), false, kForm);
-  const Tensor features = s.inputs.reals({nodes, 128});
-  const Tensor labels = s.inputs.uniform_ids(nodes, 40);
-  const Tensor first = s.inputs.parameter({128, 64}, 0.1);
-  const Tensor second = s.inputs.parameter({64, 40}, 0.1);
+  const Tensor features = s.inputs.reals({nodes, s.wide(128)});
+  const Tensor labels = s.inputs.uniform_ids(nodes, s.wide(40));
+  const Tensor first = s.inputs.parameter({s.wide(128), s.wide(64)}, 0.1);
+  const Tensor second = s.inputs.parameter({s.wide(64), s.wide(40)}, 0.1);
   return training(adam({first, second}, 0.01), [=](int) {
     const Tensor hidden = propagate(features.matmul(first)).relu();
     return classification_loss(propagate(hidden.matmul(second)), labels);
@@ -134,10 +138,10 @@ Step gcn(const Setting& s) {
 Step attention(const Setting& s) {
   const int64_t nodes = s.scaled(50'000);
   const auto attend = attention_on(s.inputs.graph(nodes, 16 * nodes));
-  const Tensor q = s.inputs.parameter({nodes, 32}, 1);
-  const Tensor k = s.inputs.parameter({nodes, 32}, 1);
-  const Tensor v = s.inputs.parameter({nodes, 32}, 1);
-  const Tensor target = s.inputs.reals({nodes, 32});
+  const Tensor q = s.inputs.parameter({nodes, s.wide(32)}, 1);
+  const Tensor k = s.inputs.parameter({nodes, s.wide(32)}, 1);
+  const Tensor v = s.inputs.parameter({nodes, s.wide(32)}, 1);
+  const Tensor target = s.inputs.reals({nodes, s.wide(32)});
   return training(sgd({q, k, v}, 100), [=](int) { return fw::mse_loss(attend(q, k, v), target); });
 }
 

@@ -57,8 +57,10 @@ struct BFloat16 {
 
   LACUNA_PORTABLE BFloat16(float value) {
     const auto word = same_bits<uint32_t>(value);
-    const bool is_nan = (word & 0x7fffffffU) > 0x7f800000U;
-    bits = static_cast<uint16_t>(is_nan ? 0x7fc0U : (word + 0x7fffU + (word >> 16 & 1U)) >> 16);
+    const uint32_t rounded = word + 0x7fffU + (word >> 16 & 1U);
+    const auto nan =
+        static_cast<uint32_t>(-int32_t{value != value});  // NOLINT(misc-redundant-expression)
+    bits = static_cast<uint16_t>(((rounded & ~nan) | (0x7fc00000U & nan)) >> 16);
   }
 
   LACUNA_PORTABLE operator float() const { return same_bits<float>(uint32_t{bits} << 16); }

@@ -20,18 +20,33 @@ bench_operations() {
   awk -f benchmarks/rank.awk .env/peer/{theirs,ours}.csv
 }
 
+# What libtorch lacks: solves and text files.
+bench_beside_eigen() {
+  local side
+  build_quietly //benchmarks:time_beside_eigen
+  for side in eigen lacuna; do
+    bazel-bin/benchmarks/time_beside_eigen --benchmark_format=csv --benchmark_min_time=0.2s \
+      "--benchmark_filter=${1:-.}" "$side" >".env/$side.csv" 2>/dev/null
+  done
+  awk -f benchmarks/rank.awk .env/{eigen,lacuna}.csv
+}
+
 bench() {
-  local threads=(1 "$(nproc)") scale=1 count
+  local threads=(1 "$(nproc)") variation=batch=1 count
   cd "$root"
-  if [[ ${1:-} == operations ]]; then
-    bench_operations "${2:-}"
-    return
-  fi
+  case ${1:-} in
+    operations) bench_operations "${2:-}" ;;
+    eigen) bench_beside_eigen "${2:-}" ;;
+    growth) build_quietly //benchmarks:time_workload && benchmarks/growth.sh bazel-bin/benchmarks/time_workload "$(nproc)" ;;
+  esac
+  [[ ${1:-} != @(operations|eigen|growth) ]] || return 0
   while [[ ${1:-} == --* ]]; do
     case $1 in
       --threads) threads=("${2:?}") ;;
-      --scale) scale=${2:?} ;;
-      *) die "usage: ./dev bench [--threads N] [--scale X] [NAME...]" ;;
+      --scale) variation+=,batch=${2:?} ;;
+      --widths | --rows | --uses | --skew) variation+=,${1#--}=${2:?} ;;
+      --isa) export LACUNA_MAX_ISA=${2:?} ATEN_CPU_CAPABILITY=$2 {MKL_ENABLE_INSTRUCTIONS,ONEDNN_MAX_CPU_ISA}="${2^^}" ;;
+      *) die "usage: ./dev bench [--threads N] [--isa avx2] [--scale|--widths|--rows|--uses|--skew X] [NAME...]" ;;
     esac
     shift 2
   done
@@ -39,7 +54,7 @@ bench() {
   build_peer time_workload benchmarks/{time_workload,workloads,peer/libtorch_side}.cc
   for count in $(printf '%s\n' "${threads[@]}" | uniq); do
     benchmarks/compare.sh bazel-bin/benchmarks/time_workload .env/peer/time_workload \
-      cpu "$count" "$scale" "$@"
+      cpu "$count" "$variation" "$@"
   done
 }
 

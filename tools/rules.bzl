@@ -5,6 +5,10 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 # Without fused contraction a formula rounds the same way in every loop that it is inlined into.
 ARITHMETIC = ["-ffp-contract=off", "-fno-math-errno", "-fwrapv"]
 
+# Small operations are mostly calls and copies of small structs. Calls within a file may be inlined,
+# and fields that were just written one by one are not read as a vector, which stalls.
+_SHORT_CALLS = ["-fno-semantic-interposition", "-fno-tree-slp-vectorize"]
+
 _WIDE_ISAS = Label("//tools:wide_isas")
 
 _ISAS = {
@@ -34,7 +38,7 @@ def lacuna_library(name, kernels = False, local_defines = [], **attributes):
     })
     cc_library(
         name = name,
-        copts = optimise + ARITHMETIC + ["-fno-semantic-interposition"],
+        copts = optimise + ARITHMETIC + _SHORT_CALLS,
         include_prefix = "/".join(["lacuna", native.package_name()]).rstrip("/"),
         linkstatic = True,
         local_defines = local_defines + select({

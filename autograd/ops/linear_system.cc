@@ -1,6 +1,7 @@
 #include "lacuna/autograd/ops/linear_system.h"
 
 #include <array>
+#include <cmath>
 #include <string_view>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "lacuna/autograd/ops/statistics.h"
 #include "lacuna/autograd/ops/views.h"
 #include "lacuna/autograd/record.h"
+#include "lacuna/tensor/ops/map_reduce.h"
 
 namespace lacuna::ops {
 namespace {
@@ -29,10 +31,10 @@ struct System {
 Tensor checked_solution(const System& system, const Tensor& values, const Tensor& b) {
   if (b.numel() == 0) return zeros_like(b);
   // Scaled columns keep sums of squares from overflowing or vanishing.
-  const Tensor largest = b.abs().amax(0);
+  const Tensor largest(dense::fold_of<fn::Abs>(system.op, Fold::kMax, 0, b.dense(system.op)));
   const Tensor scale = where(largest > 0, largest, 1);
   const Tensor right = b / scale;
-  if (!largest.isfinite().all().item<bool>())
+  if (!std::isfinite(largest.amax().item<double>()))
     fail(system.op, "the right side, or its gradient, is not finite");
 
   const Tensor x(system.solver(right.contiguous().dense(system.op), system.matrix.transposed));

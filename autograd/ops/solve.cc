@@ -14,6 +14,7 @@
 #include "lacuna/autograd/ops/matmul.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/sparse.h"
+#include "lacuna/autograd/ops/summed_products.h"
 #include "lacuna/autograd/record.h"
 #include "lacuna/engine/grad_mode.h"
 #include "lacuna/sparse/ops/solvers.h"
@@ -78,28 +79,34 @@ Tensor iterate(const Tensor& a, const Tensor& b, const Iteration& options) {
     }
     return z;
   };
-  const Tensor enough = b.square().sum(0) * std::pow(options.tolerance, 2);
+  const auto dot = [](const Tensor& u, const Tensor& v) { return sum_of_products(u, v, 0); };
+  const auto update = [&](const Tensor& out, const Tensor& from, const Tensor& along,
+                          const Tensor& factor) {
+    dense::map_into<fn::AddScaled>(kOp, out.dense(kOp), from.dense(kOp), along.dense(kOp),
+                                   factor.dense(kOp));
+  };
+  const Tensor enough = dot(b, b) * std::pow(options.tolerance, 2);
   Tensor x = zeros_like(b);
   const Tensor residual = b.clone();
   const Tensor direction = zeros_like(b);
-  Tensor last_overlap = b.new_ones(b.size(1));
+  Tensor last_overlap = ones_like(enough);
   for (int64_t iteration = 0;; ++iteration) {
-    const Tensor is_active = residual.square().sum(0) > enough;
+    const Tensor is_active = dot(residual, residual) > enough;
     if (!is_active.any().item<bool>()) return x;
     if (iteration >= options.max_iterations) {
       fail(kOp, "it has not converged after ", iteration,
            " iterations; the matrix may be singular, or need a better preconditioner");
     }
     const Tensor z = precondition(residual);
-    const Tensor overlap = (residual * z).sum(0);
-    direction.mul_(where(is_active, overlap / last_overlap, 0)).add_(z);
+    const Tensor overlap = dot(residual, z);
+    update(direction, z, direction, where(is_active, overlap / last_overlap, 0));
     const Tensor image = matmul(a, direction);
-    const Tensor curvature = (direction * image).sum(0);
-    if ((is_active & ~(curvature > 0)).any().item<bool>())
+    const Tensor curvature = dot(direction, image);
+    if (!(where(is_active, curvature, 1).amin().item<double>() > 0))
       fail(kOp, "the matrix is not positive definite");
     const Tensor step = where(is_active, overlap / curvature, 0);
-    x += step * direction;
-    residual -= step * image;
+    update(x, x, direction, step);
+    update(residual, residual, image, -step);
     last_overlap = overlap;
   }
 }
@@ -122,12 +129,16 @@ Tensor solve(const Tensor& a, const Tensor& b, const SolveOptions& options) {
 Tensor solve_triangular(const Tensor& a, const Tensor& b, const TriangularSolveOptions& options) {
   constexpr const char* kOp = "solve_triangular";
   return solve_with(kOp, a, b, [&](const Tensor& csr) {
-    const int64_t skipped = options.unitriangular ? 1 : 0;
-    Tensor matrix = options.upper ? csr.triu(skipped) : csr.tril(-skipped);
-    if (options.unitriangular) matrix = matrix + sparse_eye(a.size(0), matrix.options());
-    if (const auto row = first_row(diagonal_of(matrix) == 0)) {
-      fail(kOp, "the matrix is singular: the diagonal entry of row ", *row,
-           " is zero or not stored");
+    const sparse::Triangle part =
+        sparse::triangle_of(pattern_of(csr), options.upper, options.unitriangular);
+    Tensor matrix =
+        make_sparse({part.pattern, kSparseCsr}, take_distinct(csr.values(), part.entries));
+    if (options.unitriangular) {
+      matrix = matrix + sparse_eye(a.size(0), matrix.options());
+    } else if (part.diagonal.numel() < a.size(0) ||
+               !take_distinct(Tensor(values_of(csr)), part.diagonal).all().item<bool>()) {
+      fail(kOp, "the matrix is singular: the diagonal entry of row ",
+           first_row(diagonal_of(matrix) == 0).value_or(0), " is zero or not stored");
     }
     return std::pair(
         matrix, sparse::triangular_solver(pattern_of(matrix), values_of(matrix), options.upper));

@@ -1,5 +1,9 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "benchmarks/side.h"
@@ -126,6 +130,19 @@ std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
 Tensor contiguous_copy(const Tensor& x) { return x.clone(torch::MemoryFormat::Contiguous); }
 Tensor normalize_batch(const Tensor& x, const Tensor& scale_and_shift) {
   return torch::batch_norm(x, scale_and_shift, scale_and_shift, {}, {}, true, 0.1, 1e-5, false);
+}
+
+void save(const Tensor& x, const std::string& path) {
+  torch::save(x, path);
+  const int file = open(path.c_str(), O_RDONLY);
+  fsync(file);
+  close(file);
+}
+
+Tensor load(const std::string& path) {
+  Tensor x;
+  torch::load(x, path);
+  return x;
 }
 
 Tensor canonical(const Tensor& x) { return x.coalesce(); }

@@ -1,15 +1,44 @@
 #include "lacuna/sparse/ops/solvers.h"
 
+#include <memory>
+#include <optional>
+#include <string_view>
+
 #include "lacuna/sparse/backend.h"
 #include "lacuna/sparse/cpu/eigen/factorize.h"
 #include "lacuna/sparse/ops/products.h"
 #include "lacuna/tensor/cpu/block_cache.h"
 #include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/map.h"
 
 namespace lacuna::sparse {
 
+namespace {
+
 constexpr int64_t kLargeSystem = 100'000;
+
+// It may not hold the whole pattern, in which it is kept.
+struct TrianglePlan final : Plan {
+  TrianglePlan(const Pattern& whole, bool upper, bool strict) {
+    constexpr std::string_view kOp = "solve_triangular";
+    const DenseTensor& lesser = whole.coordinate(upper ? 0 : 1);
+    const DenseTensor& greater = whole.coordinate(upper ? 1 : 0);
+    diagonal = kept(dense::true_positions(dense::map<fn::Equal>(kOp, lesser, greater)));
+    const DenseTensor inside =
+        dense::true_positions(strict ? dense::map<fn::Less>(kOp, lesser, greater)
+                                     : dense::map<fn::LessEqual>(kOp, lesser, greater));
+    if (inside.numel() == whole.count()) return;
+    entries = kept(inside);
+    part = whole.subset(inside);
+  }
+
+  std::optional<Pattern> part;
+  DenseTensor entries;
+  DenseTensor diagonal;
+};
+
+}  // namespace
 
 Solver direct_solver(const Pattern& pattern, const DenseTensor& values, bool positive_definite) {
   const int64_t size = pattern.sizes()[0];
@@ -39,6 +68,15 @@ Solver triangular_solver(const Pattern& pattern, const DenseTensor& values, bool
                            right.size(1), upper != transposed});
     return out;
   };
+}
+
+Triangle triangle_of(const Pattern& whole, bool upper, bool strict) {
+  return whole.plans().with_plan(
+      {.purpose = upper ? "upper triangle" : "lower triangle", .width = strict ? 0 : 1},
+      [&] { return std::make_unique<TrianglePlan>(whole, upper, strict); },
+      [&](const TrianglePlan& plan) {
+        return Triangle{plan.part.value_or(whole), plan.entries, plan.diagonal};
+      });
 }
 
 }  // namespace lacuna::sparse

@@ -112,10 +112,28 @@ void multiply_tiles(const GemmArgs& args, const Tiling& tiling, int64_t parts, T
   });
 }
 
+// A vector times a matrix is the sum of that matrix's rows, each times one number.
+MapArgs weighted_rows(const GemmArgs& args) {
+  return {.functor = fn::Elementwise::kIndex<fn::Mul>,
+          .arity = 2,
+          .compute = args.out.dtype,
+          .rank = 3,
+          .sizes = {args.n, args.k, args.batch},
+          .out = {},
+          .out_strides = {},
+          .inputs = {{args.a.elements, {}, {0, args.a.column_stride, args.a.batch_stride}},
+                     {args.b.elements, {}, {1, args.b.row_stride, args.b.batch_stride}}}};
+}
+
 }  // namespace
 
 void CpuBackend::gemm(const GemmArgs& args) {
   const GemmArgs product = oriented(args);
+  if (product.m == 1 && product.n >= kSmallestPackedSide && product.b.column_stride == 1) {
+    try_reduce_terms({Fold::kSum, args.out, {}, args.batch, args.k, product.n},
+                     weighted_rows(product));
+    return;
+  }
   const Tiling tiling = choose_tiling(product);
   const int64_t parts = ceil_div(args.k, tiling.k);
   visit_compute_dtype(args.out.dtype, [&]<class T>(T) {

@@ -1,5 +1,7 @@
 #include "lacuna/tensor/cpu/host_memory.h"
 
+#include <pthread.h>
+
 #include <cstdlib>
 
 #include "lacuna/tensor/cpu/block_cache.h"
@@ -16,18 +18,18 @@ void drain_pool() {
   }
 }
 
-struct PoolCloser {
-  ~PoolCloser() {
-    drain_pool();
-    small_pool.room = 0;
-    small_pool.closed = true;
-  }
-};
+void close_pool(void* /*pool*/) {
+  drain_pool();
+  small_pool.room = 0;
+  small_pool.closed = true;
+}
 
-// Starting afresh when full lets the pool follow the sizes that are in use now.
+// Starting afresh when full lets the pool follow the sizes that are in use now. Unlike a
+// thread_local destructor, a key does not abort the process if there is no memory to register it.
 void reopen_pool() {
-  if (small_pool.closed) return;
-  static thread_local const PoolCloser closer;
+  static pthread_key_t closer;
+  static const bool has_closer = pthread_key_create(&closer, close_pool) == 0;
+  if (small_pool.closed || !has_closer || pthread_setspecific(closer, &small_pool) != 0) return;
   drain_pool();
   small_pool.room = kPoolBytes;
 }

@@ -29,6 +29,8 @@ Extent part_of(Extent whole, int64_t area, int64_t side) {
   return {smaller(whole.rows, area / columns), columns};
 }
 
+bool is_copy(const MapArgs& args) { return args.functor == fn::Elementwise::kIndex<fn::Copy>; }
+
 bool is_transposed(const MapArgs& args) {
   bool transposed = args.out_strides[0] > 1;
   for (int k = 0; k < args.arity; ++k) transposed |= args.inputs[k].strides[0] > 1;
@@ -87,6 +89,9 @@ void map_staged_part(const MapArgs& args, const Rectangle<T>& whole, int64_t row
 template <class T>
 [[gnu::noinline]] void map_staged(const MapArgs& args, const Rectangle<T>& whole) {
   const auto [rows, columns] = whole.size;
+  if (is_copy(args))
+    return convert_tile(whole.out, whole.out_steps, whole.inputs[0].elements, whole.inputs[0].steps,
+                        rows, columns);
   const Extent part = part_of(whole.size, kStage, is_transposed(args) ? kTransposedSide : 1);
   for (int64_t row = 0; row < rows; row += part.rows) {
     for (int64_t column = 0; column < columns; column += part.columns) {
@@ -131,17 +136,13 @@ void map_rectangle(const MapArgs& args, const Place& place, Output out, Steps ou
     numbers[k] = input.number.template to<T>();
     return {Output::of(&numbers[k]), {0, 0}};
   };
-  if (args.functor == fn::Elementwise::kIndex<fn::Copy>) {
-    const auto [from, steps] = operand(0);
-    return convert_tile(out, out_steps, from, steps, place.rows, place.columns);
-  }
-
   Rectangle<T> whole;
   whole.size = {place.rows, place.columns};
   whole.out = out;
   whole.out_steps = out_steps;
   MapTile<T> tile;
-  bool in_place = whole.writes_in_place();
+  // Integers have no vector loops, so those are copied as bytes.
+  bool in_place = whole.writes_in_place() && (std::floating_point<T> || !is_copy(args));
   for (int k = 0; k < args.arity; ++k) {
     const auto& input = whole.inputs[k] = operand(k);
     tile.inputs[k] = {input.elements.template as<T>(), input.steps.row, input.steps.column == 0};

@@ -12,14 +12,14 @@ namespace {
 template <class Bytes>
 [[gnu::noinline]] void move_range(std::byte* out, const IndexInput to, const std::byte* in,
                                   const IndexInput from, int64_t stride, Bytes bytes, int64_t begin,
-                                  int64_t end) {
+                                  int64_t end, int64_t count) {
   if (to.is_identity() && !std::is_integral_v<Bytes>) {
     for (int64_t i = begin; i < end; ++i)
       std::memcpy(out + i * bytes, in + from[i] * stride, bytes);
     return;
   }
   for (int64_t i = begin; i < end; ++i) {
-    if (std::is_integral_v<Bytes> && i + kPrefetchDistance < end)
+    if (std::is_integral_v<Bytes> && i + kPrefetchDistance < count)
       prefetch_row(in + from[i + kPrefetchDistance] * stride, bytes);
     std::memcpy(out + to[i] * bytes, in + from[i] * stride, bytes);
   }
@@ -34,7 +34,7 @@ void move_all(const MoveRowsArgs& args, Bytes bytes) {
       move_range(args.out.data + plane * args.out_rows * bytes, args.to,
                  args.in.data + plane * args.in_rows * stride, args.from, stride, bytes,
                  larger(0, begin - plane * args.count),
-                 smaller(args.count, end - plane * args.count));
+                 smaller(args.count, end - plane * args.count), args.count);
     }
   });
 }

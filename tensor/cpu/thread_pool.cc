@@ -11,7 +11,9 @@
 #include <thread>
 #include <utility>
 
+#include "lacuna/tensor/cpu/processors.h"
 #include "lacuna/tensor/cpu/size_class.h"
+#include "lacuna/tensor/cpu/thread_state.h"
 #include "lacuna/tensor/cpu/threads.h"
 
 namespace lacuna::cpu {
@@ -42,6 +44,7 @@ class ThreadPool {
     staff(workers);
     function_ = function;
     context_ = context;
+    arithmetic_ = ArithmeticMode::of_this_thread();
     unfinished_.store(count, std::memory_order_relaxed);
     unclaimed_.store({0, count});
     if (sleepers_.load() > 0) wake(job_posted_);
@@ -67,6 +70,7 @@ class ThreadPool {
     if (on_duty_.load(std::memory_order_relaxed) == workers) return;
     on_duty_.store(workers);
     wake(duty_changed_);
+    const SignalsBlocked inherited_by_workers;
     try {
       for (; started_ < workers; ++started_) {
         std::thread([this, id = started_] { serve(id); }).detach();
@@ -81,6 +85,7 @@ class ThreadPool {
   }
 
   [[noreturn]] void serve(int id) {
+    run_on_any_processor();
     const auto has_job = [&] { return !unclaimed_.load().empty(); };
     const auto on_duty = [&] { return id < on_duty_.load(); };
     while (true) {
@@ -105,7 +110,8 @@ class ThreadPool {
   // the next a thread tends to meet the data that is already in its cache. Each takes a part of
   // what is left: long runs stream through memory, and the short ones at the end balance the load.
   Range claim(bool from_front) {
-    const auto parts = static_cast<uint32_t>(3 * (on_duty_.load(std::memory_order_relaxed) + 1));
+    const auto parts =
+        3 * static_cast<uint32_t>(smaller(on_duty_.load(std::memory_order_relaxed), 1024) + 1);
     Range range = unclaimed_.load(std::memory_order_relaxed);
     while (!range.empty()) {
       const uint32_t count = 1 + (range.back - range.front - 1) / parts;
@@ -122,6 +128,7 @@ class ThreadPool {
   void work(bool from_front) {
     uint32_t finished = 0;
     for (Range run = claim(from_front); !run.empty(); run = claim(from_front)) {
+      if (!from_front && finished == 0) arithmetic_.adopt();
       try {
         for (uint32_t chunk = run.front; chunk < run.back; ++chunk) function_(context_, chunk);
       } catch (...) {
@@ -136,6 +143,7 @@ class ThreadPool {
   alignas(kCacheLine) std::atomic<Range> unclaimed_ = Range{0, 0};
   ChunkFunction function_ = nullptr;
   const void* context_ = nullptr;
+  ArithmeticMode arithmetic_ = {};
   std::atomic<uint32_t> unfinished_ = 0;
 
   alignas(kCacheLine) std::atomic<int> on_duty_ = 0;
@@ -152,9 +160,10 @@ class ThreadPool {
 // Never destroyed, so that kernels run in static destructors. A forked child has none of the
 // threads, so it starts over.
 ThreadPool& thread_pool() {
+  alignas(ThreadPool) static std::byte memory[sizeof(ThreadPool)];
   static ThreadPool* const pool = [] {
-    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&thread_pool()); });
-    return new ThreadPool;
+    pthread_atfork(nullptr, nullptr, [] { new (memory) ThreadPool; });
+    return new (memory) ThreadPool;
   }();
   return *pool;
 }

@@ -1,25 +1,14 @@
 #include "lacuna/tensor/cpu/threads.h"
 
-#include <sched.h>
-
-#include <algorithm>
 #include <atomic>
-#include <thread>
 
+#include "lacuna/tensor/cpu/processors.h"
 #include "lacuna/tensor/error.h"
 
 namespace lacuna {
 namespace {
 
 constinit std::atomic<int> chosen_count = 0;
-
-int available_processors() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 }  // namespace
 
@@ -29,9 +18,9 @@ void set_num_threads(int count) {
 }
 
 int get_num_threads() {
-  static const int default_count = available_processors();
-  const int count = chosen_count.load(std::memory_order_relaxed);
-  return count > 0 ? count : default_count;
+  if (const int count = chosen_count.load(std::memory_order_relaxed); count > 0) return count;
+  static const int default_count = cpu::available_processors();
+  return default_count;
 }
 
 }  // namespace lacuna

@@ -55,7 +55,8 @@ class Updater {
              args_.listed_rows,
              begin,
              end - begin,
-             width_},
+             width_,
+             args_.listed},
             0);
     }
   }

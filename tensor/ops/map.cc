@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "lacuna/tensor/error.h"
 #include "lacuna/tensor/launch.h"
@@ -52,9 +53,14 @@ void plan_flat_loop(const DenseTensor& out, Operands inputs, MapArgs& args) {
     return continues;
   };
 
-  const std::optional<MemoryOrder> permuted = MemoryOrder::of(out);
-  for (int64_t i = out.dim() - 1; i >= 0; --i) {
-    const int64_t from_inside = out.dim() - 1 - (permuted ? permuted->order[i] : i);
+  // Loops follow the result's order in memory.
+  SmallVector<int64_t, 2 * MapArgs::kMaxRank> order;
+  for (int64_t from_inside = 0; from_inside < out.dim(); ++from_inside)
+    order.push_back(from_inside);
+  std::ranges::sort(order, {}, [&](int64_t from_inside) {
+    return std::pair(broadcast_stride(out, from_inside), from_inside);
+  });
+  for (const int64_t from_inside : order) {
     const int64_t size = out.size(out.dim() - 1 - from_inside);
     if (size == 1) continue;
     if (rank > 0 && continues_last_loop(from_inside)) {
@@ -188,10 +194,13 @@ void map_into(std::string_view op, FunctorId functor, const DenseTensor& out, Op
       fail(op, "shape ", x->sizes(), " does not broadcast to the destination's ", out.sizes());
     }
   }
-  // A number that is copied keeps all its digits.
+  // A number that is copied is converted once, to what the result stores.
   const bool is_copy = functor.index == kFunctorId<fn::Copy>.index;
-  launch_map(op, functor, is_copy ? inputs[0]->dtype() : operand_type(functor, inputs), out, inputs,
-             /*is_flat=*/false);
+  const bool fills_reals = is_copy && inputs[0]->is_number() && is_floating_point(out.dtype());
+  const DType dtype = fills_reals ? out.dtype()
+                      : is_copy   ? inputs[0]->dtype()
+                                  : operand_type(functor, inputs);
+  launch_map(op, functor, dtype, out, inputs, /*is_flat=*/false);
 }
 
 }  // namespace lacuna::dense

@@ -1,4 +1,5 @@
 #include <array>
+#include <utility>
 
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
@@ -62,6 +63,22 @@ TEST(Matmul, NamesWhatDoesNotFit) {
   EXPECT_ERROR(matmul(ones({2, 3}), ones({2, 3})), "matmul: shapes [2, 3] and [2, 3]");
   EXPECT_ERROR(matmul(ones(2), ones(2, kDouble)), "Float and Double");
   EXPECT_ERROR(mm(ones(2), ones({2, 2})), "mm: the first operand must have 2 dimensions");
+}
+
+TEST(Matmul, WithAVectorMatchesDoubles) {
+  for (const DType dtype : {kFloat, kBFloat16, kInt}) {
+    const Tensor a = randint(-1, 2, {210, 300}, dtype);
+    const Tensor left = randint(-1, 2, {1, 210}, dtype);
+    const Tensor right = randint(-1, 2, {300, 1}, dtype);
+    const auto plainly = [](const Tensor& x, const Tensor& y) {
+      return (x.unsqueeze(2).to(kDouble) * y).sum(1);
+    };
+    for (const Tensor& matrix : {a, a.t().clone().t()}) {
+      EXPECT_TRUE(near(left.mm(matrix), plainly(left, a), 0));
+      EXPECT_TRUE(near(matrix.mm(right), plainly(a, right), 0));
+    }
+    EXPECT_TRUE(near(right.mm(left), plainly(right, left), 0));
+  }
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
+#include <string>
+#include <vector>
 
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
@@ -43,6 +46,43 @@ TEST(Reduce, MatchesPlainLoops) {
       EXPECT_EQ(numbers(x.amin(-2)), smallest);
       EXPECT_EQ(numbers(x.argmax(1)), positions);
     }
+  }
+}
+
+TEST(Reduce, FoldsTermsAsPlainLoopsDo) {
+  for (const Dims& shape : kShapes) {
+    for (const DType dtype : {kDouble, kFloat, kHalf}) {
+      const Tensor x = (1 + randint(-8, 9, shape, dtype) / 1024) * (rand(shape) > 2e-4);
+      std::map<std::string, Numbers> plain;
+      for (const Numbers& line : lines_of(x)) {
+        const auto count = static_cast<double>(line.size());
+        const double mean = std::accumulate(line.begin(), line.end(), 0.0) / count;
+        const double squares = std::inner_product(line.begin(), line.end(), line.begin(), 0.0);
+        plain["norm"].push_back(std::sqrt(squares));
+        plain["var"].push_back(squares / count - mean * mean);
+        plain["prod"].push_back(std::accumulate(line.begin(), line.end(), 1.0, std::multiplies()));
+        plain["all"].push_back(std::ranges::count(line, 0) == 0);
+      }
+      SCOPED_TRACE(testing::Message() << x.sizes() << dtype);
+      const double tolerance = dtype == kDouble ? 1e-12 : dtype == kFloat ? 2e-5 : 1e-3;
+      for (const Tensor& form : {x, scattered(x)}) {
+        EXPECT_TRUE(near(numbers(form.norm(2, 1)), plain["norm"], tolerance));
+        EXPECT_TRUE(near(numbers(form.var(1, false)), plain["var"], tolerance));
+        EXPECT_TRUE(near(numbers(form.prod(1)), plain["prod"], tolerance));
+        EXPECT_EQ(numbers(form.all(1)), plain["all"]);
+      }
+      EXPECT_TRUE(near(x.norm(2, {0, 2}), x.to(kDouble).square().sum({0, 2}).sqrt(), tolerance));
+    }
+  }
+}
+
+TEST(Reduce, TakesAnExpandedTensorAsItsCopy) {
+  const Tensor x = randint(1, 4, {3, 1, 5, 1}, kDouble).expand({3, 4, 5, 2});
+  for (const Dims& dims : {Dims{0}, Dims{1}, Dims{1, 2}, Dims{0, 3}, Dims{}}) {
+    EXPECT_TRUE(near(x.sum(dims), x.clone().sum(dims), 0));
+    EXPECT_TRUE(near(x.amin(dims), x.clone().amin(dims), 0));
+    EXPECT_TRUE(near(x.prod(dims), x.clone().prod(dims)));
+    EXPECT_TRUE(near(x.var(dims), x.clone().var(dims)));
   }
 }
 

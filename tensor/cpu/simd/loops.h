@@ -110,6 +110,7 @@ struct UpdateRows {
   int64_t first;
   int64_t count;
   int64_t width;
+  int64_t listed = 0;  // how many `rows` there are in all, for looking ahead
 };
 
 template <Isa, class T>

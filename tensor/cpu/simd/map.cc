@@ -10,13 +10,21 @@ template <class F, class T>
   using V = Lanes<T>;
   for (int64_t row = 0; row < tile.rows; ++row) {
     T* out = tile.out + row * tile.out_row_stride;
+    // A constant is read from a vector of copies, at a place that a mask keeps at 0: no branch.
+    T copies[F::kArity][V::kCount];
+    const T* from[F::kArity];
+    int64_t masks[F::kArity];
+    for (int k = 0; k < F::kArity; ++k) {
+      const auto& input = tile.inputs[k];
+      const T* first = input.data + row * input.row_stride;
+      V(*first).store(copies[k]);
+      from[k] = input.constant ? copies[k] : first;
+      masks[k] = input.constant ? 0 : -1;
+    }
     for_each_vector<T>(tile.columns, [&](int64_t i, auto count) {
-      const V result = fn::apply_to<F>([&](int k) {
-        const auto& input = tile.inputs[k];
-        const T* from = input.data + row * input.row_stride;
-        // Spare lanes hold 1, on which no function takes a slow path.
-        return input.constant ? V(*from) : V::load(from + i, count, 1);
-      });
+      // Spare lanes hold 1, on which no function takes a slow path.
+      const V result =
+          fn::apply_to<F>([&](int k) { return V::load(from[k] + (i & masks[k]), count, 1); });
       result.store(out + i, count);
     });
   }

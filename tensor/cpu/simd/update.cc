@@ -11,9 +11,10 @@ namespace {
 template <class Rule, class T>
 [[gnu::flatten]] void apply_to_rows(const Rule rule, const UpdateRows<T> job) {
   using V = Lanes<T>;
+  constexpr int64_t kAhead = kPrefetchDistance / (1 + Rule::kStates);
   for (int64_t i = 0; i < job.count; ++i) {
-    if (i + kPrefetchDistance < job.count) {
-      const int64_t ahead = job.rows[job.first + i + kPrefetchDistance] * job.width;
+    if (job.first + i + kAhead < job.listed) {
+      const int64_t ahead = job.rows[job.first + i + kAhead] * job.width;
       prefetch_row(job.parameter + ahead, job.width);
       for (int s = 0; s < Rule::kStates; ++s) prefetch_row(job.states[s] + ahead, job.width);
     }
