@@ -36,7 +36,7 @@ lacuna_library(
     srcs = glob(["cpu/eigen/*.cc"]),
     implementation_deps = ["@eigen"],
     kernels = True,
-    local_defines = eigen_defines("baseline"),
+    local_defines = eigen_defines("solvers"),
     deps = [
         ":headers",
         "//tensor",

@@ -59,6 +59,11 @@ class SplitNode final : public engine::Node {
   int64_t dim_;
 };
 
+Dims equal_sizes(std::string_view op, int64_t parts, int64_t size) {
+  if (parts > INT32_MAX) fail(op, "the result would be a list of ", parts, " tensors");
+  return Dims(parts, size);
+}
+
 Tensor join(std::string_view op, const std::vector<Tensor>& tensors, int64_t dim) {
   const Traced traced(op);
   if (tensors.empty()) fail(op, "there are no tensors to join");
@@ -114,7 +119,7 @@ std::vector<Tensor> split_with_sizes(const Tensor& x, IntArrayRef sizes, int64_t
 std::vector<Tensor> split(const Tensor& x, int64_t size, int64_t dim) {
   const int64_t length = x.size(existing_dim("split", dim, x.value("split").sizes()));
   if (size < 1) fail("split", "the size must be positive, not ", size);
-  Dims sizes(length / size, size);
+  Dims sizes = equal_sizes("split", length / size, size);
   if (length % size != 0 || length == 0) sizes.push_back(length % size);
   return split_with_sizes(x, sizes, dim);
 }
@@ -122,13 +127,13 @@ std::vector<Tensor> split(const Tensor& x, int64_t size, int64_t dim) {
 std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int64_t dim) {
   const int64_t length = x.size(existing_dim("chunk", dim, x.value("chunk").sizes()));
   if (chunks < 1) fail("chunk", "the number of chunks must be positive, not ", chunks);
-  return length == 0 ? split_with_sizes(x, Dims(chunks, 0), dim)
+  return length == 0 ? split_with_sizes(x, equal_sizes("chunk", chunks, 0), dim)
                      : split(x, (length - 1) / chunks + 1, dim);
 }
 
 std::vector<Tensor> unbind(const Tensor& x, int64_t dim) {
   const int64_t length = x.size(existing_dim("unbind", dim, x.value("unbind").sizes()));
-  std::vector<Tensor> parts = split_with_sizes(x, Dims(length, 1), dim);
+  std::vector<Tensor> parts = split_with_sizes(x, equal_sizes("unbind", length, 1), dim);
   for (Tensor& part : parts) part = part.squeeze(dim);
   return parts;
 }

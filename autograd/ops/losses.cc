@@ -46,6 +46,8 @@ Tensor classes_last(std::string_view op, const Tensor& scores, const Tensor& lab
          ", not ", labels.sizes());
   }
   check_same_device(op, scores.device(), labels.device());
+  if (labels.dtype() != kLong && labels.dtype() != kInt)
+    fail(op, "the labels must be Long or Int, not ", labels.dtype());
   if (scores.dim() <= 2) return scores;
   Dims order = wrap_dims(op, {}, scores.dim());
   order.erase(class_dim);

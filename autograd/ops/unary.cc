@@ -1,5 +1,6 @@
 #include "lacuna/autograd/ops/unary.h"
 
+#include <cmath>
 #include <numbers>
 #include <optional>
 #include <utility>
@@ -7,6 +8,7 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/unary_op.h"
+#include "lacuna/tensor/ops/copy.h"
 
 namespace lacuna {
 
@@ -107,6 +109,8 @@ Tensor clamp(const Tensor& input, std::optional<Scalar> min, std::optional<Scala
   const Operand high = max ? *max : *min;
   DenseTensor y = !max ? map<fn::Maximum>("clamp", input, *low)
                        : map<fn::Clamp>("clamp", input, min ? *low : input, *high);
+  if (std::isnan(low->item<double>()) || std::isnan(high->item<double>()))
+    dense::copy_into(y, dense::number(NAN));
   const auto derivative = [min, max](Grad g, Saved x) {
     const auto where_less = [](Grad passed, const Operand& a, const Operand& b) {
       return fused<fn::WhereLess>([&] { return where(a < b, passed, 0); }, passed, *a, *b);

@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 
+#include <algorithm>
 #include <charconv>
 #include <iomanip>
 #include <iostream>
@@ -21,6 +22,7 @@ std::vector<Flag> flags_of(const Program& program) {
   flags.insert(flags.end(),
                {{"device", "D", "cpu", "cpu, cuda or cuda:N"},
                 {"seed", "N", "0", "of all random numbers"},
+                {"threads", "N", "0", "for CPU kernels; 0 is all that there are"},
                 {"epochs", "N", std::to_string(program.default_epochs),
                  "passes over the training data, those resumed included"},
                 {"save", "FILE", "", "write a checkpoint there, every minute and at the end"},
@@ -86,6 +88,8 @@ int Program::run(int argc, char** argv) const try {
   }
   const lacuna::Device device = lacuna::resolve(flags->text("device"));
   const lacuna::DefaultDeviceGuard where(device);
+  if (const int64_t threads = flags->count("threads"))
+    lacuna::set_num_threads(static_cast<int>(std::min<int64_t>(threads, 1024)));
   std::cout << std::fixed << std::setprecision(3) << name << " on " << describe(device) << '\n';
   lacuna::manual_seed(flags->count("seed"));
   train(*flags);

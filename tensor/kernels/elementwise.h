@@ -54,7 +54,13 @@ struct Maximum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return select(a > b ||
 struct Minimum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return select(a < b || is_nan(a), a, b); } };
 struct Where : Arithmetic<3> { LACUNA_APPLY(V test, V a, V b) { return select(test == V(0), b, a); } };
 
-struct Clamp : Arithmetic<3> { LACUNA_APPLY(V x, V low, V high) { return Minimum::apply(Maximum::apply(x, low), high); } };
+// NaN passes, and a bound that is NaN limits nothing.
+struct Clamp : Arithmetic<3> {
+  LACUNA_APPLY(V x, V low, V high) {
+    const V raised = select(x < low, low, x);
+    return select(high < raised, high, raised);
+  }
+};
 struct WhereLess : Arithmetic<3> { LACUNA_APPLY(V g, V a, V b) { return select(a < b, g, V(0)); } };
 
 struct Equal : Predicate { LACUNA_APPLY(V a, V b) { return select(a == b, V(1), V(0)); } };

@@ -1,5 +1,6 @@
 #include <sys/wait.h>
 
+#include <array>
 #include <cstdio>
 #include <fstream>
 #include <numeric>
@@ -56,11 +57,28 @@ TEST(Examples, ScoreTheSameOnASimulatedDevice) {
   expect_same("inverse_problem --epochs 1 --out /dev/null", "relative error");
 }
 
+constexpr std::array kEveryModel = {"gcn",         "gcn --model gat",
+                                    "recommender", "recommender --layers 2",
+                                    "logistic",    "inverse_problem --out /dev/null"};
+
+TEST(Examples, GiveTheSameBitsOnAnyNumberOfThreads) {
+  const std::string path = testing::TempDir() + "trained";
+  for (const std::string command : kEveryModel) {
+    const auto trained_on = [&](const std::string& threads) {
+      const Outcome outcome = run(command + " --epochs 3 --save " + path + " --threads " + threads);
+      EXPECT_TRUE(outcome.status == 0 &&
+                  outcome.output.find(threads + " threads") != std::string::npos)
+          << outcome.output;
+      return bytes_of(path);
+    };
+    const std::string expected = trained_on("1");
+    EXPECT_TRUE(trained_on("2") == expected && trained_on("7") == expected) << command;
+  }
+}
+
 TEST(Examples, ResumeToTheSameBitsAndDrawTheirCurves) {
   const std::string folder = testing::TempDir();
-  for (const std::string command :
-       {"gcn", "gcn --model gat", "recommender", "recommender --layers 2", "logistic",
-        "inverse_problem --out /dev/null"}) {
+  for (const std::string command : kEveryModel) {
     const auto run_with = [&](std::initializer_list<std::string> parts) {
       EXPECT_EQ(run(std::accumulate(parts.begin(), parts.end(), command)).status, 0) << command;
     };

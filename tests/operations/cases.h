@@ -26,6 +26,8 @@ inline constexpr int kOfStored = 1;
 inline constexpr int kKinkAtZero = 2;
 /// Each dtype draws random numbers of its own.
 inline constexpr int kRandom = 4;
+/// Its later arguments, such as a bias, may be undefined.
+inline constexpr int kOptionalArguments = 8;
 
 struct Case {
   struct Expression {
@@ -36,6 +38,10 @@ struct Case {
   Tensor operator()(std::vector<Tensor> x) const {
     x.resize(3);
     return expression.apply(x[0], x[1], x[2]);
+  }
+
+  friend std::ostream& operator<<(std::ostream& out, const Case& op) {
+    return out << op.expression.text;
   }
 
   bool is_sparse() const { return std::ranges::any_of(arguments, &Argument::sparse_dim); }

@@ -132,7 +132,7 @@ std::vector<Case> sparse_cases(int64_t m) {
       {"dense_times_batch", {strided({2, m}), batch}, OP(matmul(a, b)), {2, 2, 4}, IS(SUM(t, b.size(1), a(j, t) * b(i, t, k)))},
       {"batch_times_batch", {batch, stored({2, 4, 2}, 3)}, OP(bmm(a, b)), {2, m, 2}, IS(SUM(t, 4, a(i, j, t) * b(i, t, k)))},
       {"sparse_times_batch", {stored({3, m}), batch}, OP(matmul(a, b)), {2, 3, 4}, IS(SUM(t, b.size(1), a(j, t) * b(i, t, k)))},
-      {"sparse_linear", {s, strided({2, 4}), strided(2)}, OP(linear(a, b, c)), {m, 2}, IS(SUM(t, 4, a(i, t) * b(j, t)) + c)},
+      {"sparse_linear", {s, strided({2, 4}), strided(2)}, OP(linear(a, b, c)), {m, 2}, IS(SUM(t, 4, a(i, t) * b(j, t)) + c), kOptionalArguments},
       {"sampled_matmul", {s, sides, strided({2, 4})}, OP(sampled_matmul(a, b, c)), same, IS(a.has(i, j) * SUM(t, 2, b(i, t) * c(t, j))), kOfStored},
       {"sampled_matmul_heads", {s, strided({m, 3, 2}), strided({3, 4, 2})}, OP(sampled_matmul(a, b, c)), {m, 4, 2}, IS(a.has(i, j) * SUM(t, 3, b(i, t, k) * c(t, j, k))), kOfStored},
       {"aggregate_mean", {s, right}, OP(aggregate(a, b, kMean)), {m, 2}, IS(messages(a, b, i, j).or_zero(&Terms::mean)), kOfStored},

@@ -176,6 +176,16 @@ TEST(Profiler, CountsAComposedOperationOnceInEachDirection) {
               HasSubstr(R"("name":"cross_entropy","ph":"X")"));
 }
 
+TEST(Profiler, KeepsNamesTextInItsTrace) {
+  const Profiler profiler;
+  {
+    const Traced traced("\"},\\\n\x01\xff</script>");
+  }
+  profiler.export_chrome_trace(file_of(""));
+  EXPECT_THAT(bytes_of(testing::TempDir() + "sample.txt"), HasSubstr(R"("name":"\"},\\\n\u0001)"
+                                                                     "\xef\xbf\xbd</script>\","));
+}
+
 TEST(Dot, ShowsLayoutsAndShapesAndKeepsNamesText) {
   const Tensor a = leaf({{1, 0}, {2, 3}}, kSparseCsr);
   const std::string dot = to_dot(a.sum(1), {{"\"];\\N&lt;\n", a}});

@@ -71,6 +71,12 @@ TEST(Safetensors, RefusesABrokenFileWithItsCause) {
   EXPECT_ERROR(io::load(file_with(entry, "1234")), "cut short");
   EXPECT_ERROR(io::load(file_with(entry, "123456789")), "1 bytes after");
   EXPECT_ERROR(io::load(edited("F32", "U32")), "dtype U32");
+  EXPECT_ERROR(io::load(edited("dtype", "type")), "lacks a dtype");
+  EXPECT_ERROR(io::load(edited("{", R"({"x":{"dtype":"U8","shape":[0],"data_offsets":[0,0]},)")),
+               "two tensors are named x");
+  EXPECT_EQ(io::load(edited("{", R"({"__metadata__":null,)")).size(), 1);
+  EXPECT_EQ(
+      io::load(edited("{", R"({"__metadata__":{"shape":"round","more":[{"a":1.5}]},)")).size(), 1);
   EXPECT_ERROR(io::load(edited("[2]", "[-2]")), "lists of counts");
   EXPECT_ERROR(io::load(edited("[2]", "[4611686018427387906]")), "more elements than 64 bits");
   EXPECT_ERROR(io::load(edited("[0,8]", "[4,8]")), "gap");

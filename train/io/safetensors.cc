@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <nlohmann/json.hpp>
@@ -13,6 +14,7 @@
 #include "lacuna/autograd/ops/sparse.h"
 #include "lacuna/autograd/ops/sparse_structure.h"
 #include "lacuna/train/io/file.h"
+#include "lacuna/train/io/safetensors_header.h"
 
 namespace lacuna::io {
 namespace {
@@ -26,9 +28,6 @@ constexpr std::array<std::string_view, 10> kDTypeNames = {"BOOL", "U8",  "I8",  
                                                           "I64",  "F16", "BF16", "F32", "F64"};
 constexpr std::array<std::string_view, 4> kLayoutNames = {"", "coo", "csr", "csc"};
 
-constexpr const char* kMetadata = "__metadata__";
-constexpr const char* kVersionKey = "lacuna.version";
-constexpr const char* kSparseKey = "lacuna.sparse";
 constexpr const char* kVersion = "1";
 constexpr const char* kIndices = ":indices";
 constexpr const char* kValues = ":values";
@@ -84,23 +83,31 @@ std::string header_for(const std::vector<Part>& parts, const Json& sparse) try {
 
 class Reader {
  public:
-  explicit Reader(const std::string& path) : path_(path), file_("load", path) {}
+  explicit Reader(const std::string& path) : op_("load: " + path), file_("load", path) {}
 
-  StateDict read() try {
-    const Json header = read_header();
-    const Json metadata = header.value(kMetadata, Json());
-    const bool is_ours = metadata.is_object() && metadata.contains(kVersionKey);
-    if (is_ours && metadata[kVersionKey] != kVersion)
-      refuse("it has another format version than ", kVersion, ", so it needs a later Lacuna");
+  StateDict read() {
+    HeaderRecord metadata;
+    std::vector<Entry> entries;
+    for_each_record(op_, read_header(), [&](const std::string& name, HeaderRecord record) {
+      if (name != kMetadata) return entries.push_back(entry_of(name, std::move(record)));
+      metadata = std::move(record);
+      if (metadata.version.value_or(kVersion) != kVersion)
+        refuse("it has another format version than ", kVersion, ", so it needs a later Lacuna");
+    });
+    std::ranges::sort(entries, {}, &Entry::bounds);
+    check_cover(entries);
 
     StateDict tensors;
-    for (const Entry& entry : entries_of(header)) tensors[entry.name] = read_tensor(entry);
-    if (!is_ours) return tensors;
-    const Json sparse = Json::parse(metadata.at(kSparseKey).get<std::string>());
-    for (const auto& [name, description] : sparse.items()) assemble(name, description, tensors);
+    for (const Entry& entry : entries) {
+      if (!tensors.emplace(entry.name, read_tensor(entry)).second)
+        refuse("two tensors are named ", entry.name);
+    }
+    if (!metadata.version) return tensors;
+    for_each_record(op_, metadata.sparse.value_or(""),
+                    [&](const std::string& name, const HeaderRecord& description) {
+                      assemble(name, description, tensors);
+                    });
     return tensors;
-  } catch (const Json::exception& error) {
-    refuse("its header is not that of a safetensors file: ", error.what());
   }
 
  private:
@@ -113,10 +120,10 @@ class Reader {
 
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... parts) const {
-    fail("load", path_, ": ", parts...);
+    fail(op_, parts...);
   }
 
-  Json read_header() {
+  std::string read_header() {
     int64_t length = 0;
     const bool has_length = file_.read(&length, sizeof length) == sizeof length;
     data_bytes_ = file_.size() - int64_t{sizeof length};
@@ -128,34 +135,21 @@ class Reader {
     data_bytes_ -= length;
     std::string text(length, ' ');
     file_.read(text.data(), length);
-    constexpr int kDeepest = 8;
-    return Json::parse(text, [&](int depth, Json::parse_event_t, Json&) {
-      if (depth > kDeepest) refuse("its header is nested too deeply");
-      return true;
-    });
+    return text;
   }
 
-  std::vector<int64_t> counts(const std::string& name, const Json& list) const {
-    const auto is_count = [](const Json& x) {
-      return x.is_number_unsigned() && x.get<int64_t>() >= 0;
-    };
-    if (!list.is_array() || !std::ranges::all_of(list, is_count))
-      refuse("the shape and offsets of ", name, " must be lists of counts");
-    return list;
+  Entry entry_of(const std::string& name, HeaderRecord record) const {
+    if (!record.dtype || !record.shape || !record.data_offsets)
+      refuse(name, " lacks a dtype, a shape or its data_offsets");
+    const auto* known = std::ranges::find(kDTypeNames, *record.dtype);
+    if (known == kDTypeNames.end())
+      refuse(name, " has dtype ", *record.dtype, ", which Lacuna lacks");
+    return {name, static_cast<DType>(known - kDTypeNames.begin()), *std::move(record.shape),
+            *std::move(record.data_offsets)};
   }
 
-  // In the file's order. Nothing is allocated until they are known to cover it exactly.
-  std::vector<Entry> entries_of(const Json& header) const {
-    std::vector<Entry> entries;
-    for (const auto& [name, entry] : header.items()) {
-      if (name == kMetadata) continue;
-      const auto type = entry.at("dtype").get<std::string>();
-      const auto* known = std::ranges::find(kDTypeNames, type);
-      if (known == kDTypeNames.end()) refuse(name, " has dtype ", type, ", which Lacuna lacks");
-      entries.push_back({name, static_cast<DType>(known - kDTypeNames.begin()),
-                         counts(name, entry.at("shape")), counts(name, entry.at("data_offsets"))});
-    }
-    std::ranges::sort(entries, {}, &Entry::bounds);
+  // No tensor is allocated until the entries, in the file's order, are known to cover it exactly.
+  void check_cover(const std::vector<Entry>& entries) const {
     int64_t offset = 0;
     for (const auto& [name, dtype, sizes, bounds] : entries) {
       if (bounds.size() != 2 || bounds[0] != offset)
@@ -164,7 +158,7 @@ class Reader {
         refuse("it is cut short: the data of ", name, " end at byte ", bounds[1], " of ",
                data_bytes_);
       if (bounds[1] - offset !=
-          checked_numel("load: " + path_ + ": " + name, concat(sizes, element_size(dtype)))) {
+          checked_numel(op_ + ": " + name, concat(sizes, element_size(dtype)))) {
         refuse(name, " has ", bounds[1] - offset, " bytes, which is not what shape ",
                IntArrayRef(sizes), " needs");
       }
@@ -172,7 +166,6 @@ class Reader {
     }
     if (offset != data_bytes_)
       refuse("it has ", data_bytes_ - offset, " bytes after its last tensor");
-    return entries;
   }
 
   Tensor read_tensor(const Entry& entry) {
@@ -183,17 +176,19 @@ class Reader {
     return entry.dtype == kBool ? x != 0 : x;
   }
 
-  void assemble(const std::string& name, const Json& description, StateDict& tensors) const {
+  void assemble(const std::string& name, const HeaderRecord& description,
+                StateDict& tensors) const {
     const auto indices = tensors.extract(name + kIndices);
     const auto values = tensors.extract(name + kValues);
-    const auto* layout = std::find(kLayoutNames.begin() + 1, kLayoutNames.end(),
-                                   description.at("layout").get<std::string>());
-    if (!indices || !values || layout == kLayoutNames.end() || tensors.contains(name)) {
+    const auto* layout =
+        std::find(kLayoutNames.begin() + 1, kLayoutNames.end(), description.layout);
+    if (!indices || !values || !description.shape || layout == kLayoutNames.end() ||
+        tensors.contains(name)) {
       refuse("the sparse tensor ", name, " lacks a part, or has an unknown layout or a namesake");
     }
-    const std::vector<int64_t> sizes = counts(name, description.at("shape"));
+
     try {
-      const Tensor coo = sparse_coo_tensor(indices.mapped(), values.mapped(), sizes);
+      const Tensor coo = sparse_coo_tensor(indices.mapped(), values.mapped(), *description.shape);
       tensors[name] = *layout == "coo"   ? coo
                       : *layout == "csr" ? coo.to_sparse_csr()
                                          : coo.to_sparse_csc();
@@ -202,7 +197,7 @@ class Reader {
     }
   }
 
-  const std::string& path_;
+  std::string op_;
   InputFile file_;
   int64_t data_bytes_ = 0;
 };

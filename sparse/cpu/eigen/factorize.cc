@@ -2,6 +2,9 @@
 
 #include <memory>
 
+// clang-format off
+#include "lacuna/sparse/cpu/eigen/safe_resize.h"
+// clang-format on
 #include <Eigen/SparseCholesky>
 #include <Eigen/SparseLU>
 
@@ -11,6 +14,14 @@
 
 namespace lacuna::cpu {
 namespace {
+
+// Runs Eigen's code, whose failures to allocate become ours.
+template <class Work>
+auto within_memory(const Work& work) try {
+  return work();
+} catch (const Eigen::internal::VectorDoesNotFit&) {
+  fail("solve", "out of memory for the factors; conjugate_gradient needs less");
+}
 
 using ByColumn = Eigen::SparseMatrix<double>;
 using Rows = Eigen::Map<Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
@@ -32,7 +43,8 @@ DenseTensor solve_with(const Factors& factors, const DenseTensor& right) {
   const auto as_eigen = [](const DenseTensor& x) {
     return Rows(x.data<double>(), x.size(0), x.size(1));
   };
-  const Eigen::MatrixXd columns = factors.solve(Eigen::MatrixXd(as_eigen(right)));
+  const Eigen::MatrixXd columns = within_memory(
+      [&]() -> Eigen::MatrixXd { return factors.solve(Eigen::MatrixXd(as_eigen(right))); });
   DenseTensor solution = right.new_empty(right.sizes());
   as_eigen(solution) = columns;
   return solution;
@@ -41,7 +53,8 @@ DenseTensor solve_with(const Factors& factors, const DenseTensor& right) {
 }  // namespace
 
 sparse::Solver factorize_lu(const Pattern& pattern, const DenseTensor& values) {
-  const auto factors = std::make_shared<Eigen::SparseLU<ByColumn>>(to_eigen(pattern, values));
+  const auto factors = within_memory(
+      [&] { return std::make_shared<Eigen::SparseLU<ByColumn>>(to_eigen(pattern, values)); });
   if (!factors->lastErrorMessage().empty()) {
     if (factors->lastErrorMessage().starts_with("UNABLE"))
       fail("solve", "out of memory for the factors");
@@ -53,7 +66,8 @@ sparse::Solver factorize_lu(const Pattern& pattern, const DenseTensor& values) {
 }
 
 sparse::Solver factorize_cholesky(const Pattern& pattern, const DenseTensor& values) {
-  const auto factors = std::make_shared<Eigen::SimplicialLLT<ByColumn>>(to_eigen(pattern, values));
+  const auto factors = within_memory(
+      [&] { return std::make_shared<Eigen::SimplicialLLT<ByColumn>>(to_eigen(pattern, values)); });
   if (factors->info() != Eigen::Success) {
     fail("solve",
          "the matrix is not positive definite: its factorisation met a pivot that is not positive");

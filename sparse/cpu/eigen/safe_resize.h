@@ -1,0 +1,34 @@
+#pragma once
+
+// When a vector of Eigen 5 cannot be resized, it keeps a pointer to the memory that it has just
+// freed, and frees that again. These leave it empty. They must come before Eigen's solvers.
+
+#include <exception>
+#include <new>
+#include <utility>
+
+#include <Eigen/Core>
+
+namespace Eigen::internal {
+
+/// It is no std::bad_alloc, which SparseLU would catch, to go on with less memory than it needs.
+struct VectorDoesNotFit : std::exception {};
+
+#define LACUNA_SAFE_RESIZE(T)                                                                  \
+  template <>                                                                                  \
+  inline void DenseStorage_impl<T, Dynamic, Dynamic, 1, 0>::resize(Index size, Index /*rows*/, \
+                                                                   Index /*columns*/) try {    \
+    if (size == m_rows) return;                                                                \
+    conditional_aligned_delete_auto<T, true>(std::exchange(m_data, nullptr),                   \
+                                             std::exchange(m_rows, 0));                        \
+    m_data = conditional_aligned_new_auto<T, true>(size);                                      \
+    m_rows = size;                                                                             \
+  } catch (const std::bad_alloc&) {                                                            \
+    throw VectorDoesNotFit();                                                                  \
+  }
+
+LACUNA_SAFE_RESIZE(double)
+LACUNA_SAFE_RESIZE(int)
+#undef LACUNA_SAFE_RESIZE
+
+}  // namespace Eigen::internal
