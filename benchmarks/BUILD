@@ -6,8 +6,10 @@ cc_library(
     srcs = ["lacuna_side.cc"],
     hdrs = [
         "inputs.h",
+        "memory.h",
         "side.h",
     ],
+    visibility = ["//benchmarks:__subpackages__"],
     deps = ["//:lacuna"],
 )
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <fstream>
 #include <iomanip>
 #include <iostream>
 #include <map>
@@ -12,20 +11,12 @@
 #include <string>
 #include <vector>
 
+#include "benchmarks/memory.h"
 #include "benchmarks/workloads.h"
 
 namespace {
 
 constexpr int kWarmUpSteps = 3;
-
-double peak_resident_megabytes() {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word && word != "VmHWM:";) {
-  }
-  double kilobytes = 0;
-  status >> kilobytes;
-  return kilobytes / 1024;
-}
 
 bench::Variation read_variation(const std::string& text) {
   bench::Variation variation;
@@ -47,7 +38,7 @@ bench::Variation read_variation(const std::string& text) {
 void time_steps(const bench::Workload& workload, fw::Device device,
                 const bench::Variation& variation) {
   using Clock = std::chrono::steady_clock;
-  const double at_start = peak_resident_megabytes();
+  const double at_start = bench::peak_resident_megabytes();
   bench::Inputs inputs(device, variation.skew);
   const bench::Step step = workload.prepare({inputs, variation, workload.steps});
 
@@ -64,7 +55,7 @@ void time_steps(const bench::Workload& workload, fw::Device device,
   }
   std::ranges::sort(times);
   std::cout << std::setprecision(9) << times[times.size() / 2] << ' '
-            << peak_resident_megabytes() - at_start << ' ' << result << '\n';
+            << bench::peak_resident_megabytes() - at_start << ' ' << result << '\n';
 }
 
 }  // namespace

@@ -183,7 +183,8 @@ class Pass {
       Variable grad = buffer.take();
       if (!grad.defined()) continue;
       if (grad.is_sparse() && !spec.sparsity && !hook.takes_sparse_gradients) grad = densify(grad);
-      buffer.add(conform("hook", (*hook.run)(own(std::move(grad))), spec));
+      grad = (*hook.run)(own(std::move(grad)));
+      if (grad.defined()) buffer.add(conform("hook", std::move(grad), spec));
     }
     for (const auto& [id, hook] : hooks) {
       if (!task.is_kept || !is_keeping(hook)) continue;

@@ -14,7 +14,7 @@ namespace lacuna::engine {
 /// Something to do with the gradient of one output of a node, once all of it has arrived.
 struct Hook {
   uint32_t output;
-  /// Gets a gradient of its own, and returns the one to go on with.
+  /// Gets a gradient of its own, and returns the one to go on with, if any.
   std::shared_ptr<std::function<Variable(Variable)>> run = {};
   bool takes_sparse_gradients = false;
   /// Or else, a leaf to which the gradient is added as the last hook leaves it.

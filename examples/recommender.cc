@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "examples/support/interactions.h"
+#include "examples/support/ranking.h"
 #include "examples/support/training.h"
 #include "lacuna/lacuna.h"
 
@@ -18,8 +19,6 @@ using lc::Tensor;
 
 constexpr int64_t kWidth = 64;
 constexpr int64_t kBatch = 8192;
-constexpr int64_t kRecommended = 20;
-constexpr int64_t kUsersAtOnce = 256;
 
 // Users and then items are the nodes of one graph, whose edges are the interactions.
 Tensor interaction_graph(const Tensor& chosen) {
@@ -44,14 +43,12 @@ struct Model : lc::nn::Module {
     return layers > 0 ? total / (layers + 1) : total;
   }
 
-  // An item that a user chose should score above a random one.
   Tensor loss(const Tensor& user_ids, const Tensor& item_ids) const {
     const Tensor ids = lc::stack(
         {user_ids, item_ids + users, lc::randint(users, users + items, item_ids.sizes())});
     const Tensor own = lc::embedding(table, ids);
-    const std::vector<Tensor> rows = (layers > 0 ? lc::embedding(embeddings(), ids) : own).unbind();
-    const Tensor margin = (rows[0] * (rows[1] - rows[2])).sum(1);
-    return (layers > 0 ? 5e-5 : 2e-3) * own.square().sum() - lc::log_sigmoid(margin).sum();
+    return examples::ranking_loss(layers > 0 ? lc::embedding(embeddings(), ids) : own) +
+           (layers > 0 ? 5e-5 : 2e-3) * own.square().sum();
   }
 
   int64_t users;
@@ -60,27 +57,6 @@ struct Model : lc::nn::Module {
   Tensor graph;
   Tensor table;
 };
-
-// The share of a user's test items that are among the best new ones, averaged over those with any.
-double recall(const Model& model, const examples::Interactions& data) {
-  const lc::NoGradGuard no_grad;
-  const std::vector<Tensor> tables =
-      model.embeddings().split_with_sizes({model.users, model.items});
-  const Tensor wanted = data.test.sum(1);
-  double total = 0;
-  for (int64_t start = 0; start < model.users; start += kUsersAtOnce) {
-    const auto rows_of = [&](const Tensor& x) { return x.slice(0, start, start + kUsersAtOnce); };
-    const Tensor scores = lc::linear(rows_of(tables[0]), tables[1]);
-    scores -= rows_of(data.train) * HUGE_VAL;
-    const Tensor best = std::get<1>(scores.topk(std::min(kRecommended, model.items)));
-    const Tensor owner = lc::arange(best.size(0)).unsqueeze(1).expand_as(best);
-    const Tensor recommended = lc::sparse_coo_tensor(lc::stack({owner, best}).flatten(1),
-                                                     lc::ones(best.numel()), scores.sizes());
-    const Tensor hits = (recommended * rows_of(data.test)).sum(1);
-    total += (hits / rows_of(wanted).clamp_min(1)).sum().item<double>();
-  }
-  return total / (wanted > 0).sum().item<double>();
-}
 
 void train(const examples::Flags& flags) {
   const auto data = examples::Interactions::load(flags.text("data"));
@@ -100,7 +76,7 @@ void train(const examples::Flags& flags) {
     }
     return total / static_cast<double>(pairs.size(1));
   });
-  std::cout << "recall@20: " << recall(model, data) << '\n';
+  std::cout << "recall@20: " << examples::recall(model.embeddings(), data) << '\n';
 }
 
 }  // namespace

@@ -15,3 +15,5 @@ config_setting(
     name = "with_cuda",
     flag_values = {"//:cuda": "true"},
 )
+
+exports_files(["mpirun"])

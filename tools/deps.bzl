@@ -2,6 +2,7 @@
 
 load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+load("//tools:mpi.bzl", "mpi")
 load("//tools/cuda:toolkit.bzl", "cuda_toolkit")
 
 def lacuna_deps():
@@ -47,3 +48,4 @@ def lacuna_deps():
         url = "https://github.com/google/benchmark/archive/refs/tags/v1.9.5.tar.gz",
     )
     maybe(cuda_toolkit, name = "lacuna_cuda")
+    maybe(mpi, name = "lacuna_mpi")

@@ -46,6 +46,7 @@ write_offline_bazelrc() {
     echo "common --noenable_bzlmod"
     echo "build '--disk_cache=${XDG_CACHE_HOME:-$HOME/.cache}/lacuna/bazel'"
     echo "build --experimental_disk_cache_gc_max_size=5G"
+    [[ ! -f $root/.env/mpi/installed.yml ]] || echo "common '--repo_env=MPI_HOME=$root/.env/mpi'"
     for repository in "$prefix"/repositories/*/ "$root"/tools/offline/*/; do
       echo "common '--override_repository=$(basename "$repository")=$repository'"
     done
@@ -63,6 +64,16 @@ bazel() {
     command bazel "$@"
   else
     die "install micromamba (or mamba, conda or Bazel), then run this again"
+  fi
+}
+
+# Sets MPI_HOME to the pinned MPI; without conda, to that on the PATH, if there is one.
+need_mpi() {
+  if install_environment mpi tools/mpi-environment.yml >/dev/null; then
+    export MPI_HOME=$root/.env/mpi
+  elif [[ -z ${MPI_HOME:-} ]] && command -v mpirun >/dev/null; then
+    MPI_HOME=$(dirname "$(dirname "$(command -v mpirun)")")
+    export MPI_HOME
   fi
 }
 

@@ -20,6 +20,7 @@ tidy_file() {
   local repositories=.env/build/repositories toolkit=${CUDA_PATH:-/usr/local/cuda} needs=. flags=()
   case $1 in
     *.cu) needs=$toolkit flags=(-x cuda --cuda-host-only "--cuda-path=$toolkit" -nocudalib -Wno-unknown-cuda-version -isystem "$toolkit/include/cccl") ;;
+    *distributed*) needs=.env/mpi flags=(-isystem.env/mpi/include -DOMPI_SKIP_MPICXX) ;;
     */consumer/*) flags=("-iquote$(dirname "$1")") ;;
     */toolkit/*) needs=$toolkit flags=(-isystem "$toolkit/include") ;;
     */peer/*) needs=.env/peer flags=(-DLACUNA_PEER -isystem.env/peer/include{,/torch/csrc/api/include}) ;;
@@ -45,6 +46,7 @@ lint() {
   install_environment build environment.yml && write_offline_bazelrc &&
     install_environment lint tools/lint-environment.yml ||
     die "install micromamba (or mamba or conda), then run this again"
+  need_mpi
   PATH=$root/.env/lint/bin:$PATH
   check_layout "$fix" || die "the layout is off; ./dev lint --fix mends what it can"
   tidy "$@" || die "clang-tidy found problems"

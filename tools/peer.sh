@@ -1,9 +1,13 @@
 # What runs beside libtorch. Sourced by ./dev.
 
-# build_peer NAME SOURCE...: .env/peer/NAME, compiled against libtorch.
-build_peer() {
+need_peer() {
   install_environment peer benchmarks/peer/environment.yml ||
     die "install micromamba (or mamba or conda), then run this again"
+}
+
+# build_peer NAME SOURCE...: .env/peer/NAME, compiled against libtorch.
+build_peer() {
+  need_peer
   benchmarks/peer/build.sh .env/peer/bin/python ".env/peer/$1" "${@:2}"
 }
 
@@ -31,15 +35,32 @@ bench_beside_eigen() {
   awk -f benchmarks/rank.awk .env/{eigen,lacuna}.csv
 }
 
+# Over TCP on the loopback, as Gloo is.
+bench_ranks() {
+  local ranks form
+  need_mpi
+  need_peer
+  build_quietly //benchmarks/distributed:time_bags
+  echo '| Ranks | Table | ms | MB sent by a rank | Peak MB of a rank |'
+  echo '|--:|---|--:|--:|--:|'
+  for ranks in 1 2; do
+    for form in sharded copied; do
+      echo "$ranks $form $(LACUNA_TRANSPORT=tcp tools/mpirun "$ranks" bazel-bin/benchmarks/distributed/time_bags "$form")"
+    done
+    echo "$ranks PyTorch $(PYTHONWARNINGS=ignore .env/peer/bin/python benchmarks/distributed/time_bags.py "$ranks" | tail -1)"
+  done | awk '{ printf "| %s | %s | %.1f | %.1f | %.0f |\n", $1, $2, $3, $4, $5 }'
+}
+
 bench() {
   local threads=(1 "$(nproc)") variation=batch=1 count
   cd "$root"
   case ${1:-} in
     operations) bench_operations "${2:-}" ;;
     eigen) bench_beside_eigen "${2:-}" ;;
+    ranks) bench_ranks ;;
     growth) build_quietly //benchmarks:time_workload && benchmarks/growth.sh bazel-bin/benchmarks/time_workload "$(nproc)" ;;
   esac
-  [[ ${1:-} != @(operations|eigen|growth) ]] || return 0
+  [[ ${1:-} != @(operations|eigen|ranks|growth) ]] || return 0
   while [[ ${1:-} == --* ]]; do
     case $1 in
       --threads) threads=("${2:?}") ;;

@@ -7,6 +7,9 @@ lacuna_library(
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),
     implementation_deps = ["@nlohmann_json//:json"],
-    visibility = ["//:__pkg__"],
+    visibility = [
+        "//:__pkg__",
+        "//train/distributed:__pkg__",
+    ],
     deps = ["//autograd"],
 )

@@ -67,10 +67,13 @@ void StateLoad::restore(const std::string& name, const Tensor& target) {
   restored_.emplace_back(target, take_like(name, target));
 }
 
-void StateLoad::finish() {
-  for (const auto& [name, tensor] : unused_) report(name, "is extra");
+void StateLoad::check() {
+  for (const auto& [name, tensor] : std::exchange(unused_, {})) report(name, "is extra");
   if (!problems_.empty()) fail(kOp, "nothing was loaded, because", problems_);
+}
 
+void StateLoad::finish() {
+  check();
   const NoGradGuard no_grad;
   std::unordered_set<const Storage*> overwritten;
   for (const auto& [target, value] : restored_) overwritten.insert(storage_of(target));

@@ -38,7 +38,9 @@ class StateLoad {
   }
   void on_success(std::function<void()> change) { changes_.push_back(std::move(change)); }
 
-  /// Makes all changes, or throws an error that names every problem and every entry that is left.
+  /// Throws an error that names every problem and every entry that is left, if there is any.
+  void check();
+  /// Checks, and makes all changes.
   void finish();
 
  private:

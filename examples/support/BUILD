@@ -5,6 +5,6 @@ cc_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     linkstatic = True,
-    visibility = ["//examples:__pkg__"],
+    visibility = ["//examples:__subpackages__"],
     deps = ["//:lacuna"],
 )

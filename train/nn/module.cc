@@ -87,6 +87,17 @@ NamedTensors Module::named_buffers() const { return distinct(Kind::kBuffer); }
 std::vector<Tensor> Module::parameters() const { return without_names(named_parameters()); }
 std::vector<Tensor> Module::buffers() const { return without_names(named_buffers()); }
 
+std::vector<const Module*> Module::modules() const {
+  std::vector all = {this};
+  for (size_t i = 0; i < all.size(); ++i) {
+    for (const Member& member : all[i]->members_) {
+      if (member.part && std::ranges::count(all, member.part.get()) == 0)
+        all.push_back(member.part.get());
+    }
+  }
+  return all;
+}
+
 void Module::train(bool on) {
   is_training_ = on;
   for (const Member& member : members_) {

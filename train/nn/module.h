@@ -29,6 +29,8 @@ class Module : public Stateful {
   NamedTensors named_buffers() const;
   std::vector<Tensor> parameters() const;
   std::vector<Tensor> buffers() const;
+  /// This module, and its parts at any depth.
+  std::vector<const Module*> modules() const;
 
   /// The mode of this module and its parts. They start in training.
   void train(bool on = true);

@@ -14,17 +14,17 @@ namespace Eigen::internal {
 /// It is no std::bad_alloc, which SparseLU would catch, to go on with less memory than it needs.
 struct VectorDoesNotFit : std::exception {};
 
-#define LACUNA_SAFE_RESIZE(T)                                                                  \
-  template <>                                                                                  \
-  inline void DenseStorage_impl<T, Dynamic, Dynamic, 1, 0>::resize(Index size, Index /*rows*/, \
-                                                                   Index /*columns*/) try {    \
-    if (size == m_rows) return;                                                                \
-    conditional_aligned_delete_auto<T, true>(std::exchange(m_data, nullptr),                   \
-                                             std::exchange(m_rows, 0));                        \
-    m_data = conditional_aligned_new_auto<T, true>(size);                                      \
-    m_rows = size;                                                                             \
-  } catch (const std::bad_alloc&) {                                                            \
-    throw VectorDoesNotFit();                                                                  \
+#define LACUNA_SAFE_RESIZE(T)                                                                     \
+  template <>                                                                                     \
+  constexpr void DenseStorage_impl<T, Dynamic, Dynamic, 1, 0>::resize(Index size, Index /*rows*/, \
+                                                                      Index /*columns*/) try {    \
+    if (size == m_rows) return;                                                                   \
+    conditional_aligned_delete_auto<T, true>(std::exchange(m_data, nullptr),                      \
+                                             std::exchange(m_rows, 0));                           \
+    m_data = conditional_aligned_new_auto<T, true>(size);                                         \
+    m_rows = size;                                                                                \
+  } catch (const std::bad_alloc&) {                                                               \
+    throw VectorDoesNotFit();                                                                     \
   }
 
 LACUNA_SAFE_RESIZE(double)

@@ -1,0 +1,96 @@
+#include "lacuna/train/distributed/data_parallel.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "lacuna/engine/leaf.h"
+#include "lacuna/train/distributed/reducer.h"
+#include "lacuna/train/distributed/sharded_embedding.h"
+
+namespace lacuna::distributed {
+namespace {
+
+std::vector<Tensor> copied_parameters(const nn::Module& model) {
+  std::vector<Tensor> parameters = model.parameters();
+  for (const ShardedTable* table : sharded_tables(model)) {
+    std::erase_if(parameters, [&](const Tensor& each) { return each.is_same(table->weight); });
+  }
+  return parameters;
+}
+
+}  // namespace
+
+DataParallel::DataParallel(ProcessGroup group, const nn::Module& model,
+                           const DataParallelOptions& options)
+    : DataParallel(std::move(group), copied_parameters(model), options) {
+  buffers_ = model.buffers();
+  broadcast_all(buffers_);
+}
+
+DataParallel::DataParallel(ProcessGroup group, std::vector<Tensor> parameters,
+                           const DataParallelOptions& options)
+    : group_(std::move(group)), parameters_(std::move(parameters)), options_(options) {
+  group_.communicator().agree("DataParallel", [&] {
+    std::set<const engine::Value*> seen;
+    for (size_t i = 0; i < parameters_.size(); ++i) {
+      if (!seen.insert(&parameters_[i].value("DataParallel")).second || !parameters_[i].is_leaf()) {
+        fail("DataParallel", "parameter ", i, " is given twice, or is not a leaf");
+      }
+    }
+    return Intent{"buckets of " + std::to_string(options.bucket_bytes) + " bytes"};
+  });
+  broadcast_all(parameters_);
+}
+
+void DataParallel::broadcast_all(const std::vector<Tensor>& tensors) const {
+  group_.communicator().agree("DataParallel",
+                              [&] { return Intent{std::to_string(tensors.size()) + " tensors"}; });
+  for (const Tensor& x : tensors) group_.broadcast(x);
+}
+
+void DataParallel::backward(const Tensor& loss) const {
+  backward([&] { return loss; });
+}
+
+void DataParallel::backward(const std::function<Tensor()>& compute_loss) const {
+  Communicator& communicator = group_.communicator();
+  Tensor loss;
+  std::vector<Tensor> learned;
+  std::optional<Reducer> reducer;
+  communicator.agree("backward", [&] {
+    loss = compute_loss();
+    std::ranges::copy_if(parameters_, std::back_inserter(learned), &Tensor::requires_grad);
+    reducer.emplace(communicator, learned, options_.bucket_bytes);
+    // Parameters may have been frozen or converted since the last pass.
+    std::string shapes;
+    for (const Tensor& each : parameters_)
+      shapes += each.requires_grad() ? describe("backward", Tensor(each.value("backward").stored()))
+                                     : "frozen";
+    return Intent{std::to_string(learned.size()) + " parameters to learn, of kind " +
+                  std::to_string(std::hash<std::string>()(shapes))};
+  });
+
+  try {
+    communicator.agree("the end of backward", [&] {
+      loss.backward();
+      return Intent();
+    });
+  } catch (const SharedError&) {
+    reducer->finish();  // so that no message is left under way
+    throw;
+  }
+
+  std::vector<engine::Leaf::Contribution> means;
+  for (size_t i = 0; Tensor& mean : reducer->finish()) {
+    if (mean.defined()) means.push_back({learned[i].leaf(), std::move(mean)});
+    ++i;
+  }
+  const NoGradGuard no_grad;
+  engine::Leaf::commit(means);
+  for (const Tensor& buffer : buffers_) group_.broadcast(buffer);
+}
+
+}  // namespace lacuna::distributed

@@ -1,0 +1,10 @@
+#pragma once
+
+// All of @lacuna//train/distributed. docs/distributed.md is its manual.
+
+// IWYU pragma: begin_exports
+#include "lacuna/train/distributed/data_parallel.h"
+#include "lacuna/train/distributed/process_group.h"
+#include "lacuna/train/distributed/sharded_checkpoint.h"
+#include "lacuna/train/distributed/sharded_embedding.h"
+// IWYU pragma: end_exports

@@ -1,0 +1,229 @@
+#include "lacuna/train/distributed/sharded_checkpoint.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <regex>
+#include <string_view>
+#include <utility>
+
+#include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/tensor/ops/rows.h"
+#include "lacuna/tensor/support/integers.h"
+#include "lacuna/train/io/safetensors.h"
+
+namespace lacuna::distributed {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t kVersion = 1;
+constexpr const char* kIndex = "checkpoint.safetensors";
+// No part's name starts with a dot.
+constexpr const char* kVersionKey = ".version";
+constexpr const char* kGenerationKey = ".generation";
+constexpr const char* kRanksKey = ".ranks";
+constexpr std::string_view kRowsKey = ".rows.";
+
+std::string shard_name(int64_t generation, int64_t rank) {
+  return "shard-" + std::to_string(generation) + '-' + std::to_string(rank) + ".safetensors";
+}
+
+// The generation of each file that a save has left in a folder, whole or not.
+std::map<fs::path, int64_t> shards_in(const fs::path& folder) {
+  std::map<fs::path, int64_t> found;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+    static const std::regex shard(R"(shard-(\d{1,18})-\d+\.safetensors(\.\d+\.partial)?)");
+    const std::string name = file.path().filename();
+    if (std::smatch parts; std::regex_match(name, parts, shard))
+      found[file.path()] = std::stoll(parts[1]);
+  }
+  return found;
+}
+
+Tensor take_entry(StateDict& state, const std::string& name, const fs::path& file) {
+  const auto entry = state.extract(name);
+  if (!entry)
+    fail("load", file.string(), " lacks ", name, ", so it is no part of this sharded checkpoint");
+  return entry.mapped();
+}
+
+// The file that makes a checkpoint complete.
+struct Index {
+  Index() = default;
+  explicit Index(const fs::path& file) : state(io::load(file)) {
+    const auto take_count = [&](const std::string& name, int64_t least) {
+      const auto count = take_entry(state, name, file).item<int64_t>();
+      if (count < least) fail("load", file.string(), ": ", name, " cannot be ", count);
+      return count;
+    };
+    if (take_count(kVersionKey, 1) != kVersion)
+      fail("load", file.string(), " has another format version than ", kVersion,
+           ", so it needs a later Lacuna");
+    generation = take_count(kGenerationKey, 1);
+    ranks = static_cast<int>(smaller(take_count(kRanksKey, 1), INT32_MAX));
+    for (const auto& [name, x] : StateDict(state)) {
+      if (name.starts_with(kRowsKey)) rows[name.substr(kRowsKey.size())] = take_count(name, 0);
+    }
+  }
+
+  StateDict state;  // where a share has no rows
+  std::map<std::string, int64_t> rows;
+  int64_t generation = 0;
+  int ranks = 0;
+};
+
+}  // namespace
+
+bool ShardedCheckpoint::exists(const std::string& folder) {
+  std::error_code unreachable;
+  return fs::exists(fs::path(folder) / kIndex, unreachable);
+}
+
+std::map<std::string, int64_t> ShardedCheckpoint::shares_in(const StateDict& state) const {
+  std::map<const Storage*, int64_t> tables;
+  for (const nn::Module* module : modules_) {
+    for (const ShardedTable* table : sharded_tables(*module))
+      tables[table->weight.storage().get()] = table->rows();
+  }
+  const auto table_of = [&](const Tensor& x) {
+    return tables.find(x.value("save").stored().storage().get());
+  };
+
+  std::map<std::string, int64_t> shares;
+  for (const auto& [name, x] : state) {
+    if (const auto table = table_of(x); table != tables.end()) shares[name] = table->second;
+  }
+  for (const auto& [part, optimizer] : optimizers_) {
+    for (size_t i = 0; i < optimizer->parameters().size(); ++i) {
+      const auto table = table_of(optimizer->parameters()[i]);
+      const std::string prefix = part + '.' + std::to_string(i) + '.';
+      for (auto entry = state.lower_bound(prefix);
+           table != tables.end() && entry != state.end() && entry->first.starts_with(prefix);
+           ++entry) {
+        if (entry->second.dim() > 0) shares[entry->first] = table->second;
+      }
+    }
+  }
+  return shares;
+}
+
+// Shards get new names, and the index is replaced last, so until then the old checkpoint is whole.
+void ShardedCheckpoint::save(const std::string& folder) const {
+  constexpr std::string_view kOp = "save";
+  Communicator& communicator = group_.communicator();
+  const fs::path root = folder;
+  StateDict index;
+  StateDict shard;
+  const auto said = communicator.agree(kOp, [&] {
+    index = parts_.state_dict();
+    for (const auto& [name, rows] : shares_in(index)) {
+      shard[name] = index[name];
+      index[name] = shard[name].narrow(0, 0, 0);
+      index[std::string(kRowsKey) + name] = tensor(rows, kCPU);
+    }
+    std::string contents;
+    for (const auto& [name, x] : index)
+      contents += name + describe(kOp, Tensor(x.value(kOp).stored()));
+    std::string positions;
+    for (const std::string& name : generators_)
+      positions.append(static_cast<const char*>(index[name].data_ptr()), index[name].numel());
+
+    int64_t latest = 0;
+    if (group_.rank() == 0) {
+      fs::create_directories(root);
+      for (const auto& [file, number] : shards_in(root)) latest = std::max(latest, number);
+    }
+    return Intent{std::to_string(index.size()) + " entries of kind " +
+                      std::to_string(std::hash<std::string>()(contents)),
+                  {latest + 1, static_cast<int64_t>(std::hash<std::string>()(positions))}};
+  });
+  const int64_t generation = said[0][0];
+  if (std::ranges::any_of(said, [&](const auto& each) { return each[1] != said[0][1]; })) {
+    for (const std::string& name : generators_) shard.insert(index.extract(name));
+  }
+
+  communicator.agree(kOp, [&] {
+    io::save(root / shard_name(generation, group_.rank()), shard);
+    return Intent();
+  });
+  communicator.agree(kOp, [&] {
+    if (group_.rank() != 0) return Intent();
+    const std::map<fs::path, int64_t> files = shards_in(root);
+    for (int rank = 0; rank < group_.size(); ++rank) {
+      if (!files.contains(root / shard_name(generation, rank)))
+        fail(kOp, "rank ", rank, " did not write to the ", folder,
+             " of rank 0; all must share that folder");
+    }
+    index[kVersionKey] = tensor(kVersion, kCPU);
+    index[kGenerationKey] = tensor(generation, kCPU);
+    index[kRanksKey] = tensor(group_.size(), kCPU);
+    io::save(root / kIndex, index);
+    for (const auto& [file, number] : files) {
+      if (std::error_code left_for_next_time; number != generation)
+        fs::remove(file, left_for_next_time);
+    }
+    return Intent();
+  });
+}
+
+// The ranks read the shards in turn, and send each row to its new owner.
+void ShardedCheckpoint::load(const std::string& folder) {
+  constexpr std::string_view kOp = "load";
+  Communicator& communicator = group_.communicator();
+  const fs::path root = folder;
+  Index index;
+  StateDict state;
+  communicator.agree(kOp, [&] {
+    index = Index(root / kIndex);
+    state = index.state;
+    for (const auto& [name, rows] : index.rows) {
+      const Tensor none = take_entry(state, name, root / kIndex);
+      const int64_t own_rows = Sharding{rows, group_.size()}.rows_of(group_.rank());
+      state[name] = none.new_empty(
+          concat(own_rows, none.sizes().slice(existing_dim(kOp, 0, none.sizes()) + 1)));
+    }
+    const StateDict current = parts_.state_dict();
+    for (const std::string& name : generators_) state.emplace(name, current.at(name));
+    return Intent{"generation " + std::to_string(index.generation)};
+  });
+
+  for (int64_t first = 0; first < index.ranks; first += group_.size()) {
+    const int64_t saver = first + group_.rank();
+    const fs::path file = root / shard_name(index.generation, saver);
+    StateDict shard;
+    communicator.agree(kOp, [&] {
+      if (saver >= index.ranks) return Intent();
+      shard = io::load(file);
+      for (const std::string& name : generators_) {
+        if (first == 0 && !index.state.contains(name)) state[name] = take_entry(shard, name, file);
+      }
+      return Intent();
+    });
+    for (const auto& [name, rows] : index.rows) {
+      Tensor part = index.state.at(name);
+      const Route route(group_, kOp, {rows, group_.size()}, name, [&, &entry = name, count = rows] {
+        if (saver >= index.ranks) return empty(0, dtype(kLong).device(kCPU));
+        const Tensor ids = arange(smaller(saver, count), count, index.ranks, kCPU);
+        const std::string expected = describe(kOp, part, 1);
+        part = take_entry(shard, entry, file);
+        if (describe(kOp, part, 1) != expected || part.size(0) != ids.numel())
+          fail(kOp, file.string(), ": ", entry, " has shape ", part.sizes(),
+               ", which is not that of its share");
+        return ids;
+      });
+      const DenseTensor by_owner = ops::take_distinct(part, route.distinct().order()).dense(kOp);
+      dense::put_rows_into(state[name].dense(kOp), route.to_owners(by_owner), route.named());
+    }
+  }
+
+  StateLoad load(std::move(state));
+  communicator.agree(kOp, [&] {
+    parts_.read_state("", load);
+    load.check();
+    return Intent();
+  });
+  load.finish();
+}
+
+}  // namespace lacuna::distributed
