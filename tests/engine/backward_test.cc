@@ -1,4 +1,5 @@
 #include <thread>
+#include <vector>
 
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
@@ -118,7 +119,7 @@ TEST(Backward, RunsTheLatestNodeFirstAndOnlyThoseNeeded) {
 }
 
 TEST(Backward, AGraphOfFiveMillionNodesRunsAndIsDestroyedOnTheDefaultStack) {
-  constexpr int kNodes = 5'000'000;
+  constexpr int kNodes = kIsSanitized ? 300'000 : 5'000'000;
   const Tensor x = ones({}, device(kCPU).requires_grad(true));
   Tensor y = x;
   for (int i = 0; i < kNodes; ++i) y = y + x;

@@ -69,6 +69,11 @@ struct Case {
 inline constexpr std::array kIds = {2, 0, 2, 1, 2};
 inline Tensor ids() { return tensor(std::vector(kIds.begin(), kIds.end())); }
 
+inline Tensor nth(const std::vector<Tensor>& parts, size_t i) {
+  if (i >= parts.size()) fail("nth", "there are only ", parts.size(), " parts");
+  return parts[i];
+}
+
 /// Dropout of 0.4 from a fixed seed, and the factor that it gives a stored number.
 Tensor seeded_dropout(const Tensor& x);
 double dropout_factor(int slot);

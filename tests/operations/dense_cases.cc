@@ -149,7 +149,7 @@ std::vector<Case> dense_cases(int64_t m) {
       {"select", {d}, OP(a.select(1, -1)), {m}, IS(a(i, 3))},
       {"cat", {d, strided({m, 1})}, OP(cat({a, b, a}, 1)), {m, 9}, IS(j == 4 ? b(i, 0) : a(i, j % 5))},
       {"stack", {d, d}, OP(stack({a, b}, -1)), {m, 4, 2}, IS(k == 0 ? a(i, j) : b(i, j))},
-      {"split", {source}, OP(a.split(2, 1)[1] * a.chunk(3, 1)[2]), {m, 2}, IS(a(i, j + 2) * a(i, 4))},
+      {"split", {source}, OP(nth(a.split(2, 1), 1) * nth(a.chunk(3, 1), 2)), {m, 2}, IS(a(i, j + 2) * a(i, 4))},
       {"unbind", {cube}, OP(stack(a.unbind(1))), {3, m, 2}, IS(a(j, i, k))},
       {"tril", {cube}, OP(a.tril(-1)), {m, 3, 2}, IS(a * (k < j))},
       {"triu", {d}, OP(a.triu()), same, IS(a * (j >= i))},

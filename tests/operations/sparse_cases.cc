@@ -68,7 +68,7 @@ std::vector<Case> sparse_cases(int64_t m) {
       {"sparse_columns", {blocks}, OP(a.index_select(1, ids())), {m, 5, 2}, IS(a(i, kIds.at(j), k))},
       {"sparse_narrow", {s}, OP(a.narrow(1, 1, 3)), {m, 3}, IS(a(i, j + 1))},
       {"sparse_select", {s}, OP(a.select(1, 2)), {m}, IS(a(i, 2))},
-      {"sparse_split", {s}, OP(a.split(3, 1)[1]), {m, 1}, IS(a(i, 3))},
+      {"sparse_split", {s}, OP(nth(a.split(3, 1), 1)), {m, 1}, IS(a(i, 3))},
       {"sparse_cat_rows", {s, stored({2, 4})}, OP(cat({b, a})), {m + 2, 4}, IS(i < 2 ? b(i, j) : a(i - 2, j))},
       {"sparse_cat_columns", {blocks, blocks}, OP(cat({a, b}, 1)), {m, 8, 2}, IS(j < 4 ? a(i, j, k) : b(i, j - 4, k))},
       {"sparse_stack", {s, s}, OP(stack({a, b})), {2, m, 4}, IS(i == 0 ? a : b)},

@@ -34,10 +34,4 @@ inline void set_limit(int resource, rlim_t most) {
   setrlimit(resource, &limit);
 }
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-inline constexpr bool kIsSanitized = true;
-#else
-inline constexpr bool kIsSanitized = false;
-#endif
-
 }  // namespace lacuna

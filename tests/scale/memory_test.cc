@@ -12,14 +12,13 @@
 namespace lacuna {
 namespace {
 
-constexpr int64_t kSize = 1'000'000;
+constexpr int64_t kSize = kIsSanitized ? 20'000 : 1'000'000;
 
 void expect_under_a_gigabyte(std::string_view after) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+  if (kIsSanitized) return;
   ASSERT_LT(usage.ru_maxrss * 1024, 1'000'000'000) << "after " << after;
-#endif
 }
 
 using Operation = std::pair<const char*, std::function<Tensor()>>;

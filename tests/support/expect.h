@@ -10,6 +10,13 @@
 
 namespace lacuna {
 
+/// Under a sanitizer memory is not cached, is not measured, and takes many times as long.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool kIsSanitized = true;
+#else
+inline constexpr bool kIsSanitized = false;
+#endif
+
 using Numbers = std::vector<double>;
 
 /// The elements in row-major order, from any layout and device.

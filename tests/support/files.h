@@ -13,7 +13,8 @@ namespace lacuna {
 class RealData : public testing::Test {
  protected:
   void SetUp() override {
-    if (!std::getenv("LACUNA_DATA")) GTEST_SKIP() << "LACUNA_DATA names no folder of real data";
+    const char* folder = std::getenv("LACUNA_DATA");
+    if (!folder || !*folder) GTEST_SKIP() << "LACUNA_DATA names no folder of real data";
   }
 
   static std::string path(const std::string& name) {

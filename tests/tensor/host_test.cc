@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <thread>
+#include <vector>
 
 #include "lacuna/tensor/cpu/host_memory.h"
 #include "lacuna/tensor/cpu/size_class.h"
@@ -21,9 +22,7 @@ TEST(SizeClass, RoundsUpByAtMostAQuarter) {
 }
 
 TEST(HostMemory, ReusesAlignedBlocks) {
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "the caches are off under AddressSanitizer";
-#endif
+  if (!cpu::kCaching) GTEST_SKIP() << "the caches are off under AddressSanitizer";
   cpu::deallocate(cpu::allocate(1), 1);  // opens this thread's pool
   for (const size_t bytes : {size_t{100}, size_t{1} << 17, size_t{5} << 20}) {
     void* block = cpu::allocate(bytes);

@@ -194,6 +194,7 @@ TEST(Dot, ShowsLayoutsAndShapesAndKeepsNamesText) {
 }
 
 TEST(Memory, StatisticsFollowTensorsAndTheCacheEmpties) {
+  if (!cpu::kCaching) GTEST_SKIP() << "the caches are off under AddressSanitizer";
   const Device where = default_device();
   empty_cache(where);
   const int64_t before = memory_stats(where).bytes_in_use;
