@@ -46,6 +46,19 @@ TEST_F(Distributed, BucketsLeaveWhileBackwardRuns) {
   EXPECT_EQ(sent_meanwhile > 0, group.size() > 1);
 }
 
+TEST_F(Distributed, GradientsMayComeFromDifferentStreams) {
+  std::vector<Tensor> parameters;
+  for (int i = 0; i < 4; ++i) {
+    const StreamGuard own{Stream(default_device())};
+    parameters.push_back(ones(50, requires_grad()));
+    parameters.back().register_hook([&](const Tensor& grad) { return group.barrier(), grad * 2; });
+  }
+  cuda::synchronize(default_device());
+  DataParallel(group, parameters, {.bucket_bytes = 400})
+      .backward(stack(parameters).sum() * group.rank());
+  for (const Tensor& each : parameters) EXPECT_TRUE(holds(each.grad().mean(), group.size() - 1));
+}
+
 TEST_F(Distributed, GradientsAddUpAfterHooksAndBuffersFollowRankZero) {
   nn::BatchNorm1d norm(1);
   const DataParallel replicas(group, norm);

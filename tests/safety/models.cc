@@ -40,8 +40,10 @@ Training perceptron() {
 }
 
 Training recommender() {
-  const Tensor ids = randint(3000, {3, 8});
-  const std::vector p = {parameter({3000, 4}), parameter({3000, 4})};
+  const int64_t rows =
+      kIsSanitized ? 40 : 3000;  // enough for the cache of large blocks, if there is one
+  const Tensor ids = randint(rows, {3, 8});
+  const std::vector p = {parameter({rows, 4}), parameter({rows, 4})};
   return train<optim::Adagrad>(p, optim::AdagradOptions{.row_wise = true}, [=] {
     const Tensor user = embedding_bag(p[0], ids.t());
     const Tensor tied = linear(user, p[0]).mean();

@@ -1,6 +1,8 @@
 #include "lacuna/train/distributed/reducer.h"
 
+#include <algorithm>
 #include <functional>
+#include <list>
 #include <memory>
 #include <thread>
 #include <utility>
@@ -35,6 +37,9 @@ Reducer::Reducer(Communicator& communicator, const std::vector<Tensor>& paramete
       take(number, place, grad);
       return engine::Variable();
     });
+    if (const Stream stream = current_stream(stored.device());
+        std::ranges::count(streams_, stream) == 0)
+      streams_.push_back(stream);
     bucket.members.push_back(i);
     bucket.terms.push_back(
         {{}, stored.sizes().dims(), stored.dtype(), stored.device(), smaller(stored.dim(), 1)});
@@ -48,6 +53,8 @@ void Reducer::take(size_t bucket, size_t place, const Tensor& grad) {
     fail("backward", "parameter ", parameter, " has a gradient from a second pass inside this one");
   own.terms[place].value =
       parameters_[parameter].is_sparse() ? Tensor(grad.sparse("backward").values()) : grad;
+  const Stream producer = current_stream(grad.device());
+  std::ranges::find(streams_, grad.device(), &Stream::device)->wait(producer);
   if (++own.arrived == own.members.size()) start(bucket);
   advance();
 }
@@ -60,6 +67,8 @@ void Reducer::start(size_t bucket) {
 }
 
 bool Reducer::advance() {
+  std::list<StreamGuard> guards;
+  for (const Stream stream : streams_) guards.emplace_front(stream);
   bool are_done = true;
   for (Bucket& bucket : buckets_) are_done &= bucket.sum && bucket.sum->advance();
   return are_done;

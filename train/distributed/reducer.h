@@ -46,6 +46,7 @@ class Reducer : Scoped {
 
   Communicator& communicator_;
   const std::vector<Tensor>& parameters_;
+  std::vector<Stream> streams_;  // the caller's, on which all sums are made
   std::deque<Bucket> buckets_;
   std::deque<Hook> hooks_;
 };

@@ -18,9 +18,9 @@ Route::Route(ProcessGroup group, std::string_view op, Sharding sharding, const s
     const DenseTensor checked =
         dense::checked_indices(op, "the ids", ids().dense(op), sharding.rows);
     const auto [places, owners] = dense::unravel(checked, sharding.ranks, key_bound);
-    const DenseTensor& keys =
-        distinct_.emplace(dense::ravel(owners, places, longest_share_, key_bound), key_bound)
-            .keys();
+    distinct_ = std::make_unique<Groups>(dense::ravel(owners, places, longest_share_, key_bound),
+                                         key_bound);
+    const DenseTensor& keys = distinct().keys();
     const DenseTensor starts = dense::count_below(
         keys, dense::arange(sharding.ranks + 1, 0, longest_share_, kLong, keys.device()));
     const DenseTensor on_host = dense::cast(dense::to_device(starts, kCPU), kLong);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -28,9 +28,7 @@ class Route {
         const std::function<Tensor()>& ids);
 
   /// The ids, grouped. The groups are in the order of their owners.
-  const Groups& distinct() const {
-    return *distinct_;
-  }  // NOLINT(bugprone-unchecked-optional-access): the constructor sets it
+  const Groups& distinct() const { return *distinct_; }
   /// Which of the groups has an id; -1 if none.
   int64_t find(int64_t id) const;
   /// The rows of this rank's share that were named, rank after rank.
@@ -45,7 +43,7 @@ class Route {
  private:
   ProcessGroup group_;
   int64_t longest_share_;
-  std::optional<Groups> distinct_;
+  std::unique_ptr<Groups> distinct_;
   Bounds by_owner_;
   Bounds by_asker_;
   DenseTensor named_;
