@@ -3,7 +3,7 @@ BEGIN { FS = "|" }
 $2 ~ /Step/ { count = 0 }
 $5 ~ /×/ { name[++count] = $2; ratio[count] = $5 + 0 }
 END {
-  left = 110; unit = 40; row = 22
+  left = 110; unit = 34; row = 22
   printf "<svg xmlns='http://www.w3.org/2000/svg' width='680' height='%d' font-family='sans-serif' font-size='13'>\n", row * (count + 2)
   print "<rect width='100%' height='100%' fill='white'/>"
   for (i = 1; i <= count; ++i) {

@@ -25,7 +25,7 @@ class ShardedCheckpoint {
   /// Takes what io::Checkpoint does. A table's optimizer needs the table's module to be added too.
   template <class Part>
   ShardedCheckpoint& add(const std::string& name, Part&& part) {
-    parts_.add(name, std::forward<Part>(part));
+    parts_.add(name, part);
     using Plain = std::remove_cvref_t<Part>;
     if constexpr (std::derived_from<Plain, nn::Module>) modules_.push_back(&part);
     if constexpr (std::derived_from<Plain, optim::Optimizer>) optimizers_[name] = &part;
