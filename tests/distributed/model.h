@@ -40,8 +40,8 @@ struct Trainer {
 
   Net net;
   optim::Adam optimizer;
-  std::optional<DataParallel> replicas;
-  std::optional<ShardedCheckpoint> checkpoint;
+  std::unique_ptr<DataParallel> replicas;
+  std::unique_ptr<ShardedCheckpoint> checkpoint;
   int64_t steps = 0;
 };
 

@@ -60,7 +60,7 @@ TEST_F(Distributed, GradientsMayComeFromDifferentStreams) {
 }
 
 TEST_F(Distributed, GradientsAddUpAfterHooksAndBuffersFollowRankZero) {
-  nn::BatchNorm1d norm(1);
+  const nn::BatchNorm1d norm(1);
   const DataParallel replicas(group, norm);
   norm.weight.requires_grad_(false);
   norm.bias.register_hook([](const Tensor& grad) { return grad * 10; });

@@ -24,8 +24,8 @@ void pack_panel(const typename Product<T>::Matrix b, int64_t depth, int64_t widt
         panel[k * kVectors + v] = V::load(from + k * b.row_stride, columns);
       }
     } else if constexpr (V::kCount > 1) {
-      for_each_vector<T>(depth, [&](int64_t k, auto rows) {
-        const auto square = load_transposed(from + k, b.column_stride, columns, rows);
+      for_each_vector<T>(depth, [&](int64_t k, auto count) {
+        const auto square = load_transposed(from + k, b.column_stride, columns, count);
         for (int i = 0; i < V::kCount; ++i) panel[(k + i) * kVectors + v].p = square.packet[i];
       });
     }
