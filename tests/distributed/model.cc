@@ -64,9 +64,9 @@ std::vector<Tensor> Net::whole_parameters() const {
 Trainer::Trainer(const std::optional<ProcessGroup>& group, const DataParallelOptions& options)
     : net(group), optimizer(net.parameters(), {.lr = 0.05}) {
   if (!group) return;
-  replicas.emplace(*group, net, options);
-  checkpoint.emplace(*group)
-      .add("net", net)
+  replicas = std::make_unique<DataParallel>(*group, net, options);
+  checkpoint = std::make_unique<ShardedCheckpoint>(*group);
+  checkpoint->add("net", net)
       .add("optimizer", optimizer)
       .add("steps", steps)
       .add("generator", default_generator());

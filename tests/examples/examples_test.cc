@@ -63,9 +63,10 @@ constexpr std::array kEveryModel = {"gcn",         "gcn --model gat",
 
 TEST(Examples, GiveTheSameBitsOnAnyNumberOfThreads) {
   const std::string path = testing::TempDir() + "trained";
-  for (const std::string command : kEveryModel) {
+  for (std::string command : kEveryModel) {
+    command += " --epochs 3 --save " + path + " --threads ";
     const auto trained_on = [&](const std::string& threads) {
-      const Outcome outcome = run(command + " --epochs 3 --save " + path + " --threads " + threads);
+      const Outcome outcome = run(command + threads);
       EXPECT_TRUE(outcome.status == 0 &&
                   outcome.output.find(threads + " threads") != std::string::npos)
           << outcome.output;

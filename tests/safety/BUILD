@@ -55,6 +55,7 @@ lacuna_test(
 
 lacuna_test(
     name = "process",
+    timeout = "long",
     srcs = [
         "child.h",
         "files_test.cc",

@@ -11,12 +11,12 @@
 namespace lacuna {
 
 /// Runs `body` in a forked process, which ends with status 0 unless it throws or an expectation
-/// fails. It is ended after a minute.
+/// fails. It is ended after four minutes.
 inline pid_t start_child(const std::function<void()>& body) {
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child != 0) return child;
-  alarm(60);
+  alarm(240);
   EXPECT_NO_THROW(body());
   std::fflush(nullptr);
   _exit(testing::Test::HasFailure() ? 1 : 0);

@@ -18,8 +18,8 @@ struct State {
 constinit thread_local State state;
 
 bool grants() {
-  const bool fails = (state.has_failed && state.for_good) ||
-                     (state.until_failure >= 0 && state.until_failure-- == 0);
+  const bool fails = (state.has_failed && state.for_good) || state.until_failure == 0;
+  if (state.until_failure >= 0) --state.until_failure;
   state.has_failed |= fails;
   state.live += !fails;
   return !fails;

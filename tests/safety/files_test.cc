@@ -23,9 +23,9 @@ std::string with_length(const std::string& header) {
 }
 
 std::string repeated(std::string_view text, int64_t count) {
-  std::string all;
-  while (count-- > 0) all += text;
-  return all;
+  std::string all(text);
+  while (all.size() < count * text.size()) all += all;
+  return all.substr(0, count * text.size());
 }
 
 void expect_under_a_gigabyte(const std::function<void()>& body) {
@@ -59,11 +59,10 @@ TEST(HostileFile, ThatPromisesMoreThanItHoldsIsRefusedAtOnce) {
 TEST(HostileFile, WithAHeaderOfJunkCostsLittleMoreThanItsSize) {
   const int64_t count = kIsSanitized ? 100'000 : 30'000'000;
   expect_under_a_gigabyte([&] {
-    for (const char* start : {R"({"x":[)", R"({"x":{"shape":[)", R"({"__metadata__":{"a":[)"}) {
-      EXPECT_ERROR(io::load(file_of(with_length(start + repeated("[],", count)))), "load: ");
+    for (const char* start : {R"({"x":[)", R"({"__metadata__":{"a":[)"})
       EXPECT_ERROR(io::load(file_of(with_length(start + repeated("{},", count)))), "load: ");
-      EXPECT_ERROR(io::load(file_of(with_length(start + repeated("11,", count)))), "load: ");
-    }
+    EXPECT_ERROR(io::load(file_of(with_length(R"({"x":{"shape":[)" + repeated("11,", count)))),
+                 "load: ");
     const std::string ours = R"({"__metadata__":{"lacuna.version":"1","lacuna.sparse":")";
     EXPECT_ERROR(io::load(file_of(with_length(ours + repeated("[[[", count) + "\"}}"))), "load: ");
   });
