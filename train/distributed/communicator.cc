@@ -27,7 +27,7 @@ bool mpi_takes_cuda() {
 struct Message {
   static Message read(std::string_view bytes) {
     const auto next_text = [&] {
-      const std::string_view text = bytes.data();
+      const std::string_view text = bytes.substr(0, bytes.find('\0'));
       bytes.remove_prefix(text.size() + 1);
       return std::string(text);
     };
@@ -40,8 +40,7 @@ struct Message {
   std::string bytes() const {
     std::string all;
     for (const std::string* text : {&op, &error, &intent.terms})
-      all.append(text->c_str())
-          .push_back(0);  // NOLINT(readability-redundant-string-cstr): up to any zero
+      all.append(*text, 0, text->find('\0')).push_back('\0');
     const auto* numbers = reinterpret_cast<const char*>(intent.numbers.data());
     return all.append(numbers, numbers + intent.numbers.size() * sizeof(int64_t));
   }
