@@ -12,5 +12,8 @@ cc_binary(
         "sparse",
         "tensor",
         "train",
-    ]] + ["//tests/support:main"],
+    ]] + [
+        "//tests/safety:errors_cases",
+        "//tests/support:main",
+    ],
 )

@@ -1,21 +1,20 @@
 # The share of each package's lines that the tests run, by gcov. Sourced by ./dev.
 
 coverage() {
-  local counts=$root/.env/coverage suites suite device program data
+  local counts=$root/.env/coverage device program data
   cd "$root"
-  suites=(autograd devices engine interop operations safety:{allocations,errors,process,threads} sparse tensor train)
-  build_quietly --config=coverage "${suites[@]/#///tests/}"
+  need_mpi
+  # Programs, not test targets, for which Bazel would download a report generator.
+  build_quietly --config=coverage //tests:all_tests //tests/distributed:cases
   rm -rf "$counts"
-  for suite in "${suites[@]}"; do
-    program=$root/bazel-bin/tests/${suite%:*}/${suite#*:}
-    for device in "" simulated; do
-      [[ -z $device || $suite != @(interop|*allocations|*process) ]] || continue
-      # The objects were compiled in /proc/self/cwd. Long runs add no line, and take long unoptimised.
-      (cd "$program.runfiles/lacuna" && LACUNA_TEST_DEVICE=$device GCOV_PREFIX=$counts GCOV_PREFIX_STRIP=3 \
-        "$program" --gtest_brief=1 --gtest_filter='-LongRun.*:*Million*:*VeryMany*:*Junk*' >/dev/null) ||
-        echo "dev: $suite has failed $device" >&2
-    done
+  # The objects were compiled in /proc/self/cwd.
+  export GCOV_PREFIX=$counts GCOV_PREFIX_STRIP=3
+  for device in "" simulated; do
+    export LACUNA_TEST_DEVICE=$device
+    bazel-bin/tests/all_tests --gtest_filter='-*Million*' >/dev/null || echo "dev: tests have failed" >&2 &
   done
+  wait
+  tools/mpirun 3 bazel-bin/tests/distributed/cases >/dev/null || echo "dev: tests have failed" >&2
 
   cd "$(bazel info --config=coverage execution_root 2>/dev/null)"
   find "$counts" -name '*.gcda' | while read -r data; do

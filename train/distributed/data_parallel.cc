@@ -1,6 +1,7 @@
 #include "lacuna/train/distributed/data_parallel.h"
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -59,11 +60,11 @@ void DataParallel::backward(const std::function<Tensor()>& compute_loss) const {
   Communicator& communicator = group_.communicator();
   Tensor loss;
   std::vector<Tensor> learned;
-  std::optional<Reducer> reducer;
+  std::unique_ptr<Reducer> reducer;
   communicator.agree("backward", [&] {
     loss = compute_loss();
     std::ranges::copy_if(parameters_, std::back_inserter(learned), &Tensor::requires_grad);
-    reducer.emplace(communicator, learned, options_.bucket_bytes);
+    reducer = std::make_unique<Reducer>(communicator, learned, options_.bucket_bytes);
     // Parameters may have been frozen or converted since the last pass.
     std::string shapes;
     for (const Tensor& each : parameters_)

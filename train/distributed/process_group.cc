@@ -24,12 +24,12 @@ void finish_mpi(int status, void* world) {
   int is_finished = 0;
   MPI_Finalized(&is_finished);
   if (status != 0 || is_finished) return;
-  for (bool have_all_left = false; !have_all_left;) {
+  for (;;) {
     try {
       static_cast<Communicator*>(world)->agree("the end of the program", [] { return Intent(); });
-      have_all_left = true;
-    } catch (
-        const SharedError&) {  // NOLINT(bugprone-empty-catch): it is for those who are not done
+      break;
+    } catch (const SharedError&) {
+      continue;  // that is for those who are not done
     } catch (const std::exception&) {
       return;
     }

@@ -111,7 +111,8 @@ std::map<std::string, int64_t> ShardedCheckpoint::shares_in(const StateDict& sta
 // Shards get new names, and the index is replaced last, so until then the old checkpoint is whole.
 void ShardedCheckpoint::save(const std::string& folder) const {
   constexpr std::string_view kOp = "save";
-  Communicator& communicator = group_.communicator();
+
+  const Communicator& communicator = group_.communicator();
   const fs::path root = folder;
   StateDict index;
   StateDict shard;
@@ -170,7 +171,8 @@ void ShardedCheckpoint::save(const std::string& folder) const {
 // The ranks read the shards in turn, and send each row to its new owner.
 void ShardedCheckpoint::load(const std::string& folder) {
   constexpr std::string_view kOp = "load";
-  Communicator& communicator = group_.communicator();
+
+  const Communicator& communicator = group_.communicator();
   const fs::path root = folder;
   Index index;
   StateDict state;

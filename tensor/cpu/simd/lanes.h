@@ -69,7 +69,7 @@ struct Lanes {
 #else
     T padded[kCount];
     for (int i = 0; i < kCount; ++i) padded[i] = i < count ? from[i] : rest;
-    return load(padded);
+    return of(packet::ploadu<Packet>(padded));
 #endif
   }
 
