@@ -17,10 +17,10 @@ coverage() {
   tools/mpirun 3 bazel-bin/tests/distributed/cases >/dev/null || echo "dev: tests have failed" >&2
 
   cd "$(bazel info --config=coverage execution_root 2>/dev/null)"
-  find "$counts" -name '*.gcda' | while read -r data; do
+  find "$counts" -name '*.gcda' -not -path '*/bin/tests/*' | while read -r data; do
     program=${data#"$counts"/}
     ln -sf "$PWD/${program%.gcda}.gcno" "${data%.gcda}.gcno"
-    gcov --stdout --relative-only "$data" 2>/dev/null
+    gcov --stdout --relative-only "$data" 2>/dev/null || echo "dev: gcov cannot read $program" >&2
   done | awk -F: '
     $3 == "Source" { file = $4; sub(/.*_virtual_includes\/[^\/]*\/lacuna\//, "", file) }
     file ~ /^(tensor|sparse|engine|autograd|train)\// && $1 ~ /[0-9#=]/ && $2 + 0 > 0 { ran[file ":" $2 + 0] += $1 + 0 }
