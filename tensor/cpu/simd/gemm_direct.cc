@@ -17,15 +17,15 @@ void pack_panel(const typename Product<T>::Matrix b, int64_t depth, int64_t widt
                 Lanes<T>* panel) {
   using V = Lanes<T>;
   for (int v = 0; v < kVectors; ++v) {
-    const int64_t columns = smaller(V::kCount, width - v * V::kCount);
+    const int64_t lanes_used = smaller(V::kCount, width - v * V::kCount);
     const T* from = b.data + v * V::kCount * b.column_stride;
     if (b.column_stride == 1 || V::kCount == 1) {
       for (int64_t k = 0; k < depth; ++k) {
-        panel[k * kVectors + v] = V::load(from + k * b.row_stride, columns);
+        panel[k * kVectors + v] = V::load(from + k * b.row_stride, lanes_used);
       }
     } else if constexpr (V::kCount > 1) {
       for_each_vector<T>(depth, [&](int64_t k, auto count) {
-        const auto square = load_transposed(from + k, b.column_stride, columns, count);
+        const auto square = load_transposed(from + k, b.column_stride, lanes_used, count);
         for (int i = 0; i < V::kCount; ++i) panel[(k + i) * kVectors + v].p = square.packet[i];
       });
     }
