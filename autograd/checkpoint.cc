@@ -18,14 +18,12 @@ namespace {
 
 constexpr std::string_view kOp = "checkpoint";
 
-// A number for each real output. Versions show a change to a tensor that is saved, and these a
-// change to one that is only read, such as a bias.
-variable_list fingerprints(const variable_list& outputs) {
-  const ScopedValue unchecked(engine::detects_anomalies, false);
-  variable_list prints;
+// The fingerprints of saved values keep the gradient right. These also report a change to a tensor
+// that backward has no use for, such as a final bias.
+std::vector<engine::Fingerprint> fingerprints(const variable_list& outputs) {
+  std::vector<engine::Fingerprint> prints;
   for (const Tensor& y : outputs) {
-    if (!y.requires_grad() || y.is_meta()) continue;
-    prints.push_back(ops::widened(kOp, Tensor(y.value(kOp).stored())).sin().sum());
+    if (y.requires_grad()) prints.emplace_back(y.value(kOp));
   }
   return prints;
 }
@@ -54,17 +52,22 @@ class Checkpoint final : public engine::Recomputation {
     const DefaultDeviceGuard where(default_device_);
     variable_list inputs;
     for (const engine::SavedValue& x : inputs_) inputs.emplace_back(x.unpack(name_));
-    const variable_list prints = fingerprints(f_(inputs));
-    const auto is_same = [](const Tensor& a, const Tensor& b) {
-      return a.allclose(b, 0, 0, /*equal_nan=*/true);
-    };
-    if (prints_ && !std::ranges::equal(prints, *prints_, is_same)) fail_to_repeat();
+    const AutoGradMode recording(true);
+    const std::vector prints = fingerprints(f_(inputs));
+    if (prints_ && prints != *prints_) fail_to_repeat();
+  }
+
+  bool has_finished_first_run() const override { return prints_.has_value(); }
+
+  void forget_function() noexcept override {
+    f_ = nullptr;
+    inputs_.clear();
   }
 
   ListFunction f_;
   Name name_;
   std::deque<engine::SavedValue> inputs_;
-  std::optional<variable_list> prints_;  // once the first run is over
+  std::optional<std::vector<engine::Fingerprint>> prints_;  // once the first run is over
   Device default_device_ = resolve(default_device());
 };
 

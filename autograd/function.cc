@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "lacuna/engine/anomaly.h"
-#include "lacuna/engine/backward.h"
 #include "lacuna/engine/grad_mode.h"
+#include "lacuna/engine/linear_nodes.h"
 #include "lacuna/engine/saved_value.h"
 #include "lacuna/tensor/trace.h"
 

@@ -218,11 +218,4 @@ DenseTensor map(std::string_view op, const Tensors&... inputs) {
   return dense::map<F>(op, inputs.dense(op)...);
 }
 
-/// A derivative in one pass of the functor F, or as `composed` when it must be recorded itself.
-template <class F, class Composed, class... Tensors>
-Tensor fused(const Composed& composed, const Tensors&... inputs) {
-  if (GradMode::is_enabled()) return composed();
-  return Tensor(map<F>("backward", inputs...));
-}
-
 }  // namespace lacuna::ops

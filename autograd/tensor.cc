@@ -35,13 +35,14 @@ Tensor Tensor::detach() const {
 
 void Tensor::set_data(const Tensor& value) const {
   if (!defined() || !is_leaf()) fail("set_data", "the tensor must be a leaf");
-  const Tensor replacement(value.value("set_data"));
-  const bool is_learned = requires_grad();
-  if (is_learned && !value.is_floating_point())
+  const engine::Value& replacement = value.value("set_data", engine::Reader::kProgram);
+  if (requires_grad() && !value.is_floating_point())
     fail("set_data", "a tensor that requires a gradient cannot be ", value.dtype());
-  rebind(replacement);
+  replacement.stored().inherit_share(this->value("set_data").stored());
+  if (Storage& storage = *replacement.stored().storage(); storage.is_excerpt())
+    storage.mark_excerpt(false);
+  replace_value(replacement);
   mark_view(value.is_view());
-  requires_grad_(is_learned);
 }
 
 }  // namespace lacuna

@@ -40,7 +40,8 @@ class Tensor : public engine::Variable {
   Tensor& operator=(Tensor&&) & = default;
   ~Tensor() = default;
 
-  /// Assigning to a temporary, as in `x[0] = 1`, writes to its elements.
+  /// Assigning to a temporary, as in `x[0] = 1`, writes to its elements. It is an error if nothing
+  /// else can see those.
   const Tensor& operator=(const Operand& source) &&;  // NOLINT(misc-unconventional-assign-operator)
 
   // Properties. Variable has defined(), sizes(), dtype(), device(), layout(), is_sparse(),
@@ -48,11 +49,17 @@ class Tensor : public engine::Variable {
   int64_t dim() const { return std::ssize(sizes()); }
   int64_t size(int64_t dim) const;
   int64_t numel() const { return product(sizes()); }
-  IntArrayRef strides() const { return dense("strides").strides(); }
+  IntArrayRef strides() const { return dense("strides", engine::Reader::kLibrary).strides(); }
   int64_t stride(int64_t dim) const;
-  bool is_contiguous() const { return dense("is_contiguous").is_contiguous(); }
-  const Ref<Storage>& storage() const { return dense("storage").storage(); }
-  int64_t storage_offset() const { return dense("storage_offset").storage_offset(); }
+  bool is_contiguous() const {
+    return dense("is_contiguous", engine::Reader::kLibrary).is_contiguous();
+  }
+  const Ref<Storage>& storage() const {
+    return dense("storage", engine::Reader::kProgram).storage();
+  }
+  int64_t storage_offset() const {
+    return dense("storage_offset", engine::Reader::kLibrary).storage_offset();
+  }
   DType scalar_type() const { return dtype(); }
   int64_t element_size() const { return lacuna::element_size(dtype()); }
   bool is_floating_point() const { return lacuna::is_floating_point(dtype()); }
@@ -62,11 +69,13 @@ class Tensor : public engine::Variable {
   bool is_meta() const { return device().is_meta(); }
   TensorOptions options() const { return lacuna::dtype(dtype()).device(device()); }
 
-  /// The only element, converted.
+  /// The only element. It is an error if that does not fit in T.
   Scalar item() const;
   template <Number T>
   T item() const {
-    return item().to<T>();
+    const Scalar number = item();
+    if (!number.fits<T>()) fail("item", number, " does not fit in the C++ type that was asked for");
+    return number.to<T>();
   }
 
   /// The first element of a dense tensor whose dtype is T's, in its device's memory. Lacuna cannot
@@ -112,7 +121,7 @@ class Tensor : public engine::Variable {
   void remove_hook(unsigned id) const;
 
   /// Gives a leaf another value, of any shape, dtype, device and layout, as all of its handles see.
-  /// It loses its gradient and its hooks.
+  /// It keeps its hooks, its optimizer's state follows it, and its gradient becomes undefined.
   void set_data(const Tensor& value) const;
 
   /// The same elements, outside the graph.

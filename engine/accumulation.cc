@@ -34,6 +34,7 @@ bool is_reusable(const Variable& grad) {
 Variable own(Variable grad) {
   if (!is_reusable(grad)) return add({&grad, 1});
   grad.mark_view(false);
+  grad.value(kOp).stored().storage()->mark_excerpt(false);
   return grad;
 }
 

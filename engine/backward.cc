@@ -66,7 +66,9 @@ class Pass {
   Pass(PassOptions options, bool targets_leaves)
       : mode_(options.create_graph),
         retain_graph_(options.retain_graph),
-        targets_leaves_(targets_leaves) {}
+        targets_leaves_(targets_leaves) {
+    graph_was_bypassed |= !options.create_graph;
+  }
 
   void add_target(const Edge& edge) { tasks_[task_of(edge.node.get())].is_target = true; }
 
@@ -112,7 +114,7 @@ class Pass {
     if (is_new) {
       tasks_.push_back({node, static_cast<uint32_t>(buffers_.size())});
       tasks_.back().is_target =
-          targets_leaves_ && node->is_leaf() && static_cast<Leaf*>(node)->is_collecting();
+          targets_leaves_ && node->is_leaf() && is_collecting(static_cast<Leaf&>(*node));
       if (targets_leaves_ && node->find_hooks()) {
         for (const auto& [id, hook] : node->hooks().all())
           tasks_.back().is_kept |= is_keeping(hook);
@@ -158,14 +160,27 @@ class Pass {
     return true;
   }
 
-  void deliver(std::string_view source, const Edge& edge, uint32_t to, Variable grad) {
+  void deliver(std::string_view source, const Edge& edge, uint32_t to, Variable grad,
+               const Window* window = nullptr) {
     Task& task = tasks_[to];
-    if (grad.defined()) {
-      buffers_[task.first_buffer + edge.output].add(conform(source, std::move(grad), edge.spec()));
+    InputBuffer& buffer = buffers_[task.first_buffer + edge.output];
+    if (grad.defined() && window) {
+      buffer.add({std::move(grad), *window}, edge.spec());
+    } else if (grad.defined()) {
+      buffer.add(conform(source, std::move(grad), edge.spec()));
     }
     if (--task.awaited > 0) return;
     if (task.node->find_hooks() && task.is_wanted()) run_hooks(task);
     if (task.leads_to_target) ready_.emplace(task.node->sequence(), to);
+  }
+
+  static bool is_collecting(const Leaf& leaf) {
+    if (leaf.was_replaced()) {
+      fail("backward", "a leaf of shape ", IntArrayRef(leaf.outputs()[0].sizes),
+           " has been given other data since this graph was recorded, by set_data, Module::to or a "
+           "load; compute the loss again");
+    }
+    return leaf.is_collecting();
   }
 
   static bool is_keeping(const Hook& hook) { return hook.keeper && hook.keeper->is_collecting(); }
@@ -247,7 +262,8 @@ class Pass {
       if (!wanted[i]) input_grads[i] = {};
     }
     for (size_t i = 0; i < edges.size(); ++i) {
-      if (wanted[i]) deliver(node.name(), edges[i], next_tasks[i], std::move(input_grads[i]));
+      if (wanted[i])
+        deliver(node.name(), edges[i], next_tasks[i], std::move(input_grads[i]), node.window());
     }
   }
 
@@ -287,13 +303,6 @@ std::vector<Variable> gradients_at(std::vector<Seed> seeds, std::span<const Edge
     grads.push_back(pass.take_gradient(target, --uses[{target.node.get(), target.output}] > 0));
   }
   return grads;
-}
-
-Variable zeros_for(const OutputSpec& spec) {
-  if (!spec.sparsity) return Variable(dense::zeros(spec.sizes, spec.dtype, spec.device));
-  const Dims sizes =
-      concat(spec.sparsity->nnz(), IntArrayRef(spec.sizes).slice(spec.sparsity->dim()));
-  return Variable(SparseTensor(*spec.sparsity, dense::zeros(sizes, spec.dtype, spec.device)));
 }
 
 }  // namespace lacuna::engine

@@ -27,7 +27,4 @@ void accumulate_into_leaves(std::vector<Seed> seeds, PassOptions options);
 std::vector<Variable> gradients_at(std::vector<Seed> seeds, std::span<const Edge> targets,
                                    PassOptions options);
 
-/// A gradient of zero.
-Variable zeros_for(const OutputSpec& spec);
-
 }  // namespace lacuna::engine

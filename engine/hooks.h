@@ -38,6 +38,13 @@ class Hooks {
     return true;
   }
 
+  /// Takes on another node's hooks, under the same ids.
+  void copy_from(const Hooks& other) const {
+    const std::scoped_lock lock(mutex_, other.mutex_);
+    hooks_ = other.hooks_;
+    next_id_ = other.next_id_;
+  }
+
   /// A copy, so that a hook may add and remove hooks.
   std::map<unsigned, Hook> all() const {
     const std::scoped_lock lock(mutex_);

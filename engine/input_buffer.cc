@@ -10,35 +10,81 @@ namespace lacuna::engine {
 
 void InputBuffer::add(Variable incoming) {
   if (!incoming.defined()) return;
-  const Stream producer = current_stream(incoming.device());
+  receive_from(incoming.device());
+  sum_in(std::move(incoming));
+}
+
+void InputBuffer::add(Patch incoming, const OutputSpec& spec) {
+  receive_from(spec.device);
+  Backlog& own = backlog();
+  own.spec = &spec;
+  own.patched += product(incoming.values.sizes());
+  own.patches.push_back(std::move(incoming));
+  const IntArrayRef sizes = spec.sizes;
+  const int64_t stored = spec.sparsity
+                             ? spec.sparsity->nnz() * product(sizes.slice(spec.sparsity->dim()))
+                             : product(sizes);
+  if (own.patched >= stored) sum_in_patches();
+}
+
+Variable InputBuffer::take() {
+  if (backlog_ && !backlog_->patches.empty()) sum_in_patches();
+  if (!held_.defined()) return {};
+  current_stream(stream_.device()).wait(stream_);
+  if (!backlog_) return std::move(held_);
+
+  Backlog rest = std::move(*std::exchange(backlog_, nullptr));
+  Variable total = std::move(held_);
+  if (is_reusable(total) && !total.is_sparse()) {
+    for (Variable& piece : rest.pieces) Accumulation(total, std::move(piece)).commit();
+  } else if (!rest.pieces.empty()) {
+    rest.pieces.push_back(std::move(total));
+    total = engine::add(rest.pieces);
+  }
+  return rest.half_type ? cast(total, *rest.half_type) : total;
+}
+
+InputBuffer::Backlog& InputBuffer::backlog() {
+  if (!backlog_) backlog_ = std::make_unique<Backlog>();
+  return *backlog_;
+}
+
+void InputBuffer::receive_from(Device device) {
+  const Stream producer = current_stream(device);
+  if (held_.defined() || backlog_) {
+    stream_.wait(producer);
+  } else {
+    stream_ = producer;
+  }
+}
+
+void InputBuffer::sum_in(Variable incoming) {
   if (!held_.defined()) {
     held_ = std::move(incoming);
-    stream_ = producer;
     return;
   }
   const StreamGuard guard(stream_);  // the incoming gradient's device, whichever is current
-  stream_.wait(producer);
-
+  for (Variable* term : {&held_, &incoming}) {
+    if (!is_half_type(term->dtype())) continue;
+    backlog().half_type = term->dtype();
+    *term = cast(*term, kFloat);
+  }
   if (held_.is_sparse() && incoming.is_sparse() &&
       !are_aligned(held_.value("backward"), incoming.value("backward"))) {
-    earlier_pieces_.push_back(std::exchange(held_, std::move(incoming)));
+    backlog().pieces.push_back(std::exchange(held_, std::move(incoming)));
     return;
   }
   Accumulation(held_, std::move(incoming)).commit();
 }
 
-Variable InputBuffer::take() {
-  if (!held_.defined()) return {};
-  current_stream(stream_.device()).wait(stream_);
-  if (earlier_pieces_.empty()) return std::move(held_);
-
-  std::vector<Variable> pieces = std::exchange(earlier_pieces_, {});
-  if (!is_reusable(held_) || held_.is_sparse()) {
-    pieces.push_back(std::move(held_));
-    return engine::add(pieces);
-  }
-  for (Variable& piece : pieces) Accumulation(held_, std::move(piece)).commit();
-  return std::move(held_);
+void InputBuffer::sum_in_patches() {
+  const StreamGuard guard(stream_);
+  const std::vector<Patch> patches = std::exchange(backlog_->patches, {});
+  backlog_->patched = 0;
+  const OutputSpec& spec = *backlog_->spec;
+  const bool widens = is_half_type(spec.dtype) && patches.size() > 1;
+  if (widens) backlog_->half_type = spec.dtype;
+  sum_in(sum_patches(patches, spec, widens ? kFloat : spec.dtype));
 }
 
 }  // namespace lacuna::engine

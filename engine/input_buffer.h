@@ -1,7 +1,10 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <vector>
 
+#include "lacuna/engine/linear_nodes.h"
 #include "lacuna/engine/variable.h"
 
 namespace lacuna::engine {
@@ -16,20 +19,38 @@ namespace lacuna::engine {
 ///   sparse   dense      the same: dense is always the accumulator
 ///   sparse   sparse     add the values if the pattern is the same; else keep both, and merge all
 ///                       the pieces at the end, since merging them in pairs is quadratic
+///   any      patch      keep it; once the patches hold as many numbers as the whole, add their sum
+///
+/// Gradients of a half type are summed in Float, and rounded once when they are taken.
 class InputBuffer {
  public:
   /// The gradient comes from the current stream of its device. Sums are made on the stream of the
   /// first one.
   void add(Variable incoming);
+  void add(Patch incoming, const OutputSpec& spec);
 
   /// The sum so far, ready for the current stream. Undefined if nothing arrived. This empties the
   /// buffer.
   Variable take();
 
  private:
+  // What few buffers need.
+  struct Backlog {
+    std::vector<Variable> pieces;  // sparse, and not yet added
+    std::vector<Patch> patches;
+    int64_t patched = 0;  // the numbers in those
+    const OutputSpec* spec = nullptr;
+    std::optional<DType> half_type;  // of the gradients, once the sum is in Float
+  };
+
+  Backlog& backlog();
+  void receive_from(Device device);
+  void sum_in(Variable incoming);
+  void sum_in_patches();
+
   Variable held_;
   Stream stream_;
-  std::vector<Variable> earlier_pieces_;  // sparse, and not yet added
+  std::unique_ptr<Backlog> backlog_;
 };
 
 }  // namespace lacuna::engine

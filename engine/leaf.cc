@@ -1,24 +1,105 @@
 #include "lacuna/engine/leaf.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 #include <vector>
 
 #include "lacuna/engine/accumulation.h"
+#include "lacuna/engine/grad_mode.h"
+#include "lacuna/engine/linear_nodes.h"
+#include "lacuna/tensor/device_guard.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/map.h"
 
 namespace lacuna::engine {
+
+namespace {
+
+constexpr std::string_view kOp = "backward";
+
+int64_t entries_of(const Variable& grad) { return grad.sparse(kOp).sparsity().nnz(); }
+
+// The unrounded sum holds only for the elements that the user has not written to since.
+Variable with_lost_bits(const Variable& grad, const DenseTensor& unrounded) {
+  const DenseTensor& rounded = grad.value(kOp).stored();
+  const DenseTensor is_intact =
+      dense::map<fn::Equal>(kOp, dense::cast(unrounded, grad.dtype()), rounded);
+  return Variable(
+      grad.value(kOp).with_stored(dense::map<fn::Where>(kOp, is_intact, unrounded, rounded)));
+}
+
+}  // namespace
+
+Variable Leaf::grad() {
+  const std::scoped_lock lock(mutex_);
+  if (!total_.pending.empty()) {
+    const NoGradGuard no_grad;
+    total_ = merged({});
+    total_.grad.value(kOp).stored().storage()->order_future_users();
+  }
+  return total_.grad;
+}
+
+void Leaf::set_grad(Variable grad) {
+  Total other = {std::move(grad)};
+  const std::scoped_lock lock(mutex_);
+  std::swap(total_, other);
+}
 
 void Leaf::commit(std::span<Contribution> contributions) {
   // Passes on different threads take their locks in one order.
   std::ranges::sort(contributions, {}, &Contribution::leaf);
   std::vector<Accumulation> sums;
+  std::vector<Contribution> postponed;
+  std::vector<std::pair<Leaf*, Total>> totals;
   std::vector<std::unique_lock<std::mutex>> locks;
   sums.reserve(contributions.size());
   locks.reserve(contributions.size());
   for (auto& [leaf, grad] : contributions) {
     locks.emplace_back(leaf->mutex_);
-    sums.emplace_back(leaf->grad_, leaf->grad_.defined() ? std::move(grad) : own(std::move(grad)));
+    Total& total = leaf->total_;
+    if (!total.grad.defined()) {
+      sums.emplace_back(total.grad, own(std::move(grad)));
+    } else if (leaf->can_postpone(grad)) {
+      total.pending.reserve(std::bit_ceil(total.pending.size() + 1));
+      postponed.push_back({leaf, own(std::move(grad))});
+    } else if (!total.pending.empty() || is_half_type(grad.dtype())) {
+      totals.emplace_back(leaf, leaf->merged(grad));
+    } else {
+      sums.emplace_back(total.grad, std::move(grad));
+    }
   }
+
   for (Accumulation& sum : sums) sum.commit();
+  for (auto& [leaf, total] : totals) std::swap(leaf->total_, total);
+  for (auto& [leaf, grad] : postponed) {
+    leaf->total_.pending_entries += entries_of(grad) + 1;
+    leaf->total_.pending.push_back(std::move(grad));
+  }
+}
+
+// Each merge waits for as many entries as it already has, so all of them together take linear time.
+bool Leaf::can_postpone(const Variable& incoming) const {
+  return total_.grad.is_sparse() && incoming.is_sparse() && is_reusable(total_.grad) &&
+         !incoming.requires_grad() &&
+         total_.pending_entries + entries_of(incoming) < entries_of(total_.grad);
+}
+
+Leaf::Total Leaf::merged(const Variable& incoming) const {
+  const DType dtype = total_.grad.dtype();
+  const DeviceGuard guard(total_.grad.device());
+  std::vector<Variable> terms = {total_.grad};
+  terms.insert(terms.end(), total_.pending.begin(), total_.pending.end());
+  if (incoming.defined()) terms.push_back(incoming);
+  // Earlier passes may have run on other streams.
+  for (const Variable& term : terms) term.value(kOp).stored().storage()->order_after_users();
+
+  if (total_.unrounded.defined() && !terms[0].requires_grad())
+    terms[0] = with_lost_bits(terms[0], total_.unrounded);
+  for (Variable& term : terms) term = cast(term, compute_dtype(dtype));
+  const Variable sum = add(terms);
+  return {cast(sum, dtype), is_half_type(dtype) ? kept(sum.value(kOp).stored()) : DenseTensor()};
 }
 
 }  // namespace lacuna::engine

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "lacuna/engine/node.h"
 #include "lacuna/engine/variable.h"
@@ -24,16 +25,14 @@ class Leaf final : public Node {
   bool is_collecting() const { return collecting_.load(std::memory_order_relaxed); }
   void set_collecting(bool collecting) { collecting_.store(collecting, std::memory_order_relaxed); }
 
-  Variable grad() const {
-    const std::scoped_lock lock(mutex_);
-    return grad_;
-  }
+  /// Whether the variable has since got other data, to which this leaf's gradient would not apply.
+  bool was_replaced() const { return replaced_.load(std::memory_order_relaxed); }
+  void mark_replaced() { replaced_.store(true, std::memory_order_relaxed); }
+
+  Variable grad();
 
   /// The gradient must conform to the leaf, or be undefined.
-  void set_grad(Variable grad) {
-    const std::scoped_lock lock(mutex_);
-    std::swap(grad_, grad);
-  }
+  void set_grad(Variable grad);
 
   struct Contribution {
     Leaf* leaf;
@@ -44,9 +43,23 @@ class Leaf final : public Node {
   static void commit(std::span<Contribution> contributions);
 
  private:
-  mutable std::mutex mutex_;
-  Variable grad_;
+  // The sum of the passes so far.
+  struct Total {
+    Variable grad = {};
+    // Of a half type, what `grad` was rounded from, so that many small passes still add up.
+    DenseTensor unrounded = {};
+    // Sparse gradients that are still to be added. Merging each as it comes would be quadratic.
+    std::vector<Variable> pending = {};
+    int64_t pending_entries = 0;
+  };
+
+  bool can_postpone(const Variable& incoming) const;
+  Total merged(const Variable& incoming) const;
+
+  std::mutex mutex_;
+  Total total_;
   std::atomic<bool> collecting_ = true;
+  std::atomic<bool> replaced_ = false;
 };
 
 }  // namespace lacuna::engine

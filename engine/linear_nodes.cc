@@ -16,26 +16,65 @@ namespace {
 
 class HandOn final : public Node {
  public:
-  HandOn(std::string_view name, bool densifies) : name_(name), densifies_(densifies) {}
+  HandOn(std::string_view name, DType input_dtype, bool densifies)
+      : name_(name), input_dtype_(input_dtype), densifies_(densifies) {}
 
   std::string_view name() const override { return name_; }
   bool takes_sparse_gradients() const override { return true; }
 
   void backward(const BackwardCall& call) override {
-    const Variable& grad = call.output_grads[0];
+    const Variable grad = cast(call.output_grads[0], input_dtype_);
     std::ranges::fill(call.input_grads, densifies_ ? densify(grad) : grad);
   }
 
  private:
   std::string_view name_;
+  DType input_dtype_;
   bool densifies_;
+};
+
+class Slice final : public Node {
+ public:
+  Slice(const char* name, Window window) : name_(name), window_(window) {}
+
+  std::string_view name() const override { return name_; }
+  const Window* window() const override { return &window_; }
+  void backward(const BackwardCall& call) override {
+    call.input_grads[0] = std::move(call.output_grads[0]);
+  }
+
+ private:
+  const char* name_;
+  Window window_;
+};
+
+class PatchSum final : public Node {
+ public:
+  explicit PatchSum(std::span<const Patch> patches) {
+    for (const Patch& patch : patches) {
+      add_input(patch.values.edge());
+      windows_.push_back(patch.window);
+    }
+  }
+
+  std::string_view name() const override { return "pad"; }
+  void backward(const BackwardCall& call) override {
+    for (size_t i = 0; i < windows_.size(); ++i) {
+      if (call.wanted[i])
+        call.input_grads[i] =
+            cast(slice("slice", call.output_grads[0], windows_[i]), edges()[i].spec().dtype);
+    }
+  }
+
+ private:
+  std::vector<Window> windows_;
 };
 
 Variable record(std::string_view name, Value value, std::span<const Variable> inputs,
                 bool densifies = false) {
   Variable result(std::move(value));
   if (std::ranges::none_of(inputs, &Variable::requires_grad) || !should_record()) return result;
-  const auto node = Ref<HandOn>::make(name, densifies);
+  const auto node = Ref<HandOn>::make(name, inputs[0].dtype(), densifies);
   for (const Variable& input : inputs) node->add_input(input.edge());
   result.become_output_of(*node);
   return result;
@@ -77,6 +116,44 @@ Variable project(const Variable& x, const Sparsity& onto) {
 
 Variable densify(const Variable& x) {
   return record("to_dense", sparse::to_dense(x.sparse("to_dense")), {&x, 1});
+}
+
+Variable cast(const Variable& x, DType dtype) {
+  if (x.dtype() == dtype) return x;
+  const Value& value = x.value("to");
+  return record("to", value.with_stored(dense::clone(value.stored(), dtype)), {&x, 1});
+}
+
+Variable slice(const char* op, const Variable& x, Window window) {
+  Variable view(window.of(x.value(op).stored()));
+  view.mark_view(true);
+  if (x.requires_grad() && should_record()) {
+    const auto node = Ref<Slice>::make(op, window);
+    node->add_input(x.edge());
+    view.become_output_of(*node);
+  }
+  return view;
+}
+
+Variable sum_patches(std::span<const Patch> patches, const OutputSpec& spec, DType dtype) {
+  OutputSpec converted = spec;
+  converted.dtype = dtype;
+  Variable total = zeros_for(converted);
+  for (const auto& [values, window] : patches) {
+    const DenseTensor place = window.of(total.value("pad").stored());
+    dense::map_into<fn::Add>("pad", place, place, values.dense("pad"));
+  }
+  const auto requires_grad = [](const Patch& patch) { return patch.values.requires_grad(); };
+  if (std::ranges::any_of(patches, requires_grad) && should_record())
+    total.become_output_of(*Ref<PatchSum>::make(patches));
+  return total;
+}
+
+Variable zeros_for(const OutputSpec& spec) {
+  if (!spec.sparsity) return Variable(dense::zeros(spec.sizes, spec.dtype, spec.device));
+  const Dims sizes =
+      concat(spec.sparsity->nnz(), IntArrayRef(spec.sizes).slice(spec.sparsity->dim()));
+  return Variable(SparseTensor(*spec.sparsity, dense::zeros(sizes, spec.dtype, spec.device)));
 }
 
 Variable conform(std::string_view source, Variable grad, const OutputSpec& spec) {

@@ -1,12 +1,12 @@
 #pragma once
 
-// The engine's own differentiable operations. The derivative of each hands its gradient on, for the
-// edges to conform.
+// The engine's own differentiable operations, with which it sums and conforms gradients.
 
 #include <span>
 #include <string_view>
 
 #include "lacuna/engine/variable.h"
+#include "lacuna/engine/window.h"
 #include "lacuna/sparse/sparsity.h"
 
 namespace lacuna::engine {
@@ -20,6 +20,25 @@ Variable project(const Variable& x, const Sparsity& onto);
 
 /// A sparse variable as a dense one.
 Variable densify(const Variable& x);
+
+/// `x` in another floating-point dtype.
+Variable cast(const Variable& x, DType dtype);
+
+/// A dense view of a window of the numbers that `x` stores. Its gradient is a patch, so that a loop
+/// over many windows does not pay for the whole of `x` each time.
+Variable slice(const char* op, const Variable& x, Window window);
+
+/// A gradient that is zero outside a window.
+struct Patch {
+  Variable values;
+  Window window;
+};
+
+/// The adjoint of `slice`: the sum of patches for an output, in the given dtype.
+Variable sum_patches(std::span<const Patch> patches, const OutputSpec& spec, DType dtype);
+
+/// A gradient of zero.
+Variable zeros_for(const OutputSpec& spec);
 
 /// Makes a gradient fit the output that it is for: a sparse one gets exactly its own pattern, and a
 /// dense one a dense gradient or sparse rows. Any other difference is an error of `source`.

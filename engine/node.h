@@ -18,6 +18,7 @@ namespace lacuna::engine {
 class Hooks;
 class Node;
 class Variable;
+struct Window;
 
 /// What the gradient of one output of a node must look like.
 struct OutputSpec {
@@ -56,6 +57,10 @@ class Node : public RefCounted {
 
   /// Whether the gradient of a dense output may be given as sparse rows.
   virtual bool takes_sparse_gradients() const { return false; }
+
+  /// If not null, the gradient that `backward` gives covers only this window of its input's stored
+  /// numbers.
+  virtual const Window* window() const { return nullptr; }
 
   virtual bool is_leaf() const { return false; }
 

@@ -15,18 +15,33 @@ constinit thread_local bool recomputing = false;
 
 bool is_recomputing() { return recomputing; }
 
-std::optional<size_t> Recomputation::intercept(const Value& value, const Node& owner) {
+Recomputation::Identity::Identity(const Variable& variable)
+    : version_(variable.value("save").stored().storage()->version()),
+      first_(variable.value("save")) {
+  if (!variable.requires_grad() || !variable.is_leaf())
+    first_ = Fingerprint(variable.value("save"));
+}
+
+bool Recomputation::Identity::matches(const Value& value) const {
+  if (value.stored().storage()->version() != version_) return false;
+  const auto* parameter = std::get_if<Value>(&first_);
+  if (parameter && parameter->is(value)) return true;
+  return Fingerprint(value) ==
+         (parameter ? Fingerprint(*parameter) : std::get<Fingerprint>(first_));
+}
+
+std::optional<size_t> Recomputation::intercept(const Variable& variable, const Node& owner) {
+  const Value& value = variable.value("save");
   const std::scoped_lock lock(mutex_);
-  const uint64_t version = value.stored().storage()->version();
   if (!next_to_refill_) {
-    slots_.emplace_back(version, value.sizes().dims());
+    slots_.emplace_back(variable);
     return slots_.size() - 1;
   }
   // There are more only if the first run, which is not over, has started a backward pass of its
   // own.
   if (*next_to_refill_ == slots_.size()) return std::nullopt;
   Slot& slot = slots_[(*next_to_refill_)++];
-  if (slot.version != version || value.sizes() != slot.sizes) fail_to_repeat();
+  if (!slot.identity.matches(value)) fail_to_repeat();
   const ScopedValue<Recomputation*> plainly(running_, nullptr);
   value.stored().storage()->order_future_users();
   if (slot.is_wanted) slot.value.emplace().save(Variable(value), owner);
@@ -36,13 +51,14 @@ std::optional<size_t> Recomputation::intercept(const Value& value, const Node& o
 Value Recomputation::take(size_t slot, Node& owner) {
   const std::scoped_lock lock(mutex_);
   std::optional<SavedValue>& value = slots_[slot].value;
-  if (!value) {
+  const bool becomes_permanent =
+      GradMode::is_enabled() && !is_permanent_ && has_finished_first_run();
+  if (!value || becomes_permanent) {
     const ScopedValue again(running_, this);
     const ScopedValue<std::optional<size_t>> from_start(next_to_refill_, 0);
     const ScopedValue repeating(recomputing, true);
     const ScopedValue not_the_callers(graph_was_bypassed, false);
     const RandomTape::Replay random(tape_);
-    const AutoGradMode recording(true);
     try {
       run_again();
       if (next_to_refill_ != slots_.size()) fail_to_repeat();
@@ -53,7 +69,9 @@ Value Recomputation::take(size_t slot, Node& owner) {
   }
   if (!value) fail_to_repeat();
   Value taken = value->unpack(owner).value("checkpoint");
-  value.reset();
+  is_permanent_ |= becomes_permanent;
+  if (becomes_permanent) forget_function();
+  if (!is_permanent_) value.reset();
   return taken;
 }
 
@@ -66,8 +84,7 @@ void Recomputation::forget(size_t slot) noexcept {
 void Recomputation::fail_to_repeat() {
   fail("checkpoint",
        "the function computed something else when it ran again for backward; it must depend only "
-       "on its "
-       "inputs, on Lacuna's random numbers, and on tensors that have not changed since");
+       "on its inputs, on Lacuna's random numbers, and on tensors that have not changed since");
 }
 
 }  // namespace lacuna::engine

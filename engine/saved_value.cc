@@ -13,7 +13,7 @@ void SavedValue::save(const Variable& variable, const Node& owner) {
   edge_.output = variable.edge().output;
   if (!is_output_) edge_.node = variable.edge().node;
   if (Recomputation* stretch = Recomputation::running()) [[unlikely]] {
-    if (const auto slot = stretch->intercept(variable.value("save"), owner)) {
+    if (const auto slot = stretch->intercept(variable, owner)) {
       recomputation_ = Ref<RefCounted>(stretch);
       version_ = *slot;
       return;

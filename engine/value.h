@@ -28,6 +28,18 @@ class Value {
     return stored;
   }
 
+  /// Whether the two are the same view of the same memory, rather than equal.
+  bool is(const Value& other) const {
+    const DenseTensor& a = stored();
+    const DenseTensor& b = other.stored();
+    const bool has_its_pattern =
+        sparse() ? other.sparse() && sparse()->sparsity().is(other.sparse()->sparsity())
+                 : !other.sparse();
+    return has_its_pattern && a.storage() == b.storage() &&
+           a.storage_offset() == b.storage_offset() && a.dtype() == b.dtype() &&
+           a.sizes() == b.sizes() && a.strides() == b.strides();
+  }
+
   IntArrayRef sizes() const { return sparse() ? sparse()->sizes() : dense()->sizes(); }
 
  private:

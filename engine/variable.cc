@@ -16,6 +16,22 @@ void Variable::rebind(const Variable& other) const {
   if (keeps_gradient) keep_gradient();
 }
 
+void Variable::replace_value(Value value) const {
+  Ref<Leaf> next;
+  if (const Leaf* old = leaf(); old && is_floating_point(value.stored().dtype())) {
+    next = Ref<Leaf>::make(value);
+    next->set_collecting(requires_grad());
+    if (old->find_hooks()) next->hooks().copy_from(old->hooks());
+  }
+  if (state_->own_leaf) {
+    if (requires_grad()) leaf()->mark_replaced();
+    state_->abandon_leaf();
+  }
+  state_->value = std::move(value);
+  state_->edge = requires_grad() ? Edge{next} : Edge{};
+  state_->own_leaf = std::move(next);
+}
+
 void Variable::set_leaf_requires_grad(bool requires_grad) const {
   constexpr std::string_view kOp = "requires_grad_";
   State& self = state(kOp);
@@ -29,6 +45,9 @@ void Variable::set_leaf_requires_grad(bool requires_grad) const {
   }
   if (requires_grad && !self.own_leaf) self.own_leaf = Ref<Leaf>::make(self.value);
   if (self.own_leaf) leaf()->set_collecting(requires_grad);
+  // A parameter is a tensor in its own right, whatever it was cut from.
+  if (Storage& storage = *self.value.stored().storage(); requires_grad && storage.is_excerpt())
+    storage.mark_excerpt(false);
   self.edge = requires_grad ? Edge{self.own_leaf} : Edge{};
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/engine/grad_mode.h"
 #include "lacuna/engine/node.h"
 #include "lacuna/engine/value.h"
 #include "lacuna/tensor/support/ref.h"
@@ -11,6 +12,16 @@
 namespace lacuna::engine {
 
 class Leaf;
+
+/// Who reaches for a variable's value. Lacuna's operations record what they do with it, and a
+/// program does not, so for a program that is a way out of the graph.
+enum class Reader : uint8_t { kLibrary, kProgram };
+
+#ifdef LACUNA_LIBRARY
+constexpr Reader kCaller = Reader::kLibrary;
+#else
+constexpr Reader kCaller = Reader::kProgram;
+#endif
 
 /// A value and its place in the graph. Copies are handles to the same variable.
 ///
@@ -30,23 +41,28 @@ class Variable {
 
   /// True for all three sparse layouts.
   bool is_sparse() const { return state_ && state_->value.sparse(); }
-  Layout layout() const { return is_sparse() ? sparse("layout").sparsity().layout() : kStrided; }
-  IntArrayRef sizes() const { return value("sizes").sizes(); }
-  DType dtype() const { return value("dtype").stored().dtype(); }
-  Device device() const { return value("device").stored().device(); }
+  Layout layout() const {
+    return is_sparse() ? state_->value.sparse()->sparsity().layout() : kStrided;
+  }
+  IntArrayRef sizes() const { return state("sizes").value.sizes(); }
+  DType dtype() const { return state("dtype").value.stored().dtype(); }
+  Device device() const { return state("device").value.stored().device(); }
 
   bool requires_grad() const { return state_ && state_->edge; }
   bool is_leaf() const { return !requires_grad() || edge().node->is_leaf(); }
   bool is_view() const { return state_ && state_->is_view; }
 
   // The value, or an error on behalf of `op` if it is undefined or of the other kind.
-  const Value& value(std::string_view op) const { return state(op).value; }
-  const DenseTensor& dense(std::string_view op) const {
-    if (!value(op).dense()) fail_not_dense(op);
+  const Value& value(std::string_view op, Reader reader = kCaller) const {
+    if (reader == Reader::kProgram) graph_was_bypassed |= requires_grad();
+    return state(op).value;
+  }
+  const DenseTensor& dense(std::string_view op, Reader reader = kCaller) const {
+    if (!value(op, reader).dense()) fail_not_dense(op);
     return *state_->value.dense();
   }
-  const SparseTensor& sparse(std::string_view op) const {
-    if (!value(op).sparse()) fail_not_sparse(op);
+  const SparseTensor& sparse(std::string_view op, Reader reader = kCaller) const {
+    if (!value(op, reader).sparse()) fail_not_sparse(op);
     return *state_->value.sparse();
   }
 
@@ -59,6 +75,9 @@ class Variable {
 
   /// Takes on another variable's value and place in the graph.
   void rebind(const Variable& other) const;
+
+  /// Gives a leaf another value. It keeps its hooks, and loses its gradient.
+  void replace_value(Value value) const;
 
   /// Starts or stops collecting a gradient here. An error for the result of a recorded operation.
   void set_leaf_requires_grad(bool requires_grad) const;

@@ -14,6 +14,13 @@ class EntryList;
 // As in tensor/kernels/arguments.h: operands are checked and contiguous, and neither the result nor
 // the list of entries is empty. Values have one compute dtype.
 
+/// Replaces the terms of a product by those of one of fn::WinnerFolds.
+struct WinnerArgs {
+  int fold = -1;      // its index there; -1 for the plain terms
+  Input own = {};     // [rows, width]
+  Input target = {};  // [dense_rows, width]
+};
+
 /// out[r] = the fold of weights[k] * dense[columns[k]] over the entries k of row r, and of start[r]
 /// if that is given; 0 if there is nothing to fold.
 struct SpmmArgs {
@@ -30,6 +37,7 @@ struct SpmmArgs {
   int64_t dense_rows;
   int64_t width;
   const EntryList* pattern;  // if the entries are exactly those of one, to be summed
+  WinnerArgs winners = {};
 };
 
 /// Beside a sum, for each of its entries k: out[weight_order[k]] = partner[k's row] ·
@@ -49,6 +57,11 @@ struct SddmmArgs {
   int64_t entries;
   int64_t width;
   const EntryList* pattern;  // if the entries are exactly those of one
+
+  // With a target, which is like `a`, the terms are those of fn::weight_gradient.
+  Input target = {};
+  Input weights = {};
+  bool by_tag = false;
 };
 
 /// A matrix whose rows have ascending columns.

@@ -6,15 +6,15 @@
 namespace lacuna {
 
 EntryList::EntryList(IntArrayRef sizes, const Coordinates& coordinates)
-    : shared_(Ref<Shared>::make(sizes, coordinates[0].numel(), coordinates[0].device())),
+    : shared_(std::make_shared<Shared>(sizes, coordinates[0].numel(), coordinates[0].device())),
       side_(&shared_->original) {
   shared_->is_canonical = true;
   for (int64_t d = 0; d < dim(); ++d) side_->axes[d].coordinate.set(kept(coordinates[d]));
 }
 
 EntryList::EntryList(const DenseTensor& offsets, const DenseTensor& columns, int64_t column_count)
-    : shared_(Ref<Shared>::make(Dims{offsets.numel() - 1, column_count}, columns.numel(),
-                                columns.device())),
+    : shared_(std::make_shared<Shared>(Dims{offsets.numel() - 1, column_count}, columns.numel(),
+                                       columns.device())),
       side_(&shared_->original) {
   side_->offsets.set(kept(offsets));
   side_->axes[1].coordinate.set(kept(columns));
@@ -49,8 +49,8 @@ const Groups& EntryList::groups(int64_t dim) const {
 
 EntryList EntryList::transposed() const {
   if (!is_original()) return original();
-  return {shared_,
-          &shared_->transpose.get([&] { return Side({sizes()[1], sizes()[0]}, count()); })};
+  return {shared_, &shared_->transpose.get(
+                       [&] { return Side({sizes()[1], sizes()[0]}, count(), device()); })};
 }
 
 }  // namespace lacuna

@@ -8,7 +8,6 @@
 #include "lacuna/sparse/plan_cache.h"
 #include "lacuna/tensor/dense_tensor.h"
 #include "lacuna/tensor/support/lazy.h"
-#include "lacuna/tensor/support/ref.h"
 
 namespace lacuna {
 
@@ -37,11 +36,6 @@ class EntryList {
 
   const PlanCache& plans() const { return side_->plans; }
 
-  /// Lives as long as this list, so that another's plans can refer to it without keeping it alive.
-  const std::shared_ptr<char>& identity() const {
-    return side_->identity.get([] { return std::make_shared<char>(); });
-  }
-
   const DenseTensor& coordinate(int64_t dim) const;
   Coordinates coordinates() const;
 
@@ -59,27 +53,31 @@ class EntryList {
   bool is(const EntryList& other) const { return side_ == other.side_; }
 
  private:
+  friend class WeakPattern;
+
   struct Axis {
     Lazy<DenseTensor> coordinate;
     Lazy<Groups> groups;
   };
 
   struct Side {
-    Side(IntArrayRef shape, int64_t entries)
-        : sizes(shape.dims()), count(entries), axes(std::make_unique<Axis[]>(shape.size())) {}
+    Side(IntArrayRef shape, int64_t entries, Device device)
+        : sizes(shape.dims()),
+          count(entries),
+          axes(std::make_unique<Axis[]>(shape.size())),
+          plans(device) {}
 
     Dims sizes;
     int64_t count;
     std::unique_ptr<Axis[]> axes;
     Lazy<DenseTensor> offsets;
     PlanCache plans;
-    Lazy<std::shared_ptr<char>> identity;
   };
 
   // A list and its transpose live and die together, so that each can lead to the other.
-  struct Shared : RefCounted {
+  struct Shared {
     Shared(IntArrayRef sizes, int64_t count, Device where)
-        : device(where), original(sizes, count) {}
+        : device(where), original(sizes, count, where) {}
 
     Device device;
     bool is_canonical = false;
@@ -87,11 +85,12 @@ class EntryList {
     Lazy<Side> transpose;
   };
 
-  EntryList(Ref<Shared> shared, const Side* side) : shared_(std::move(shared)), side_(side) {}
+  EntryList(std::shared_ptr<Shared> shared, const Side* side)
+      : shared_(std::move(shared)), side_(side) {}
   bool is_original() const { return side_ == &shared_->original; }
   EntryList original() const { return {shared_, &shared_->original}; }
 
-  Ref<Shared> shared_;
+  std::shared_ptr<Shared> shared_;
   const Side* side_;
 };
 

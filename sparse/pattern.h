@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <utility>
 
 #include "lacuna/sparse/entry_list.h"
@@ -39,7 +41,25 @@ class Pattern : public EntryList {
   Common intersect(const Pattern& other) const;
 
  private:
+  friend class WeakPattern;
+
   explicit Pattern(EntryList canonical) : EntryList(std::move(canonical)) {}
+};
+
+/// Refers to a pattern without keeping it alive.
+class WeakPattern {
+ public:
+  explicit WeakPattern(const Pattern& pattern) : shared_(pattern.shared_), side_(pattern.side_) {}
+
+  /// The pattern, unless it has died.
+  std::optional<Pattern> lock() const {
+    if (auto shared = shared_.lock()) return Pattern(EntryList(std::move(shared), side_));
+    return std::nullopt;
+  }
+
+ private:
+  std::weak_ptr<EntryList::Shared> shared_;
+  const EntryList::Side* side_;
 };
 
 }  // namespace lacuna

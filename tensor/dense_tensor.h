@@ -41,6 +41,18 @@ class DenseTensor {
   const Ref<Storage>& storage() const { return storage_; }
   int64_t storage_offset() const { return offset_; }
 
+  /// The share of a table whose rows these are, or null. A view of only some of them is no share.
+  Share* share() const {
+    Share* mark = storage_->share().get();
+    return mark && dim() > 0 && size(0) == mark->rows ? mark : nullptr;
+  }
+
+  /// Marks this tensor as the same share as `other`, if that is one and has as many rows.
+  void inherit_share(const DenseTensor& other) const {
+    if (other.share() && dim() > 0 && size(0) == other.size(0))
+      storage_->mark_share(other.storage_->share());
+  }
+
   /// The first element, in the memory of the tensor's device; null on the meta device.
   std::byte* data() const {
     return storage_->data() ? storage_->data() + offset_ * element_size_ : nullptr;

@@ -83,6 +83,8 @@ LACUNA_PORTABLE constexpr int64_t element_size(DType dtype) {
 }
 
 constexpr bool is_floating_point(DType dtype) { return dtype >= kHalf; }
+constexpr bool is_half_type(DType dtype) { return dtype == kHalf || dtype == kBFloat16; }
+constexpr bool is_narrow_integer(DType dtype) { return dtype > kBool && dtype < kLong; }
 constexpr bool is_signed(DType dtype) { return dtype > kByte; }
 
 /// The type in which kernels work on a dtype: float, double or int64_t.

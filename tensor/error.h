@@ -2,6 +2,7 @@
 
 #include <sstream>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 namespace lacuna {
@@ -12,15 +13,20 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Prints some things one after another, the same in any locale.
+template <class... Parts>
+std::string to_text(const Parts&... parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  (text << ... << parts);
+  return text.str();
+}
+
 /// Throws an Error that reads "operation: parts...".
 template <class... Parts>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): by value, all literals are one type
 [[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view operation, Parts... parts) {
-  std::ostringstream message;
-  message.imbue(std::locale::classic());
-  message << operation << ": ";
-  (message << ... << parts);
-  throw Error(message.str());
+  throw Error(to_text(operation, ": ", parts...));
 }
 
 }  // namespace lacuna

@@ -27,6 +27,7 @@ class Launch {
   }
 
   Backend* operator->() const { return &backend_; }
+  std::string_view op() const { return op_; }
   Device device() const { return device_; }
 
   /// An undefined tensor gives no data: as indices, that is 0, 1, 2, ...

@@ -14,6 +14,7 @@ MemoryStats memory_stats(Device device) {
 
 void empty_cache(Device device) {
   const DeviceGuard guard(resolve(device));
+  if (const auto drop = drop_plans.load()) drop(resolve(device));
   if (device.is_cuda()) cuda::driver().trim_pool();
   if (device.is_cpu()) cpu::BlockCache::instance().release_idle(/*forget_peak=*/true);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "lacuna/tensor/device.h"
@@ -18,8 +19,11 @@ struct MemoryStats {
 /// each thread.
 MemoryStats memory_stats(Device device = kCPU);
 
-/// Gives a device's cached blocks back to the system, and starts the peak afresh. It waits for a
-/// CUDA device.
+/// Drops the plans that are kept for a device's sparse patterns, gives its cached blocks back to
+/// the system, and starts the peak afresh. It waits for a CUDA device.
 void empty_cache(Device device = kCPU);
+
+/// What `empty_cache` calls first, since the plans belong to a layer above this one.
+inline constinit std::atomic<void (*)(Device)> drop_plans = nullptr;
 
 }  // namespace lacuna

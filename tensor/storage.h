@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <utility>
 
 #include "lacuna/tensor/device.h"
+#include "lacuna/tensor/share.h"
 #include "lacuna/tensor/support/ref.h"
 
 namespace lacuna {
@@ -24,6 +26,15 @@ class Storage : public RefCounted {
   int64_t nbytes() const { return bytes_; }
   Device device() const { return device_; }
   bool is_borrowed() const { return borrowed_; }
+
+  /// An excerpt is a copy that stands where a view would be expected. A write to it would never
+  /// reach the original, so in-place operations refuse it.
+  bool is_excerpt() const { return excerpt_; }
+  void mark_excerpt(bool is_excerpt) { excerpt_ = is_excerpt; }
+
+  /// Null unless this memory holds a share of a table.
+  const Ref<Share>& share() const { return share_; }
+  void mark_share(Ref<Share> share) { share_ = std::move(share); }
 
   /// Counts in-place writes, so that a value saved for backward can tell that it was changed.
   uint64_t version() const { return version_.load(std::memory_order_relaxed); }
@@ -53,10 +64,12 @@ class Storage : public RefCounted {
  private:
   std::byte* data_;
   int64_t bytes_;
+  Ref<Share> share_;
   Device device_;
   std::atomic<uint64_t> version_ = 0;
   std::atomic<int32_t> watchers_ = 0;
   bool borrowed_;
+  bool excerpt_ = false;
 };
 
 }  // namespace lacuna

@@ -7,9 +7,10 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/ops/reductions.h"
 #include "lacuna/autograd/ops/sparse_reductions.h"
-#include "lacuna/autograd/ops/summed_products.h"
 #include "lacuna/autograd/ops/unary_op.h"
+#include "lacuna/tensor/ops/map_reduce.h"
 #include "lacuna/tensor/ops/reduce.h"
 #include "lacuna/tensor/trace.h"
 
@@ -19,126 +20,163 @@ using namespace ops;
 
 namespace {
 
-// `total` sums a tensor, times another if that is defined, over the elements that share a softmax,
-// in a shape that broadcasts back.
+// `total(F(), operands...)` sums the functor F over the elements that share a softmax, in a shape
+// that broadcasts back. With fn::Copy it is recorded.
 template <class Total>
 Tensor record_softmax(DenseTensor result, const Tensor& x, bool logarithm, const Total& total) {
   const auto derivative = [logarithm, total](Grad g, Saved y) {
-    const Tensor sum = total(g, logarithm ? Tensor() : y);
-    if (logarithm)
-      return fused<fn::LogSoftmaxBackward>([&] { return g - y.exp() * sum; }, g, y, sum);
-    return fused<fn::SoftmaxBackward>([&] { return y * (g - sum); }, g, y, sum);
+    if (!GradMode::is_enabled()) {
+      return Tensor(logarithm
+                        ? map<fn::LogSoftmaxBackward>("backward", g, y, total(fn::Unmasked(), g, y))
+                        : map<fn::SoftmaxBackward>("backward", g, y, total(fn::Weigh(), y, g)));
+    }
+    const Tensor live = logarithm ? unmasked(g, y) : defused(y, g);
+    return logarithm ? live - y.exp() * total(fn::Copy(), live)
+                     : y * (live - total(fn::Copy(), y * live));
   };
   return record(logarithm ? "log_softmax" : "softmax", std::move(result),
                 wrt(x, derivative, kResult));
 }
 
 Tensor softmax_in_groups(const Groups& groups, const Tensor& values, bool logarithm) {
-  const auto total = [groups](const Tensor& x, const Tensor& factor = {}) {
-    return spread(groups, sum_groups(groups, factor.defined() ? x * factor : x));
+  const auto total = [groups]<class F>(F, const auto&... x) {
+    if constexpr (std::same_as<F, fn::Copy>) {
+      return spread(groups, sum_groups(groups, x...));
+    } else {
+      return spread(groups, sum_groups(groups, Tensor(map<F>("softmax", x...))));
+    }
   };
-  const Tensor x = Tensor(values.dense("softmax")).to(compute_dtype(values.dtype()));
-  const Tensor shifted = x - spread(groups, extreme_of_groups(Fold::kMax, groups, x));
+  // A group that is all masked is shifted by 0, and its sum of 0 is raised to the 1 that any other
+  // reaches.
+  const Tensor x(values.dense("softmax"));
+  const Tensor largest = extreme_of_groups(Fold::kMax, groups, x);
+  const Tensor shifted = x - spread(groups, unmasked(largest, largest));
   const Tensor weights = shifted.exp();
-  const Tensor result = logarithm ? shifted - total(weights).log() : weights / total(weights);
-  return record_softmax(result.to(values.dtype()).dense("softmax"), values, logarithm, total);
+  const Tensor sums = sum_groups(groups, weights).clamp_min(1);
+  const Tensor result =
+      logarithm ? shifted - spread(groups, sums.log()) : weights / spread(groups, sums);
+  return record_softmax(result.dense("softmax"), values, logarithm, total);
+}
+
+Tensor dense_softmax(const Tensor& x, int64_t dim, bool logarithm) {
+  const auto total = [dims = wrap_dims("softmax", dim, x.dim())]<class F>(F, const auto&... terms) {
+    if constexpr (std::same_as<F, fn::Copy>) {
+      return sum(terms..., dims, /*keepdim=*/true);
+    } else {
+      return Tensor(dense::sum_of<F>("softmax", dims, 1, terms.dense("softmax")...));
+    }
+  };
+  return record_softmax(dense::softmax(x.dense("softmax"), dim, logarithm), x, logarithm, total);
 }
 
 Tensor softmax_along(std::string_view op, const Tensor& x, int64_t dim, bool logarithm) {
   const Traced traced(op);
   check_floating(op, x);
   dim = wrap_dim(op, dim, x.dim());
-  if (!x.is_sparse()) {
-    return record_softmax(dense::softmax(x.dense(op), dim, logarithm), x, logarithm,
-                          [dim](const Tensor& terms, const Tensor& factor) {
-                            return factor.defined()
-                                       ? sum_of_products(terms, factor,
-                                                         wrap_dims("softmax", dim, terms.dim()))
-                                       : terms.sum(dim, true);
-                          });
-  }
+  // The derivative subtracts results that are close to each other, so it needs them unrounded.
+  if (is_half_type(x.dtype()) && (x.is_sparse() || is_recorded(x)))
+    return softmax_along(op, x.to(kFloat), dim, logarithm).to(x.dtype());
+  if (!x.is_sparse()) return dense_softmax(x, dim, logarithm);
+
   if (dim >= x.sparse_dim()) {
     return x.with_values(softmax_along(op, x.values(), dim - x.sparse_dim() + 1, logarithm));
   }
   return x.with_values(softmax_in_groups(groups_along(x, dim), x.values(), logarithm));
 }
 
+// Near its limits, a half type's result is too coarse to give the slope of tanh or sigmoid.
+template <class F>
+Tensor saturating_half(const char* op, const Tensor& x, double steepness) {
+  const auto composed = [k = steepness](Grad g, Saved x_) {
+    return g * (k * k) * sigmoid(k * x_) * sigmoid(-k * x_);
+  };
+  return unary<F, Uses::kInput>(op, x,
+                                by_functor<fn::SigmoidBackwardFromInput>(composed, steepness));
+}
+
+Tensor saturated(const Tensor& x) { return x.clamp(-fn::kSaturated, fn::kSaturated); }
+
 }  // namespace
 
 Tensor relu(const Tensor& input) {
-  return unary<fn::Relu, Uses::kOutput>("relu", input, [](Grad g, Saved y) {
-    return fused<fn::ReluBackward>([&] { return where(y <= 0, 0, g); }, g, y);
-  });
+  return unary<fn::Relu, Uses::kOutput>(
+      "relu", input,
+      by_functor<fn::ReluBackward>([](Grad g, Saved y) { return where(y <= 0, 0, g); }));
 }
 
 Tensor tanh(const Tensor& input) {
-  return unary<fn::Tanh, Uses::kOutput>("tanh", input, [](Grad g, Saved y) {
-    return fused<fn::TanhBackward>([&] { return g * (1 - y * y); }, g, y);
-  });
+  if (input.defined() && is_half_type(input.dtype()))
+    return saturating_half<fn::Tanh>("tanh", input, 2);
+  return unary<fn::Tanh, Uses::kOutput>(
+      "tanh", input, by_functor<fn::TanhBackward>([](Grad g, Saved y) { return g * (1 - y * y); }));
 }
 
 Tensor sigmoid(const Tensor& input) {
-  return unary<fn::Sigmoid, Uses::kOutput>("sigmoid", input, [](Grad g, Saved y) {
-    return fused<fn::SigmoidBackward>([&] { return g * y * (1 - y); }, g, y);
-  });
+  if (input.defined() && is_half_type(input.dtype()))
+    return saturating_half<fn::Sigmoid>("sigmoid", input, 1);
+  return unary<fn::Sigmoid, Uses::kOutput>(
+      "sigmoid", input,
+      by_functor<fn::SigmoidBackward>([](Grad g, Saved y) { return g * y * (1 - y); }));
 }
 
 Tensor log_sigmoid(const Tensor& input) {
-  return unary<fn::LogSigmoid, Uses::kInput>("log_sigmoid", input, [](Grad g, Saved x) {
-    return fused<fn::LogSigmoidBackward>([&] { return g * sigmoid(-x); }, g, x);
-  });
+  const auto composed = [](Grad g, Saved x) { return unmasked(g * sigmoid(-x), x); };
+  return unary<fn::LogSigmoid, Uses::kInput>("log_sigmoid", input,
+                                             by_functor<fn::LogSigmoidBackward>(composed));
 }
 
 Tensor leaky_relu(const Tensor& input, double negative_slope) {
-  const auto derivative = [slope = negative_slope](Grad g, Saved x) {
-    return fused<fn::LeakyReluBackward>([&] { return where(x > 0, g, g * slope); }, g, x,
-                                        *Operand(slope));
+  const auto composed = [negative_slope](Grad g, Saved x) {
+    return where(x > 0, g, g * negative_slope);
   };
-  return unary<fn::LeakyRelu, Uses::kInput>("leaky_relu", input, derivative, negative_slope);
+  return unary<fn::LeakyRelu, Uses::kInput>(
+      "leaky_relu", input, by_functor<fn::LeakyReluBackward>(composed, negative_slope),
+      negative_slope);
 }
 
 Tensor elu(const Tensor& input, double alpha) {
-  const auto derivative = [alpha](Grad g, Saved x) {
-    const auto composed = [&] { return where(x > 0, g, g * alpha * where(x > 0, 0, x).exp()); };
-    return fused<fn::EluBackward>(composed, g, x, *Operand(alpha));
+  const auto composed = [alpha](Grad g, Saved x) {
+    return where(x > 0, g, g * alpha * where(x > 0, 0, x).exp());
   };
-  return unary<fn::Elu, Uses::kInput>("elu", input, derivative, alpha);
+  return unary<fn::Elu, Uses::kInput>("elu", input, by_functor<fn::EluBackward>(composed, alpha),
+                                      alpha);
 }
 
 Tensor silu(const Tensor& input) {
-  return unary<fn::Silu, Uses::kInput>("silu", input, [](Grad g, Saved x) {
-    return fused<fn::SiluBackward>([&] { return g * sigmoid(x) * (1 + x * sigmoid(-x)); }, g, x);
-  });
+  const auto composed = [](Grad g, Saved x) {
+    return g * sigmoid(x) * (1 + saturated(x) * sigmoid(-x));
+  };
+  return unary<fn::Silu, Uses::kInput>("silu", input, by_functor<fn::SiluBackward>(composed));
 }
 
 Tensor gelu(const Tensor& input, std::string_view approximate) {
   const Traced traced("gelu");
   if (approximate == "tanh") {
-    return unary<fn::TanhGelu, Uses::kInput>("gelu", input, [](Grad g, Saved x) {
-      const auto composed = [&] {
-        const Tensor gate = sigmoid(4 * fn::kNormalPeak * x * (1 + fn::kGeluCubic * x.square()));
-        return g * (gate + x * gate * (1 - gate) * (4 * fn::kNormalPeak) *
-                               (1 + 3 * fn::kGeluCubic * x.square()));
-      };
-      return fused<fn::TanhGeluBackward>(composed, g, x);
-    });
+    const auto composed = [](Grad g, Saved unbounded) {
+      const Tensor x = saturated(unbounded);
+      const Tensor gate = sigmoid(4 * fn::kNormalPeak * x * (1 + fn::kGeluCubic * x.square()));
+      return g * (gate + x * gate * (1 - gate) * (4 * fn::kNormalPeak) *
+                             (1 + 3 * fn::kGeluCubic * x.square()));
+    };
+    return unary<fn::TanhGelu, Uses::kInput>("gelu", input,
+                                             by_functor<fn::TanhGeluBackward>(composed));
   }
   if (approximate != "none") fail("gelu", "approximate must be none or tanh, not ", approximate);
-  return unary<fn::Gelu, Uses::kInput>("gelu", input, [](Grad g, Saved x) {
-    const auto composed = [&] {
-      const Tensor below = (1 + (x / std::numbers::sqrt2).erf()) / 2;
-      return g * (below + x * fn::kNormalPeak * (x.square() / -2).exp());
-    };
-    return fused<fn::GeluBackward>(composed, g, x);
-  });
+  const auto composed = [](Grad g, Saved unbounded) {
+    const Tensor x = saturated(unbounded);
+    const Tensor below = (1 + (x / std::numbers::sqrt2).erf()) / 2;
+    return g * (below + x * fn::kNormalPeak * (x.square() / -2).exp());
+  };
+  return unary<fn::Gelu, Uses::kInput>("gelu", input, by_functor<fn::GeluBackward>(composed));
 }
 
 Tensor softplus(const Tensor& input, double beta, double threshold) {
   const auto derivative = [beta, threshold](Grad g, Saved x) {
-    const auto composed = [&] { return where(x * beta > threshold, 1, sigmoid(x * beta)); };
-    return g * fused<fn::SoftplusSlope>(composed, x, *Operand(beta), *Operand(threshold));
+    if (GradMode::is_enabled()) return g * where(x * beta > threshold, 1, sigmoid(x * beta));
+    return g * Tensor(map<fn::SoftplusSlope>("backward", x, *Operand(beta), *Operand(threshold)));
   };
-  return unary<fn::Softplus, Uses::kInput>("softplus", input, derivative, beta, threshold);
+  return unary<fn::Softplus, Uses::kInput>("softplus", input, in_steps(derivative), beta,
+                                           threshold);
 }
 
 Tensor softmax(const Tensor& input, int64_t dim) {

@@ -4,6 +4,7 @@
 
 #include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/masks.h"
 #include "lacuna/autograd/ops/sparse_arithmetic.h"
 #include "lacuna/autograd/ops/summed_products.h"
 #include "lacuna/autograd/record.h"
@@ -21,7 +22,7 @@ Tensor add_scaled(const char* op, const Tensor& a, const Tensor& b, Scalar alpha
   if (a.is_sparse() || b.is_sparse()) return add_sparse(op, a, b, alpha);
   const Operand scale = alpha;
   return record({op, kTakesSparseGradients}, map<fn::AddScaled>(op, a, b, *scale), wrt(a, kHandOn),
-                wrt(b, [alpha](Grad g) { return g * alpha; }));
+                wrt(b, [alpha](Grad g) { return unrounded(g) * alpha; }));
 }
 
 Tensor pow_number(const Tensor& x, const Tensor& exponent) {
@@ -33,7 +34,7 @@ Tensor pow_number(const Tensor& x, const Tensor& exponent) {
   if (is_floating_point(x.dense("pow").dtype())) {
     if (n == 1) return x.clone();
     if (n == 2) return x.square();
-    if (n == 3) return x.square() * x;
+    if (n == 3 && !is_half_type(x.dtype())) return x.square() * x;
     if (n == 0.5) return x.sqrt();
     if (n == -0.5) return x.rsqrt();
     if (n == -1) return 1 / x;
@@ -41,18 +42,20 @@ Tensor pow_number(const Tensor& x, const Tensor& exponent) {
     fail("pow", "integers cannot be raised to the negative power ", n);
   }
   const auto derivative = [n](Grad g, Saved x_) {
-    return n == 0 ? Tensor() : g * n * pow(x_, n - 1);
+    return n == 0 ? Tensor() : weigh(g * n, pow(x_, n - 1));
   };
-  return record("pow", map<fn::Pow>("pow", x, exponent), wrt(x, derivative, x));
+  return record("pow", map<fn::Pow>("pow", x, exponent), wrt(x, in_steps(derivative), x));
 }
 
 template <class F>
 Tensor extreme(const char* op, const Tensor& a, const Tensor& b) {
   const auto share = [](Grad g, Saved own, Saved other) {
     const Tensor loses = std::same_as<F, fn::Maximum> ? own < other : own > other;
-    return where(loses, 0, where(own == other, g / 2, g));
+    return unmasked(where(loses, 0, where(own == other, g / 2, g)), own);
   };
-  return record(op, map<F>(op, a, b), wrt(a, share, a, b), wrt(b, share, b, a));
+  DenseTensor best = map<F>(op, a, b);
+  check_numbers_fit(op, best.dtype(), a, b);
+  return record(op, std::move(best), wrt(a, share, a, b), wrt(b, share, b, a));
 }
 
 }  // namespace
@@ -89,24 +92,19 @@ Tensor mul(const Operand& a, const Operand& b) {
     };
     return record(op, std::move(product), wrt(*a, summed_to(*a), *b), wrt(*b, summed_to(*b), *a));
   }
-  const auto times = [](Grad g, Saved other) { return g * other; };
-  return record(op, std::move(product), wrt(*a, times, *b), wrt(*b, times, *a));
+  return record(op, std::move(product), wrt(*a, weigh, *b), wrt(*b, weigh, *a));
 }
 
 Tensor div(const Operand& a, const Operand& b) {
   if (a->is_sparse() || b->is_sparse()) return div_sparse(*a, *b);
   DenseTensor quotient = map<fn::Div>("div", *a, *b);
-  return record({"div", b->numel() == 1}, std::move(quotient),
-                wrt(
-                    *a, [](Grad g, Saved b_) { return g / b_; }, *b),
-                wrt(
-                    *b,
-                    [](Grad g, Saved a_, Saved b_) {
-                      const auto composed = [&] { return -g * (a_ / b_ / b_); };
-                      return g.is_sparse() ? composed()
-                                           : fused<fn::DivisorBackward>(composed, g, a_, b_);
-                    },
-                    *a, *b));
+  const auto by_dividend = [](Grad g, Saved b_) { return g / b_; };
+  const auto by_divisor = [is_summed = b->numel() < quotient.numel()](Grad g, Saved a_, Saved b_) {
+    const auto composed = [](Grad g_, Saved x, Saved y) { return weigh(-g_, x / y / y); };
+    return fused<fn::DivisorBackward>(composed, g, is_summed ? unrounded(a_) : a_, b_);
+  };
+  return record({"div", b->numel() == 1}, std::move(quotient), wrt(*a, by_dividend, *b),
+                wrt(*b, by_divisor, *a, *b));
 }
 
 Tensor pow(const Operand& base, const Operand& exponent) {
@@ -114,14 +112,15 @@ Tensor pow(const Operand& base, const Operand& exponent) {
   if (exponent->is_sparse()) fail_would_fill("pow", *exponent);
   // At a base or an exponent of zero the formulas give NaN, where the limits are 0.
   const auto by_base = [](Grad g, Saved x, Saved n) {
-    return g * n * pow(x, where((n == 0) & ~(x.abs() > 0), 0, n - 1));
+    return weigh(g * n, pow(x, where((n == 0) & ~(x.abs() > 0), 0, n - 1)));
   };
   const auto by_exponent = [](Grad g, Saved x, Saved n, Saved y) {
     const Tensor real = y.new_ones({}) * x;  // which may be a C++ number, on no device
     return g * y * where((real == 0) & (n >= 0), 1, real).log();
   };
-  return record("pow", map<fn::Pow>("pow", *base, *exponent), wrt(*base, by_base, *base, *exponent),
-                wrt(*exponent, by_exponent, *base, *exponent, kResult));
+  return record("pow", map<fn::Pow>("pow", *base, *exponent),
+                wrt(*base, in_steps(by_base), *base, *exponent),
+                wrt(*exponent, in_steps(by_exponent), *base, *exponent, kResult));
 }
 
 Tensor maximum(const Operand& a, const Operand& b) {

@@ -14,6 +14,12 @@ inline bool is_number(const Tensor& x) {
   return x.defined() && !x.is_sparse() && x.dense("").is_number();
 }
 
+/// An error if an operand is a C++ number that a result of this dtype could not hold.
+template <class... Tensors>
+void check_numbers_fit(std::string_view op, DType dtype, const Tensors&... operands) {
+  ((is_number(operands) ? void(checked_fit(op, operands.item(), dtype)) : void()), ...);
+}
+
 [[noreturn]] inline void fail_would_fill(std::string_view op, const Tensor& sparse) {
   fail(op, "this would fill the unstored entries of a sparse tensor of shape ", sparse.sizes(),
        "; use to_dense() for that, or with_values(f(values())) for the stored entries alone");

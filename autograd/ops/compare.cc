@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/record.h"
 
@@ -68,7 +69,9 @@ Tensor operator|(const Tensor& a, const Tensor& b) {
 Tensor operator~(const Tensor& x) { return logical_not(checked_bool("operator~", x)); }
 
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
-  return record("where", map<fn::Where>("where", checked_bool("where", condition), *a, *b),
+  DenseTensor merged = map<fn::Where>("where", checked_bool("where", condition), *a, *b);
+  check_numbers_fit("where", merged.dtype(), *a, *b);
+  return record("where", std::move(merged),
                 wrt(
                     *a, [](Grad g, Saved chosen) { return where(chosen, g, 0); }, condition),
                 wrt(*b, [](Grad g, Saved chosen) { return where(chosen, 0, g); }, condition));
@@ -79,7 +82,7 @@ Tensor masked_fill(const Tensor& x, const Tensor& mask, Scalar value) {
   if (!broadcasts_to(checked_bool(kOp, mask).sizes(), x.dense(kOp).sizes())) {
     fail(kOp, "a mask of shape ", mask.sizes(), " does not broadcast to ", x.sizes());
   }
-  return where(mask, x.new_full({}, value), x);
+  return where(mask, x.new_full({}, checked_fit(kOp, value, x.dtype())), x);
 }
 
 Tensor isnan(const Tensor& x) {

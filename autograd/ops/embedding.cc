@@ -76,7 +76,7 @@ Tensor embedding(const Tensor& weight, const Tensor& ids, int64_t padding_idx) {
 
 Tensor embedding_bag(const Tensor& weight, const Tensor& ids, const Tensor& offsets,
                      const EmbeddingBagOptions& options) {
-  constexpr std::string_view kOp = "embedding_bag";
+  constexpr const char* kOp = "embedding_bag";
   const Traced traced(kOp);
   DenseTensor columns = checked_ids(kOp, weight, ids);
   DenseTensor bounds = bag_bounds(kOp, ids, offsets, options.include_last_offset);

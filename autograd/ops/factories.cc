@@ -9,6 +9,7 @@
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
 #include "lacuna/tensor/ops/map.h"
+#include "lacuna/tensor/ops/narrowing.h"
 
 namespace lacuna {
 namespace ops {
@@ -30,7 +31,10 @@ Tensor make_like(std::string_view op, const Tensor& x, const TensorOptions& opti
 Tensor copy_of(const void* data, int64_t count, DType dtype, const TensorOptions& options) {
   const Tensor source = from_blob(const_cast<void*>(data), count, dtype);
   const DType natural = is_floating_point(dtype) ? kFloat : kLong;
-  const DenseTensor copy = dense::clone(source.dense("tensor"), options.dtype_or(natural));
+  const DType target = options.dtype_or(natural);
+  if (const auto misfit = dense::find_misfit(source.dense("tensor"), target))
+    checked_fit("tensor", *misfit, target);
+  const DenseTensor copy = dense::clone(source.dense("tensor"), target);
   return make_leaf(dense::to_device(copy, options.device()), options);
 }
 
@@ -99,12 +103,13 @@ Tensor tensor(const TensorData& data, const TensorOptions& options) {
     natural = promote_types(natural, number.default_dtype());
   const DenseTensor host = DenseTensor::empty(data.sizes_, options.dtype_or(natural), kCPU);
   const Output elements = {host.data(), host.dtype()};
-  for (int64_t i = 0; i < host.numel(); ++i) elements.store(i, data.numbers_[i]);
+  for (int64_t i = 0; i < host.numel(); ++i)
+    elements.store(i, checked_fit("tensor", data.numbers_[i], host.dtype()));
   return ops::make_leaf(dense::to_device(host, options.device()), options);
 }
 
 Tensor tensor(const Tensor& other, const TensorOptions& options) {
-  const Tensor source(other.value("tensor"));
+  const Tensor source(other.value("tensor", engine::Reader::kProgram));
   const Tensor converted = source.to(inherited(source, options).requires_grad(false));
   return (converted.is_same(source) ? source.clone() : converted)
       .requires_grad_(options.requires_grad());
@@ -177,7 +182,8 @@ Tensor ones(IntArrayRef sizes, const TensorOptions& options) {
 Tensor full(IntArrayRef sizes, Scalar value, const TensorOptions& options) {
   checked_numel("full", sizes);
   const DType dtype = options.dtype_or(value.default_dtype());
-  return ops::make_leaf(dense::full(sizes, value, dtype, options.device()), options);
+  return ops::make_leaf(
+      dense::full(sizes, checked_fit("full", value, dtype), dtype, options.device()), options);
 }
 
 Tensor empty_like(const Tensor& x, const TensorOptions& options) {
@@ -191,10 +197,10 @@ Tensor zeros_like(const Tensor& x, const TensorOptions& options) {
 Tensor ones_like(const Tensor& x, const TensorOptions& options) { return full_like(x, 1, options); }
 
 Tensor full_like(const Tensor& x, Scalar value, const TensorOptions& options) {
-  return ops::make_like("full_like", x, options,
-                        [&](IntArrayRef sizes, DType dtype, Device device) {
-                          return dense::full(sizes, value, dtype, device);
-                        });
+  return ops::make_like(
+      "full_like", x, options, [&](IntArrayRef sizes, DType dtype, Device device) {
+        return dense::full(sizes, checked_fit("full_like", value, dtype), dtype, device);
+      });
 }
 
 Tensor arange(Scalar end, const TensorOptions& options) { return arange(0, end, 1, options); }
@@ -205,9 +211,17 @@ Tensor arange(Scalar start, Scalar end, const TensorOptions& options) {
 
 Tensor arange(Scalar start, Scalar end, Scalar step, const TensorOptions& options) {
   const bool real = std::max({start.dtype(), end.dtype(), step.dtype()}) == kDouble;
-  return ops::make_leaf(dense::arange(arange_count(start, end, step, real), start, step,
-                                      options.dtype_or(real ? kFloat : kLong), options.device()),
-                        options);
+  const int64_t count = arange_count(start, end, step, real);
+  const DType dtype = options.dtype_or(real ? kFloat : kLong);
+  if (count > 0) {
+    checked_fit("arange", start, dtype);
+    checked_fit(
+        "arange",
+        real ? Scalar(start.to<double>() + step.to<double>() * static_cast<double>(count - 1))
+             : Scalar(start.to<int64_t>() + step.to<int64_t>() * (count - 1)),
+        dtype);
+  }
+  return ops::make_leaf(dense::arange(count, start, step, dtype, options.device()), options);
 }
 
 Tensor eye(int64_t n, const TensorOptions& options) {

@@ -23,8 +23,17 @@ void check_castable(std::string_view op, DType result, const Tensor& self) {
   }
 }
 
+void check_not_excerpt(std::string_view op, const Tensor& self) {
+  if (self.value(op).stored().storage()->is_excerpt()) {
+    fail(op,
+         "this part of a sparse tensor is a copy, so a write would not reach that tensor; write to "
+         "its values(), or to a clone() of the part");
+  }
+}
+
 // The memory of `self`, which from here on counts as changed.
 const DenseTensor& begin_write(std::string_view op, const Tensor& self) {
+  check_not_excerpt(op, self);
   const DenseTensor& stored = self.value(op).stored();
   if (dense::overlaps_itself(stored)) {
     fail(op, "several elements of this tensor are one place in memory (shape ", stored.sizes(),
@@ -49,6 +58,7 @@ void check_rebindable(std::string_view op, const Tensor& self, std::string_view 
          GradMode::is_enabled() ? ", or use a NoGradGuard" : "");
   };
   if (self.is_leaf() && self.requires_grad()) refuse("a leaf that requires a gradient");
+  check_not_excerpt(op, self);
   if (self.is_view()) refuse("a view");
   if (storage.is_borrowed()) refuse("memory from from_blob");
   if (self.use_count() > 1 || storage.viewers() > 1)
@@ -155,6 +165,11 @@ const Tensor& Tensor::copy_(const Tensor& source) const {
   if (!broadcasts_to(source.value(kOp).sizes(), value(kOp).sizes())) {
     fail(kOp, "shape ", source.sizes(), " does not broadcast to the destination's ", sizes());
   }
+  check_numbers_fit(kOp, dtype(), source);
+  if (is_sparse() && is_number(source)) {
+    if (source.item<bool>()) fail_would_fill(kOp, *this);
+    return zero_();
+  }
   if (!is_direct(*this, source))
     return assign(kOp, *this, replacement(kOp, *this, source.to(device())));
   const DenseTensor from = is_number(source) ? source.dense(kOp) : source.to(device()).dense(kOp);
@@ -163,8 +178,9 @@ const Tensor& Tensor::copy_(const Tensor& source) const {
 }
 
 const Tensor& Tensor::fill_(const Operand& value) const {
-  if (is_sparse()) fail_would_fill("fill_", *this);
+  if (is_sparse() && !(is_number(*value) && !value->item<bool>())) fail_would_fill("fill_", *this);
   check_dim("fill_", "the value", *value, 0);
+  check_numbers_fit("fill_", dtype(), *value);
   return copy_(*value);
 }
 
@@ -174,6 +190,12 @@ const Tensor& Tensor::zero_() const {
 }
 
 // NOLINTNEXTLINE(misc-unconventional-assign-operator,readability-make-member-function-const)
-const Tensor& Tensor::operator=(const Operand& source) && { return copy_(*source); }
+const Tensor& Tensor::operator=(const Operand& source) && {
+  const Storage& storage = *value("operator=").stored().storage();
+  check_not_excerpt("operator=", *this);
+  if (use_count() == 1 && storage.viewers() == 1 && !storage.is_borrowed())
+    fail("operator=", "this temporary tensor is a copy, not a view, so the write would be lost");
+  return copy_(*source);
+}
 
 }  // namespace lacuna

@@ -6,7 +6,7 @@
 
 #include "lacuna/autograd/ops/sparse_structure.h"
 #include "lacuna/autograd/record.h"
-#include "lacuna/engine/backward.h"
+#include "lacuna/engine/linear_nodes.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/trace.h"
 
@@ -134,7 +134,8 @@ std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int64_t dim) {
 std::vector<Tensor> unbind(const Tensor& x, int64_t dim) {
   const int64_t length = x.size(existing_dim("unbind", dim, x.value("unbind").sizes()));
   std::vector<Tensor> parts = split_with_sizes(x, equal_sizes("unbind", length, 1), dim);
-  for (Tensor& part : parts) part = part.squeeze(dim);
+  for (Tensor& part : parts)
+    part = x.is_sparse() ? ops::as_part_of(x, part.squeeze(dim)) : part.squeeze(dim);
   return parts;
 }
 

@@ -13,38 +13,60 @@
 #include "lacuna/autograd/ops/statistics.h"
 #include "lacuna/autograd/ops/views.h"
 #include "lacuna/autograd/record.h"
+#include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/map_reduce.h"
 
 namespace lacuna::ops {
 namespace {
 
-constexpr double kLargestResidual = 1e-3;
+constexpr double kLargestError = 1e-3;
 
 struct System {
-  System t() const { return {op, matrix.t(), solver}; }
+  System t() const { return {op, matrix.t(), solver, stability}; }
 
   const char* op;
   sparse::Matrix matrix;
   sparse::Solver solver;
+  Stability stability;
 };
 
-Tensor checked_solution(const System& system, const Tensor& values, const Tensor& b) {
-  if (b.numel() == 0) return zeros_like(b);
-  // Scaled columns keep sums of squares from overflowing or vanishing.
-  const Tensor largest(dense::fold_of<fn::Abs>(system.op, Fold::kMax, 0, b.dense(system.op)));
-  const Tensor scale = where(largest > 0, largest, 1);
-  const Tensor right = b / scale;
-  if (!std::isfinite(largest.amax().item<double>()))
-    fail(system.op, "the right side, or its gradient, is not finite");
+bool is_finite(const char* op, const Tensor& x) {
+  return std::isfinite(
+      dense::item(dense::fold_of<fn::Abs>(op, Fold::kMax, {0, 1}, x.dense(op))).to<double>());
+}
 
-  const Tensor x(system.solver(right.contiguous().dense(system.op), system.matrix.transposed));
-  const Tensor residuals =
-      (right - spmm(system.matrix, values, x)).norm(2, 0) / right.norm(2, 0).clamp_min(1);
-  if (const auto worst = residuals.amax().item<double>(); !(worst <= kLargestResidual)) {
+Tensor ratio(const Tensor& part, const Tensor& whole) { return where(part == 0, 0, part / whole); }
+
+// The backward error of a row is |r| / (‖row‖₁·‖x‖∞ + |b|): by how much that row must change,
+// relative to its own size, for x to be exact.
+void check_residual(const System& system, const Tensor& values, const Tensor& b, const Tensor& x) {
+  const Tensor row_norms = spmm(system.matrix, values.abs(), x.new_ones({x.size(0), 1}));
+  const Tensor residual = (b - spmm(system.matrix, values, x)).abs();
+  const Tensor scaled_residual = residual / row_norms;
+  const Tensor scaled_b = b.abs() / row_norms;
+  const auto error = ratio(scaled_residual, x.abs().amax(0, true) + scaled_b).amax().item<double>();
+  if (!(error <= kLargestError))
+    fail(system.op, "the matrix is singular, or too close to it: the backward error is ", error);
+
+  // A singular matrix can pass that, with an x so large that b is lost in its rounding. In Float
+  // that also happens to sound systems.
+  if (x.dtype() != kDouble) return;
+  const Tensor plain = ratio(residual.norm(2, 0), b.norm(2, 0));
+  const Tensor by_row = ratio(scaled_residual.amax(0), scaled_b.amax(0));
+  if (const auto worst = plain.minimum(by_row).amax().item<double>(); !(worst <= kLargestError)) {
     fail(system.op, "the matrix is singular, or too close to it: the residual is ", worst,
          " of the right side");
   }
-  return x * scale;
+}
+
+Tensor checked_solution(const System& system, const Tensor& values, const Tensor& b) {
+  if (b.numel() == 0) return zeros_like(b);
+  if (!is_finite(system.op, b)) fail(system.op, "the right side, or its gradient, is not finite");
+  Tensor x(system.solver(b.contiguous().dense(system.op), system.matrix.transposed));
+  if (!is_finite(system.op, x))
+    fail(system.op, "the matrix is singular, or too close to it: the solution is not finite");
+  if (system.stability == Stability::kToBeChecked) check_residual(system, values, b, x);
+  return x;
 }
 
 Tensor solve_recorded(const System& system, const Tensor& values, const Tensor& b);
@@ -69,8 +91,10 @@ Tensor solve_recorded(const System& system, const Tensor& values, const Tensor& 
 
 }  // namespace
 
-Tensor solve_system(const char* op, const Tensor& a, const Tensor& b, sparse::Solver solver) {
-  return solve_recorded({op, as_matrix(op, a), std::move(solver)}, a.values(), b.to(a.dtype()));
+Tensor solve_system(const char* op, const Tensor& a, const Tensor& b, sparse::Solver solver,
+                    Stability stability) {
+  return solve_recorded({op, as_matrix(op, a), std::move(solver), stability}, a.values(),
+                        b.to(a.dtype()));
 }
 
 }  // namespace lacuna::ops

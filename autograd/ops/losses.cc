@@ -1,6 +1,7 @@
 #include "lacuna/autograd/ops/losses.h"
 
 #include <array>
+#include <cmath>
 #include <string_view>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/masks.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/copy.h"
@@ -28,6 +30,10 @@ void check_pair(std::string_view op, const Tensor& input, const Tensor& target) 
     fail(op, "the input has shape ", input.sizes(), ", but the target ", target.sizes());
   }
   check_same_device(op, input.device(), target.device());
+}
+
+DType result_dtype(const Tensor& input, const Tensor& target) {
+  return promote_types(input.dtype(), target.dtype());
 }
 
 Tensor reduced(const Tensor& terms, Reduction reduction) {
@@ -54,36 +60,43 @@ Tensor classes_last(std::string_view op, const Tensor& scores, const Tensor& lab
   return scores.permute(concat(order, class_dim));
 }
 
-Tensor negative_likelihood(std::string_view op, const Tensor& log_probabilities,
+// Smoothing spreads its share evenly over the classes that are not masked.
+Tensor mean_of_unmasked(const Tensor& log_probabilities, const Tensor& weight) {
+  const Tensor is_open = log_probabilities != -HUGE_VAL;
+  const Tensor terms = where(is_open, log_probabilities, 0);
+  return (weight.defined() ? terms * weight : terms).sum(-1) / is_open.sum(-1).clamp_min(1);
+}
+
+// The log-probabilities are in the compute dtype of `dtype`, which is that of the result.
+Tensor negative_likelihood(const char* op, const Tensor& log_probabilities, DType dtype,
                            const Tensor& labels, const ClassLossOptions& options) {
   const int64_t classes = log_probabilities.size(-1);
   const Tensor counted = labels != options.ignore_index;
   const DenseTensor chosen =
       dense::checked_indices(op, "the labels", where(counted, labels, 0).dense(op), classes);
   const DenseTensor positions = dense::ravel({}, chosen, classes, log_probabilities.numel());
-  const Tensor picked = take_distinct(log_probabilities.flatten(), positions);
+  const Tensor picked = stop_at_masks(op, take_distinct(log_probabilities.flatten(), positions));
   Tensor terms = -shaped(picked, labels.sizes());
   Tensor shares = counted;
-  const Tensor& weight = options.weight;
+
+  const Tensor weight = unrounded(options.weight);
   if (weight.defined()) {
     if (weight.dense(op).sizes() != classes) {
       fail(op, "there are ", classes, " classes, but the weights have shape ", weight.sizes());
     }
-    check_same_dtype_and_device(op, log_probabilities, weight);
+    check_same_dtype_and_device(op, log_probabilities.new_empty({}, dtype), options.weight);
     shares = counted * shaped(take(weight, chosen), labels.sizes());
-    terms = terms * shares;
+    terms = weigh(shares, terms);
   }
   if (const double smoothing = options.label_smoothing; smoothing != 0) {
     if (!(smoothing > 0 && smoothing <= 1))
       fail(op, "label_smoothing must be in [0, 1], not ", smoothing);
-    const Tensor even =
-        (weight.defined() ? log_probabilities * weight : log_probabilities).mean(-1);
-    terms = (1 - smoothing) * terms - smoothing * even;
+    terms = weigh(terms.new_full({}, 1 - smoothing), terms) -
+            smoothing * mean_of_unmasked(log_probabilities, weight);
   }
   terms = where(counted, terms, 0);
-  if (options.reduction != Reduction::kMean) return reduced(terms, options.reduction);
-  const DType wide = compute_dtype(terms.dtype());
-  return (terms.to(wide).sum() / shares.to(wide).sum()).to(terms.dtype());
+  if (options.reduction != Reduction::kMean) return reduced(terms, options.reduction).to(dtype);
+  return (terms.sum() / shares.to(terms.dtype()).sum()).to(dtype);
 }
 
 // A loss whose terms, the functor F, depend on input - target alone. `slope` gives the input's
@@ -95,14 +108,14 @@ Tensor error_loss(const char* op, const Tensor& input, const Tensor& target, Red
   check_pair(op, input, target);
   const int64_t count = reduction == Reduction::kMean ? input.numel() : 1;
   const auto derivative = [slope, count](Grad g, Wanted wanted, Saved x, Saved t) {
-    const Tensor by_input = slope(count == 1 ? g : g / count, x, t);
+    const Tensor by_input = slope(count == 1 ? g : unrounded(g) / count, x, t);
     return std::array{by_input, wanted[1] ? -by_input : Tensor()};
   };
   const auto total = [&] {
     const DenseTensor wide =
         dense::sum_of<F>(op, wrap_dims(op, {}, input.dim()), count, input.dense(op),
                          target.dense(op), settings.dense(op)...);
-    return dense::reshape(dense::cast(wide, promote_types(input.dtype(), target.dtype())), {});
+    return dense::reshape(dense::cast(wide, result_dtype(input, target)), {});
   };
   return record_jointly(
       op, reduction == Reduction::kNone ? map<F>(op, input, target, settings...) : total(),
@@ -113,10 +126,12 @@ Tensor huber(const char* op, const Tensor& input, const Tensor& target,
              const HuberLossOptions& options) {
   const double delta = options.delta;
   if (!(delta > 0)) fail(op, "delta must be positive, not ", delta);
-  const auto slope = [delta](Grad g, Saved x, Saved t) {
-    return g * fused<fn::HuberSlope>([&] { return (x - t).clamp(-delta, delta); }, x, t,
-                                     *Operand(delta));
-  };
+  const auto slope = in_steps([delta](Grad g, Saved x, Saved t) {
+    return g * (GradMode::is_enabled()
+                    ? (x - t).clamp(-delta, delta)
+                    : Tensor(map<fn::HuberSlope>("backward", x, t, *Operand(delta))));
+  });
+
   return error_loss<fn::Huber>(op, input, target, options.reduction, slope, *Operand(delta));
 }
 
@@ -125,14 +140,16 @@ Tensor huber(const char* op, const Tensor& input, const Tensor& target,
 Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
   return error_loss<fn::SquaredError>(
       "mse_loss", input, target, options.reduction, [](Grad g, Saved x, Saved t) {
-        return fused<fn::SquaredErrorBackward>([&] { return 2 * (x - t) * g; }, g, x, t);
+        return fused<fn::SquaredErrorBackward>(
+            [](Grad g_, Saved a, Saved b) { return 2 * (a - b) * g_; }, g, x, t);
       });
 }
 
 Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& options) {
   return error_loss<fn::AbsoluteError>(
       "l1_loss", input, target, options.reduction, [](Grad g, Saved x, Saved t) {
-        return fused<fn::AbsoluteErrorBackward>([&] { return g * (x - t).sign(); }, g, x, t);
+        return fused<fn::AbsoluteErrorBackward>(
+            [](Grad g_, Saved a, Saved b) { return g_ * (a - b).sign(); }, g, x, t);
       });
 }
 
@@ -143,13 +160,20 @@ Tensor huber_loss(const Tensor& input, const Tensor& target, const HuberLossOpti
 Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, const HuberLossOptions& options) {
   const Traced traced("smooth_l1_loss");
   if (options.delta == 0) return l1_loss(input, target, {options.reduction});
-  return huber("smooth_l1_loss", input, target, options) / options.delta;
+  check_pair("smooth_l1_loss", input, target);
+  return (huber("smooth_l1_loss", unrounded(input), unrounded(target), options) / options.delta)
+      .to(result_dtype(input, target));
 }
 
 Tensor kl_div(const Tensor& input, const Tensor& target, const LossOptions& options) {
   const Traced traced("kl_div");
   check_pair("kl_div", input, target);
-  return reduced(target * (where(target == 0, 1, target).log() - input), options.reduction);
+  const Tensor p = unrounded(target);
+  const Tensor is_impossible = p == 0;
+  const Tensor log_q =
+      stop_at_masks("kl_div", where(is_impossible & (input == -HUGE_VAL), 0, unrounded(input)));
+  const Tensor terms = p * (where(is_impossible, 1, p).log() - log_q);
+  return reduced(terms, options.reduction).to(result_dtype(input, target));
 }
 
 Tensor binary_cross_entropy(const Tensor& probabilities, const Tensor& target,
@@ -159,51 +183,67 @@ Tensor binary_cross_entropy(const Tensor& probabilities, const Tensor& target,
   check_pair(kOp, probabilities, target);
   const auto log_yes = [](const Tensor& p) { return p.log().clamp_min(-100); };
   const auto log_no = [](const Tensor& p) { return (-p).log1p().clamp_min(-100); };
-  const Tensor p = constant(kOp, probabilities);
-  const Tensor t = constant(kOp, target);
+  const Tensor p = unrounded(constant(kOp, probabilities));
+  const Tensor t = unrounded(constant(kOp, target));
   if (!p.is_meta() && !((p.clamp(0, 1) == p) & (t.clamp(0, 1) == t)).all().item<bool>()) {
     fail(kOp,
          "the probabilities and targets must be in [0, 1]; for logits use "
          "binary_cross_entropy_with_logits");
   }
   const auto by_probability = [](Grad g, Saved p_, Saved t_) {
-    return g * (p_ - t_) / widened(kOp, p_ * (1 - p_)).clamp_min(1e-12);
+    return g * (p_ - t_) / (p_ * (1 - p_)).clamp_min(1e-12);
   };
   const auto by_target = [=](Grad g, Saved p_) { return g * (log_no(p_) - log_yes(p_)); };
   const Tensor terms = (t - 1) * log_no(p) - t * log_yes(p);
-  return reduced(
-      record(kOp, terms.dense(kOp), wrt(probabilities, by_probability, probabilities, target),
-             wrt(target, by_target, probabilities)),
-      options.reduction);
+  return reduced(record(kOp, terms.dense(kOp),
+                        wrt(probabilities, in_steps(by_probability), probabilities, target),
+                        wrt(target, in_steps(by_target), probabilities)),
+                 options.reduction)
+      .to(result_dtype(probabilities, target));
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
                                         const LogisticLossOptions& options) {
-  constexpr std::string_view kOp = "binary_cross_entropy_with_logits";
+  constexpr const char* kOp = "binary_cross_entropy_with_logits";
   const Traced traced(kOp);
   check_pair(kOp, logits, target);
-  Tensor likelihood = log_sigmoid(logits);
-  if (const Tensor& weight = options.pos_weight; weight.defined()) {
-    if (!broadcasts_to(weight.dense(kOp).sizes(), target.sizes())) {
-      fail(kOp, "a pos_weight of shape ", weight.sizes(), " does not broadcast to ",
-           target.sizes());
-    }
-    likelihood = likelihood * (1 + (weight - 1) * target);
+  const Tensor weight = options.pos_weight.defined() ? options.pos_weight : *Operand(1);
+  if (!broadcasts_to(weight.dense(kOp).sizes(), target.sizes())) {
+    fail(kOp, "a pos_weight of shape ", weight.sizes(), " does not broadcast to ", target.sizes());
   }
-  return reduced((1 - target) * logits - likelihood, options.reduction);
+
+  const auto by_logit = [](Grad g, Saved x, Saved t, Saved w) {
+    if (GradMode::is_enabled())
+      return unmasked(g * ((1 - t) * sigmoid(x) - w * t * sigmoid(-x)), x);
+    return g * Tensor(map<fn::LogisticSlope>(kOp, x, t, w));
+  };
+  const auto by_target = [](Grad g, Saved x, Saved w) {
+    return unmasked(weigh(g, log_sigmoid(-x) - w * log_sigmoid(x)), x);
+  };
+  const auto by_weight = [](Grad g, Saved x, Saved t) { return weigh(g * t, -log_sigmoid(x)); };
+  const Tensor terms =
+      record(kOp, map<fn::LogisticLoss>(kOp, unrounded(constant(kOp, logits)), target, weight),
+             wrt(logits, in_steps(by_logit), logits, target, weight),
+             wrt(target, in_steps(by_target), logits, weight),
+             wrt(weight, in_steps(by_weight), logits, target));
+  return reduced(terms, options.reduction)
+      .to(dense::result_type(
+          std::array{&logits.dense(kOp), &target.dense(kOp), &weight.dense(kOp)}));
 }
 
 Tensor nll_loss(const Tensor& log_probabilities, const Tensor& labels,
                 const ClassLossOptions& options) {
-  constexpr std::string_view kOp = "nll_loss";
+  constexpr const char* kOp = "nll_loss";
   const Traced traced(kOp);
-  return negative_likelihood(kOp, classes_last(kOp, log_probabilities, labels), labels, options);
+  const Tensor scores = classes_last(kOp, log_probabilities, labels);
+  return negative_likelihood(kOp, unrounded(scores), scores.dtype(), labels, options);
 }
 
 Tensor cross_entropy(const Tensor& logits, const Tensor& labels, const ClassLossOptions& options) {
-  constexpr std::string_view kOp = "cross_entropy";
+  constexpr const char* kOp = "cross_entropy";
   const Traced traced(kOp);
-  return negative_likelihood(kOp, log_softmax(classes_last(kOp, logits, labels), -1), labels,
+  const Tensor scores = classes_last(kOp, logits, labels);
+  return negative_likelihood(kOp, log_softmax(unrounded(scores), -1), scores.dtype(), labels,
                              options);
 }
 

@@ -48,7 +48,7 @@ struct ClassLossOptions {
   int64_t ignore_index = -100;
   /// A factor for each class. A mean is then over the labels' weights.
   Tensor weight = {};
-  /// The share of each target that is spread evenly over all classes.
+  /// The share of each target that is spread evenly over all classes that are not masked with −∞.
   double label_smoothing = 0;
 };
 

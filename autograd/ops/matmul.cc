@@ -1,5 +1,6 @@
 #include "lacuna/autograd/ops/matmul.h"
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -28,8 +29,8 @@ struct Transposes {
 
 bool is_column_major(const Tensor& x) { return x.stride(-2) == 1 && x.stride(-1) > 1; }
 
-// Matrices, or equal batches of them.
-Tensor gemm(const Tensor& a, const Tensor& b, Transposes t = {}) {
+// Matrices, or equal batches of them. The result has their promoted dtype unless one is given.
+Tensor gemm(const Tensor& a, const Tensor& b, Transposes t = {}, std::optional<DType> dtype = {}) {
   const auto read = [](const Tensor& x, bool transposed) {
     return transposed ? dense::transpose(x.dense("matmul"), -2, -1) : x.dense("matmul");
   };
@@ -39,8 +40,10 @@ Tensor gemm(const Tensor& a, const Tensor& b, Transposes t = {}) {
   const auto by_b = [t](Grad g, Saved a_) {
     return t.b ? gemm(g, a_, {true, t.a}) : gemm(a_, g, {!t.a, false});
   };
-  return record("matmul", dense::matmul(read(a, t.a), read(b, t.b)), wrt(a, by_a, b),
-                wrt(b, by_b, a));
+  return record("matmul",
+                dense::matmul(read(a, t.a), read(b, t.b),
+                              dtype.value_or(promote_types(a.dtype(), b.dtype()))),
+                wrt(a, by_a, b), wrt(b, by_b, a));
 }
 
 Tensor as_rows(const Tensor& x) {
@@ -123,19 +126,22 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   if (weight.value("linear").sizes().size() != 1) check_dim("linear", "the weight", weight, 2);
   check_product("linear", x, weight, 1);
   const bool is_plain = !x.is_sparse() && !weight.is_sparse() && weight.dim() == 2;
-  Tensor y = is_plain ? shaped(gemm(as_rows(x), weight, {.b = true}),
+  // A half type is rounded only after the bias is added, which may cancel most of the product.
+  const DType dtype = x.dtype();
+  const DType unrounded = is_half_type(dtype) && bias.defined() ? kFloat : dtype;
+  Tensor y = is_plain ? shaped(gemm(as_rows(x), weight, {.b = true}, unrounded),
                                concat(x.sizes().slice(0, x.dim() - 1), weight.size(0)))
                       : multiply("linear", x, weight.t());
   if (!bias.defined()) return y;
   if (!broadcasts_to(bias.sizes(), y.sizes())) {
     fail("linear", "a bias of shape ", bias.sizes(), " does not fit a result of shape ", y.sizes());
   }
-  check_same_dtype_and_device("linear", y, bias);
+  check_same_dtype_and_device("linear", x, bias);
   if (y.is_sparse() || bias.is_sparse()) return y + bias;
   // Nothing has saved the product, so the sum takes its place.
   const DenseTensor& sum = y.dense("linear");
   dense::map_into<fn::Add>("linear", sum, sum, bias.dense("linear"));
-  return record("linear", sum, wrt(y, kHandOn), wrt(bias, kHandOn));
+  return record("linear", sum, wrt(y, kHandOn), wrt(bias, kHandOn)).to(dtype);
 }
 
 Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {
@@ -162,7 +168,7 @@ Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {
 }
 
 Tensor aggregate(const Tensor& a, const Tensor& x, Reduce reduce) {
-  constexpr std::string_view kOp = "aggregate";
+  constexpr const char* kOp = "aggregate";
   const Traced traced(kOp);
   if (has_heads(kOp, a)) {
     std::vector<Tensor> results = heads_of(kOp, x, a.size(2));

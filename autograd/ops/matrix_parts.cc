@@ -126,8 +126,8 @@ Tensor diagonal(const Tensor& x, int64_t offset, int64_t dim1, int64_t dim2) {
   others.erase(both[0]);
   const Diagonal place(x.size(dim1), x.size(dim2), offset);
   if (!x.is_sparse()) return take_diagonal(x.permute(concat(others, {dim1, dim2})), place);
-  return sparse_diagonal(x, place, others, wrap_dim(kOp, dim1, x.dim()),
-                         wrap_dim(kOp, dim2, x.dim()));
+  return as_part_of(x, sparse_diagonal(x, place, others, wrap_dim(kOp, dim1, x.dim()),
+                                       wrap_dim(kOp, dim2, x.dim())));
 }
 
 Tensor diag(const Tensor& x, int64_t offset) {

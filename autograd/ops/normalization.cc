@@ -1,12 +1,16 @@
 #include "lacuna/autograd/ops/normalization.h"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <string_view>
 #include <utility>
 
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/masks.h"
 #include "lacuna/autograd/ops/reduced_shape.h"
+#include "lacuna/autograd/ops/scaling.h"
 #include "lacuna/autograd/ops/summed_products.h"
 #include "lacuna/autograd/record.h"
 #include "lacuna/engine/recomputation.h"
@@ -28,32 +32,49 @@ void check_shape(std::string_view op, std::string_view what, const Tensor& x, In
 // x with mean 0 and variance 1 over some dimensions, and the statistics that it had. All are in the
 // compute dtype.
 struct Standardized {
-  Standardized(const char* op, const Tensor& x, IntArrayRef dims, double eps) {
-    check_floating(op, x);
-    const ReducedShape shape(op, x, dims, /*keepdim=*/true);
-    mean = Tensor(dense::sum_of<fn::Copy>(op, dims, shape.count(), x.dense(op)));
-    variance = Tensor(
-        dense::sum_of<fn::SquaredError>(op, dims, shape.count(), x.dense(op), mean.dense(op)));
-    const Tensor scale = (variance + eps).rsqrt();
-    const auto derivative = [op, shape, eps](Grad g, Saved x_, Saved y, Saved scale_) {
-      const Tensor along = sum_of_products(g, y, shape.dims()) / shape.count();
-      const Tensor shift = g.mean(shape.dims(), true);
-      if (GradMode::is_enabled()) {
-        return (g - y * along - shift) *
-               (widened(op, x_).var(shape.dims(), false, true) + eps).rsqrt();
-      }
-      const DenseTensor grad = map<fn::SubScaled>(op, g, y, along);
-      dense::map_into<fn::Standardize>(op, grad, grad, shift.dense(op), scale_.dense(op));
-      return Tensor(grad);
-    };
-    result =
-        record(op, map<fn::Standardize>(op, x, mean, scale), wrt(x, derivative, x, kResult, scale));
-  }
-
   Tensor result;
   Tensor mean;
   Tensor variance;
 };
+
+Standardized standardize_in_range(const char* op, const Tensor& x, const ReducedShape& shape,
+                                  const Tensor& eps) {
+  const Tensor pivot = pivot_of(x, shape);
+  const DenseTensor y = map<fn::Sub>(op, x, pivot);
+  const DenseTensor offset = dense::sum_of<fn::Copy>(op, shape.dims(), shape.count(), y);
+  const Tensor variance(
+      dense::sum_of<fn::SquaredError>(op, shape.dims(), shape.count(), y, offset));
+  const Tensor scale = (variance + eps).rsqrt();
+  dense::map_into<fn::Standardize>(op, y, y, offset, scale.dense(op));
+
+  const auto derivative = [op, shape](Grad g, Saved x_, Saved y_, Saved scale_, Saved eps_) {
+    const Tensor along = sum_of_products(g, y_, shape.dims()) / shape.count();
+    const Tensor shift = g.mean(shape.dims(), true);
+    if (GradMode::is_enabled()) {
+      return (g - y_ * along - shift) *
+             (widened(op, x_).var(shape.dims(), false, true) + eps_).rsqrt();
+    }
+    const DenseTensor grad = map<fn::SubScaled>(op, g, y_, along);
+    dense::map_into<fn::Standardize>(op, grad, grad, shift.dense(op), scale_.dense(op));
+    return Tensor(grad);
+  };
+  return {record(op, y, wrt(x, derivative, x, kResult, scale, eps)), pivot + Tensor(offset),
+          variance};
+}
+
+Standardized standardize(const char* op, const Tensor& x, IntArrayRef dims, double eps) {
+  check_floating(op, x);
+  const ReducedShape shape(op, x, dims, /*keepdim=*/true);
+  if (x.is_cpu()) {
+    Standardized plain = standardize_in_range(op, x, shape, *Operand(eps));
+    if (is_known_in_range(plain.variance + eps, 1)) return plain;
+  }
+  // Beside eps a tiny variance does not matter, and eps must not vanish where the variance is 0.
+  const Tensor unit = power_of_two_near(typical_magnitude(x, shape).clamp_min(std::sqrt(eps)));
+  const Tensor scaled_eps = (eps / unit / unit).clamp_min(std::min(eps, 1e-30));
+  const Standardized scaled = standardize_in_range(op, unrounded(x) / unit, shape, scaled_eps);
+  return {scaled.result, scaled.mean * unit, scaled.variance * unit * unit};
+}
 
 // x · weight + bias in a dtype, where those have `sizes` if they are defined. No one else has `x`.
 Tensor scale_and_shift(const char* op, const Tensor& x, const Tensor& weight, const Tensor& bias,
@@ -72,14 +93,14 @@ Tensor scale_and_shift(const char* op, const Tensor& x, const Tensor& weight, co
   };
   return record(op, std::move(y),
                 wrt(
-                    x, [](Grad g, Saved w) { return g * w; }, factor),
+                    x, [](Grad g, Saved w) { return unrounded(g) * w; }, factor),
                 wrt(factor, by_factor, x), wrt(shift, kHandOn));
 }
 
 void move_towards(const Tensor& running, const Tensor& batch, double momentum) {
   if (!running.defined() || engine::is_recomputing()) return;
   const NoGradGuard no_grad;
-  running.mul_(1 - momentum).add_(batch.flatten(), momentum);
+  running.copy_((unrounded(running) * (1 - momentum)).add_(batch.flatten(), momentum));
 }
 
 }  // namespace
@@ -97,8 +118,8 @@ Tensor layer_norm(const Tensor& x, IntArrayRef normalized_shape, const Tensor& w
 
   const Dims all_dims = wrap_dims(kOp, {}, x.dim());
   const IntArrayRef dims = IntArrayRef(all_dims).slice(lead);
-  return scale_and_shift(kOp, Standardized(kOp, x, dims, eps).result, weight, bias,
-                         normalized_shape, x.dtype());
+  return scale_and_shift(kOp, standardize(kOp, x, dims, eps).result, weight, bias, normalized_shape,
+                         x.dtype());
 }
 
 Tensor batch_norm(const Tensor& x, const Tensor& weight, const Tensor& bias,
@@ -125,11 +146,11 @@ Tensor batch_norm(const Tensor& x, const Tensor& weight, const Tensor& bias,
   const Dims per_channel = concat({1, channels}, Dims(x.dim() - 2, 1));
   if (!training) {
     const Tensor centred = widened(kOp, x) - running_mean.reshape(per_channel);
-    const Tensor scale = (running_var + eps).rsqrt();
+    const Tensor scale = (unrounded(running_var) + eps).rsqrt();
     return scale_and_shift(kOp, centred, weight.defined() ? scale * weight : scale, bias,
                            per_channel, x.dtype());
   }
-  const Standardized batch(kOp, x, dims, eps);
+  const Standardized batch = standardize(kOp, x, dims, eps);
   Tensor y = scale_and_shift(kOp, batch.result, weight, bias, per_channel, x.dtype());
   if (count > 0) {
     move_towards(running_mean, batch.mean, momentum);

@@ -6,7 +6,9 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/ops/masks.h"
 #include "lacuna/autograd/record.h"
+#include "lacuna/sparse/ops/extremes.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/rows.h"
 
@@ -80,17 +82,18 @@ Tensor spread(const Groups& groups, const Tensor& x) {
                 wrt(x, [groups](Grad g) { return sum_groups(groups, g); }));
 }
 
-Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x, Ties ties) {
-  const auto derivative = [groups, ties](Grad g, Saved x_, Saved y) {
+Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x) {
+  constexpr const char* kOp = "reduce_stored";
+  const auto derivative = [groups](Grad g, Saved x_, Saved y) {
+    if (!GradMode::is_enabled() && groups.offsets().defined() && x_.numel() > 0)
+      return Tensor(sparse::extreme_gradient(groups, x_.dense(kOp), y.dense(kOp), g.dense(kOp)));
     const Tensor is_best = x_ == spread(groups, y);
-    if (ties == Ties::kShare)
-      return is_best * spread(groups, g / sum_groups(groups, is_best.to(kLong)));
-    const Tensor places =
-        arange(x_.size(0), x_.device()).view(concat(x_.size(0), Dims(x_.dim() - 1, 1)));
-    const Tensor first = extreme_of_groups(Fold::kMin, groups, where(is_best, places, x_.size(0)));
-    return where(places == spread(groups, first), spread(groups, g), 0);
+    return where(is_best,
+                 spread(groups, unrounded(unmasked(g, y)) /
+                                    sum_groups(groups, is_best.to(kLong)).clamp_min(1)),
+                 0);
   };
-  return record("reduce_stored", sparse::fold_groups(fold, groups, x.dense("reduce_stored")),
+  return record(kOp, sparse::fold_groups(fold, groups, x.dense(kOp)),
                 wrt(x, derivative, x, kResult));
 }
 
@@ -116,7 +119,7 @@ Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const
     const Tensor stayed = (start_ == y).to(wide);
     const Tensor won = (x_ == take(constant(kOp, y), index)).to(wide);
     // Nothing ties with NaN, which has no gradient.
-    const Tensor share = g / fold_into(Fold::kSum, stayed, index, won).clamp_min(1);
+    const Tensor share = unmasked(g, y) / fold_into(Fold::kSum, stayed, index, won).clamp_min(1);
     return std::array{stayed * share, won * take(share, index)};
   };
   return record_jointly(kOp, std::move(folded), {start, x}, derivative, start, x, kResult);

@@ -32,12 +32,8 @@ Tensor sum_groups(const Groups& groups, const Tensor& x);
 /// The adjoint: each member gets its group's row.
 Tensor spread(const Groups& groups, const Tensor& x);
 
-/// Who gets the gradient of a maximum or a minimum that several elements reach.
-enum class Ties : uint8_t { kShare, kFirstWins };
-
-/// The largest or smallest row of each group, element by element.
-Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x,
-                         Ties ties = Ties::kShare);
+/// The largest or smallest row of each group, element by element. Ties share the gradient.
+Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x);
 
 /// As put_distinct, for an index with repeats, whose rows are summed.
 Tensor put_summed(const Tensor& x, const DenseTensor& index, int64_t rows);

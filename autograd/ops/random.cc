@@ -41,6 +41,21 @@ Tensor draw_like(std::string_view op, Draw draw, const Tensor& x, const TensorOp
   });
 }
 
+// Fills `x` with shift + scale × what is drawn. The shares of a table each draw from a stream of
+// their own, since ranks with one seed would otherwise all get the same rows.
+const Tensor& redraw(std::string_view op, Draw draw, const Tensor& x, double scale, double shift) {
+  const DenseTensor& stored = x.value(op).stored();
+  for (const double end : {shift, shift + scale}) checked_fit(op, end, real_dtype(op, x.dtype()));
+  const Share* share = stored.share();
+  const Generator generator =
+      share && share->ranks > 1
+          ? Generator(randint(INT64_MAX, {}, kCPU).item<uint64_t>() + share->rank)
+          : default_generator();
+  const DenseTensor drawn = draw(stored.sizes(), x.dtype(), x.device(), generator.stream());
+  dense::map_into<fn::AddScaled>(op, drawn, dense::number(shift), drawn, dense::number(scale));
+  return x.copy_(Tensor(x.value(op).with_stored(drawn)));
+}
+
 // Both ends and their inner neighbours are exact only if everything between them is.
 void check_holds(std::string_view op, DType dtype, int64_t first, int64_t last) {
   for (const int64_t value : {first, last, std::min(first + 1, last), std::max(last - 1, first)}) {
@@ -171,21 +186,19 @@ Tensor dropout(const Tensor& x, double p, bool train) {
       dense::uniform(stored.sizes(), dtype, x.device(), default_generator().stream());
   dense::map_into<fn::DropoutScale>(kOp, scales, scales, dense::number(p),
                                     dense::number(p < 1 ? 1 / (1 - p) : 0));
-  return (x * Tensor(scales)).to(x.dtype());
+  const auto derivative = [](ops::Grad g, ops::Saved scale) { return g * scale; };
+  return ops::record("dropout", dense::cast(dense::map<fn::Drop>(kOp, stored, scales), x.dtype()),
+                     ops::wrt(x, derivative, Tensor(scales)));
 }
 
 const Tensor& Tensor::uniform_(double low, double high) const {
   if (!(low <= high)) fail("uniform_", "the range [", low, ", ", high, ") is empty");
-  const Tensor drawn = draw_like("uniform_", dense::uniform, *this, {});
-  Tensor(drawn.value("uniform_").stored()).mul_(high - low).add_(low);
-  return copy_(drawn);
+  return redraw("uniform_", dense::uniform, *this, high - low, low);
 }
 
 const Tensor& Tensor::normal_(double mean, double std) const {
   if (!(std >= 0)) fail("normal_", "the deviation must not be negative, but is ", std);
-  const Tensor drawn = draw_like("normal_", dense::normal, *this, {});
-  Tensor(drawn.value("normal_").stored()).mul_(std).add_(mean);
-  return copy_(drawn);
+  return redraw("normal_", dense::normal, *this, std, mean);
 }
 
 }  // namespace lacuna

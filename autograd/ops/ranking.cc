@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "lacuna/autograd/ops/indexing.h"
+#include "lacuna/autograd/ops/masks.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/reduced_shape.h"
 #include "lacuna/tensor/ops/map.h"
@@ -33,7 +34,8 @@ std::tuple<Tensor, Tensor> best_along(std::string_view op, const Tensor& x, int6
                                       bool keepdim, bool largest) {
   const Tensor indices = position_of_best(op, x, dim, /*keepdim=*/true, largest);
   const Dims sizes = ops::ReducedShape(op, x, dim, keepdim).result();
-  return {ops::shaped(gather(x, dim, indices), sizes), ops::shaped(indices, sizes)};
+  return {ops::shaped(ops::stop_at_masks("gather", gather(x, dim, indices)), sizes),
+          ops::shaped(indices, sizes)};
 }
 
 }  // namespace
@@ -45,7 +47,7 @@ std::tuple<Tensor, Tensor> topk(const Tensor& x, int64_t k, int64_t dim, bool la
     fail("topk", "cannot take ", k, " elements along dimension ", dim, " of shape ", x.sizes());
   }
   const Tensor indices(dense::top_k(x.dense("topk"), k, wrap_dim("topk", dim, x.dim()), largest));
-  return {gather(x, dim, indices), indices};
+  return {ops::stop_at_masks("gather", gather(x, dim, indices)), indices};
 }
 
 Tensor argmax(const Tensor& x, std::optional<int64_t> dim, bool keepdim) {
@@ -67,7 +69,7 @@ std::tuple<Tensor, Tensor> min(const Tensor& x, int64_t dim, bool keepdim) {
 std::tuple<Tensor, Tensor> sort(const Tensor& x, int64_t dim, bool descending) {
   const Traced traced("sort");
   const Tensor indices = argsort(x, dim, descending);
-  return {gather(x, dim, indices), indices};
+  return {ops::stop_at_masks("gather", gather(x, dim, indices)), indices};
 }
 
 Tensor argsort(const Tensor& x, int64_t dim, bool descending) {

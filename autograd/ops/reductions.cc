@@ -8,6 +8,7 @@
 #include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/join.h"
+#include "lacuna/autograd/ops/masks.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/reduced_shape.h"
 #include "lacuna/autograd/ops/sparse_reductions.h"
@@ -47,7 +48,9 @@ Tensor extreme(const char* op, Fold fold, const Tensor& x, IntArrayRef dims, boo
       dense::cast(dense::reduce(op, fold, x.dense(op), shape.dims()), x.dtype());
   const auto derivative = [shape](Grad g, Saved x_, Saved y) {
     const Tensor ties = x_ == shape.expand(y);
-    return ties * (g.reshape(shape.kept()) / ties.sum(shape.dims(), true));
+    const Tensor share =
+        unrounded(unmasked(g, y)).reshape(shape.kept()) / ties.sum(shape.dims(), true);
+    return ties * share.to(g.dtype());
   };
   return record(op, dense::reshape(best, shape.result()), wrt(x, derivative, x, kResult));
 }

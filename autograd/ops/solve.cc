@@ -13,11 +13,13 @@
 #include "lacuna/autograd/ops/linear_system.h"
 #include "lacuna/autograd/ops/matmul.h"
 #include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/ops/scaling.h"
 #include "lacuna/autograd/ops/sparse.h"
 #include "lacuna/autograd/ops/summed_products.h"
 #include "lacuna/autograd/record.h"
 #include "lacuna/engine/grad_mode.h"
 #include "lacuna/sparse/ops/solvers.h"
+#include "lacuna/tensor/ops/map_reduce.h"
 #include "lacuna/tensor/trace.h"
 
 namespace lacuna {
@@ -29,7 +31,8 @@ namespace {
 // Checks a problem, and solves it as `prepare` says: that turns a CSR matrix into the one to solve
 // with, and its solver.
 template <class Prepare>
-Tensor solve_with(const char* op, const Tensor& a, const Tensor& b, const Prepare& prepare) {
+Tensor solve_with(const char* op, const Tensor& a, const Tensor& b, Stability stability,
+                  const Prepare& prepare) {
   const Traced traced(op);
   check_floating(op, a);
   check_same_dtype_and_device(op, a, b);
@@ -42,18 +45,13 @@ Tensor solve_with(const char* op, const Tensor& a, const Tensor& b, const Prepar
   // All elements of a dense matrix are free variables, its zeros too.
   const Tensor entries = a.is_sparse() ? a : a.sparse_mask(ones_like(a, kBool).to_sparse());
   auto [matrix, solver] = prepare(widened(op, entries).to_sparse_csr());
-  const Tensor x = solve_system(op, matrix, b.dim() == 1 ? b.unsqueeze(1) : b, std::move(solver));
+  const Tensor x =
+      solve_system(op, matrix, b.dim() == 1 ? b.unsqueeze(1) : b, std::move(solver), stability);
   return shaped(x.to(b.dtype()), b.sizes());
 }
 
 const Pattern& pattern_of(const Tensor& a) { return a.sparse("solve").sparsity().pattern(); }
 const DenseTensor& values_of(const Tensor& a) { return a.sparse("solve").values(); }
-
-Tensor symmetric_part(const Tensor& a) {
-  const Tensor mirrored = a.t().to_sparse_csr();
-  const bool has_same_pattern = pattern_of(a).equals(pattern_of(mirrored));
-  return (a + (has_same_pattern ? a.with_values(mirrored.values()) : mirrored)) / 2;
-}
 
 Tensor diagonal_of(const Tensor& a) { return constant("solve", a).diagonal().to_dense(); }
 
@@ -62,14 +60,58 @@ std::optional<int64_t> first_row(const Tensor& where) {
   return rows.numel() > 0 ? std::optional(rows[0].item<int64_t>()) : std::nullopt;
 }
 
+// Rounding is measured against the two diagonal entries, which bound those between them in a
+// positive definite matrix.
+void check_symmetric(const char* op, const Tensor& a, const Tensor& mirrored, DType given) {
+  const double tolerance = given == kDouble  ? 0x1p-44
+                           : given == kFloat ? 0x1p-17
+                           : given == kHalf  ? 0x1p-9
+                                             : 0x1p-6;
+  const Tensor gaps = (a - mirrored).abs();
+  if (!gaps.values().any().item<bool>()) return;
+  const Tensor roots = diagonal_of(a).abs().sqrt();
+  if (const auto entry = first_row((gaps / roots / roots.unsqueeze(1)).values() > tolerance)) {
+    const Tensor place = gaps.indices().select(1, *entry);
+    const auto i = place[0].item<int64_t>();
+    const auto j = place[1].item<int64_t>();
+    fail(op, "the matrix is not symmetric: entry ", IntArrayRef({i, j}), " is ", a[i][j].item(),
+         ", and entry ", IntArrayRef({j, i}), " is ", a[j][i].item(),
+         "; use solve without positive_definite, or pass (a + a.t()) / 2");
+  }
+}
+
+// Averaging removes what rounding left, and makes the gradient symmetric too.
+Tensor symmetrized(const char* op, const Tensor& a, DType given) {
+  Tensor mirrored = a.t().to_sparse_csr();
+  if (pattern_of(a).equals(pattern_of(mirrored))) mirrored = a.with_values(mirrored.values());
+  check_symmetric(op, constant(op, a), constant(op, mirrored), given);
+  return (a + mirrored) / 2;
+}
+
+// Pivoting compares the entries of different rows, so it factorises rows of equal size.
+sparse::Solver equilibrated_lu(const Tensor& a) {
+  const Tensor units =
+      power_of_two_near(typical_magnitude(a, ReducedShape("solve", a, 1, /*keepdim=*/true)));
+  const Tensor balanced = a / units;
+  return [units, solve = sparse::direct_solver(pattern_of(a), values_of(balanced),
+                                               /*positive_definite=*/false)](
+             const DenseTensor& right, bool transposed) {
+    const auto divided = [&](const DenseTensor& x) {
+      return dense::map<fn::Div>("solve", x, units.dense("solve"));
+    };
+    return transposed ? divided(solve(right, true)) : solve(divided(right), false);
+  };
+}
+
 struct Iteration {
   double tolerance;
   int64_t max_iterations;
   std::function<Tensor(const Tensor&)> preconditioner;
 };
 
-// Each column is a problem of its own, which stands still once it has converged.
-Tensor iterate(const Tensor& a, const Tensor& b, const Iteration& options) {
+// Each column is a problem of its own, which stands still once it has converged. That takes a small
+// residual both as it is and with each row scaled to size 1, so that small rows count too.
+Tensor iterate(const Tensor& a, const Tensor& right, const Iteration& options) {
   constexpr std::string_view kOp = "conjugate_gradient";
   const NoGradGuard no_grad;
   const auto precondition = [&](const Tensor& residual) {
@@ -85,14 +127,26 @@ Tensor iterate(const Tensor& a, const Tensor& b, const Iteration& options) {
     dense::map_into<fn::AddScaled>(kOp, out.dense(kOp), from.dense(kOp), along.dense(kOp),
                                    factor.dense(kOp));
   };
+  const Tensor row_scales = 1 / a.abs().sum(1, true);
+  const auto worst_row = [&](const Tensor& r) {
+    return Tensor(
+        dense::fold_of<fn::AbsMul>(kOp, Fold::kMax, 0, r.dense(kOp), row_scales.dense(kOp)));
+  };
+
+  const Tensor unit = typical_magnitude(right, ReducedShape(kOp, right, 0, /*keepdim=*/true));
+  const Tensor b = right / unit;
   const Tensor enough = dot(b, b) * std::pow(options.tolerance, 2);
+  const Tensor enough_in_a_row = worst_row(b) * options.tolerance;
   Tensor x = zeros_like(b);
   const Tensor residual = b.clone();
   const Tensor direction = zeros_like(b);
   Tensor last_overlap = ones_like(enough);
   for (int64_t iteration = 0;; ++iteration) {
-    const Tensor is_active = dot(residual, residual) > enough;
-    if (!is_active.any().item<bool>()) return x;
+    Tensor is_active = dot(residual, residual) > enough;
+    if (!is_active.all().item<bool>()) {
+      is_active = is_active | (worst_row(residual) > enough_in_a_row);
+      if (!is_active.any().item<bool>()) return x * unit;
+    }
     if (iteration >= options.max_iterations) {
       fail(kOp, "it has not converged after ", iteration,
            " iterations; the matrix may be singular, or need a better preconditioner");
@@ -114,21 +168,24 @@ Tensor iterate(const Tensor& a, const Tensor& b, const Iteration& options) {
 }  // namespace
 
 Tensor solve(const Tensor& a, const Tensor& b, const SolveOptions& options) {
-  return solve_with("solve", a, b, [&](const Tensor& csr) {
+  return solve_with("solve", a, b, Stability::kToBeChecked, [&](const Tensor& csr) {
     if (!a.is_cpu()) {
       fail("solve", "a direct solve runs on the cpu, not on ", a.device(),
            "; use conjugate_gradient or solve_triangular there, or move the operands with cpu()");
     }
-    const Tensor matrix =
-        options.positive_definite ? symmetric_part(csr.to(kDouble)) : csr.to(kDouble);
+    if (!options.positive_definite) {
+      const Tensor matrix = csr.to(kDouble);
+      return std::pair(matrix, equilibrated_lu(constant("solve", matrix)));
+    }
+    const Tensor matrix = symmetrized("solve", csr.to(kDouble), a.dtype());
     return std::pair(matrix, sparse::direct_solver(pattern_of(matrix), values_of(matrix),
-                                                   options.positive_definite));
+                                                   /*positive_definite=*/true));
   });
 }
 
 Tensor solve_triangular(const Tensor& a, const Tensor& b, const TriangularSolveOptions& options) {
   constexpr const char* kOp = "solve_triangular";
-  return solve_with(kOp, a, b, [&](const Tensor& csr) {
+  return solve_with(kOp, a, b, Stability::kProven, [&](const Tensor& csr) {
     const sparse::Triangle part =
         sparse::triangle_of(pattern_of(csr), options.upper, options.unitriangular);
     Tensor matrix =
@@ -148,8 +205,8 @@ Tensor solve_triangular(const Tensor& a, const Tensor& b, const TriangularSolveO
 Tensor conjugate_gradient(const Tensor& a, const Tensor& b,
                           const ConjugateGradientOptions& options) {
   static constexpr const char* kOp = "conjugate_gradient";
-  return solve_with(kOp, a, b, [&](const Tensor& csr) {
-    const Tensor matrix = symmetric_part(csr);
+  return solve_with(kOp, a, b, Stability::kToBeChecked, [&](const Tensor& csr) {
+    const Tensor matrix = symmetrized(kOp, csr, a.dtype());
     const Tensor diagonal = diagonal_of(matrix).unsqueeze(1);
     if (const auto row = first_row(~(diagonal.flatten() > 0))) {
       fail(kOp, "the matrix is not positive definite: the diagonal entry of row ", *row,

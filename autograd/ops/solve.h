@@ -1,8 +1,8 @@
 #pragma once
 
 // Solve a x = b for a square matrix, and a dense vector or matrix `b` of its dtype. Each is
-// differentiated by solving the adjoint system. A zero pivot, a residual above 1e-3 of its column
-// of `b`, and no convergence are errors.
+// differentiated by solving the adjoint system. A singular matrix, a backward error above 1e-3 in
+// any row, and no convergence are errors.
 
 #include <functional>
 #include <optional>
@@ -12,7 +12,8 @@
 namespace lacuna {
 
 struct SolveOptions {
-  /// Uses Cholesky on (a + aᵀ) / 2 instead of LU on `a`.
+  /// Uses Cholesky instead of LU. The matrix must be symmetric within rounding, with both triangles
+  /// stored.
   bool positive_definite = false;
 };
 
@@ -30,8 +31,8 @@ Tensor solve_triangular(const Tensor& a, const Tensor& b,
                         const TriangularSolveOptions& options = {});
 
 struct ConjugateGradientOptions {
-  /// The residual at which to stop, relative to `b`: at most 1e-3. The default is 1e-11 for Double,
-  /// else 1e-6.
+  /// The residual at which to stop, relative to `b`, both as they are and with each row of the
+  /// system scaled to size 1. It is at most 1e-3. The default is 1e-11 for Double, else 1e-6.
   std::optional<double> tolerance = {};
   /// The default is ten for each unknown, and a hundred.
   std::optional<int64_t> max_iterations = {};
@@ -40,8 +41,8 @@ struct ConjugateGradientOptions {
   std::function<Tensor(const Tensor&)> preconditioner = {};
 };
 
-/// Preconditioned conjugate gradients on (a + aᵀ) / 2, which must be positive definite, on any
-/// device.
+/// Preconditioned conjugate gradients, on any device. The matrix must be positive definite, and
+/// symmetric within rounding.
 Tensor conjugate_gradient(const Tensor& a, const Tensor& b,
                           const ConjugateGradientOptions& options = {});
 

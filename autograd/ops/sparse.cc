@@ -239,8 +239,10 @@ Tensor Tensor::sparse_mask(const Tensor& mask) const {
     fail(kOp, "shape ", sizes(), " differs from the mask's, ", mask.sizes());
   }
   check_same_device(kOp, device(), mask.device());
-  return engine::project(is_sparse() ? with_sparse_dim(kOp, *this, sparsity.dim()) : *this,
-                         sparsity);
+  const Tensor masked =
+      engine::project(is_sparse() ? with_sparse_dim(kOp, *this, sparsity.dim()) : *this, sparsity);
+  return masked.sparse(kOp).values().storage() == value(kOp).stored().storage() ? masked.clone()
+                                                                                : masked;
 }
 
 Tensor Tensor::prune(double threshold) const { return lacuna::prune(*this, threshold); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -9,9 +10,11 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/autograd/ops/sparse_reductions.h"
 #include "lacuna/autograd/ops/sparse_structure.h"
 #include "lacuna/engine/linear_nodes.h"
 #include "lacuna/tensor/ops/map.h"
+#include "lacuna/tensor/ops/rows.h"
 #include "lacuna/tensor/trace.h"
 
 namespace lacuna::ops {
@@ -45,8 +48,33 @@ Tensor on_pattern(std::string_view op, const Tensor& sparse, const Tensor& dense
   return full.with_values(combine(full.values(), at_entries_of(full, dense)));
 }
 
+// Where sparse dimensions broadcast, entries pair up if they agree in all the others. That is a
+// join, which costs the result's entries, where expanding first could cost the whole shape.
+Tensor on_join(const Tensor& a, const Tensor& b, IntArrayRef sizes) {
+  const Sparsity& left = a.sparse("mul").sparsity();
+  const Sparsity& right = b.sparse("mul").sparsity();
+  Dims broadcast;
+  for (int64_t d = 0; d < left.dim(); ++d) {
+    if (left.size(d) != right.size(d)) broadcast.push_back(d);
+  }
+  const auto [here, there] = groups_along(b, broadcast).match(keys_without(a, broadcast));
+  Coordinates coordinates;
+  for (int64_t d = 0; d < left.dim(); ++d) {
+    coordinates.push_back(left.size(d) == sizes[d] ? dense::take_rows(left.coordinate(d), here)
+                                                   : dense::take_rows(right.coordinate(d), there));
+  }
+  return assemble(sizes.slice(0, left.dim()), coordinates,
+                  take(a.values(), here) * take(b.values(), there), a.layout());
+}
+
 Tensor on_intersection(const Tensor& a, const Tensor& b) {
-  const auto [left, other] = matched("mul", a, b);
+  const Dims sizes = common_sizes("mul", a, b);
+  const int64_t rank = std::ssize(sizes);
+  const int64_t sparse_dim = rank - std::min(a.dense_dim(), b.dense_dim());
+  const Tensor left = with_sparse_dim("mul", with_leading_dims(a, rank - a.dim()), sparse_dim);
+  const Tensor other = with_sparse_dim("mul", with_leading_dims(b, rank - b.dim()), sparse_dim);
+  if (left.sizes().slice(0, sparse_dim) != other.sizes().slice(0, sparse_dim))
+    return on_join(left, other, sizes);
   const Tensor right = to_layout(other, left.layout());
   const Pattern& pattern = left.sparse("mul").sparsity().pattern();
   const Pattern& other_pattern = right.sparse("mul").sparsity().pattern();
@@ -67,9 +95,11 @@ Tensor add_sparse(const char* op, const Tensor& a, const Tensor& b, Scalar alpha
   const bool is_scaled = alpha.to<double>() != 1;
   const std::array operands = {&a.value(op).stored(), &b.value(op).stored(), &scale->dense(op)};
   const DType dtype = dense::result_type(std::span(operands).first(is_scaled ? 3 : 2));
+  // A scaled term of a half type is not rounded before it is added.
+  const DType terms = is_half_type(dtype) && std::abs(alpha.to<double>()) != 1 ? kFloat : dtype;
   const auto [left, right] =
-      matched(op, a.to(dtype), is_scaled ? b.to(dtype) * alpha : b.to(dtype));
-  return engine::add(std::array<engine::Variable, 2>{left, right});
+      matched(op, a.to(terms), is_scaled ? b.to(terms) * alpha : b.to(terms));
+  return Tensor(engine::add(std::array<engine::Variable, 2>{left, right})).to(dtype);
 }
 
 Tensor mul_sparse(const Tensor& a, const Tensor& b) {

@@ -9,11 +9,6 @@
 namespace lacuna::ops {
 namespace {
 
-// One number for each row of `x`, shaped to broadcast over it.
-Tensor per_row(const Tensor& numbers, const Tensor& x) {
-  return numbers.reshape(concat(numbers.numel(), Dims(x.dim() - 1, 1)));
-}
-
 // Dense dimensions, such as those of a sparse gradient's rows, are matrices' dimensions too.
 Tensor with_only_sparse_dims(const Tensor& x) {
   return x.is_sparse() ? with_sparse_dim("matmul", x, x.dim()) : x;
@@ -75,20 +70,19 @@ sparse::Matrix as_matrix(std::string_view op, const Tensor& x) {
   return sparse::Matrix::of(sparsity);
 }
 
-Tensor reduce_rows(std::string_view op, const sparse::Matrix& matrix, const Tensor& weights,
+Tensor reduce_rows(const char* op, const sparse::Matrix& matrix, const Tensor& weights,
                    const Tensor& x, Reduce reduce, RowGradient gradient, Ties ties) {
   x.dense(op);
   if (reduce == Reduce::kSum) return spmm(matrix, weights, x, gradient);
-  const Groups& rows = matrix.row_groups();
   if (reduce == Reduce::kMean) {
     // Dividing the weights first keeps a long sum of halves from overflowing.
     check_floating(op, x);
+    const Groups& rows = matrix.row_groups();
     const Tensor counts = spread(rows, Tensor(rows.counts()).to(compute_dtype(x.dtype())));
     return spmm(matrix, weights.defined() ? weights / counts : 1 / counts, x, gradient);
   }
-  const Tensor taken = take(x, matrix.column_of_each(), 0, gradient);
-  const Tensor terms = weights.defined() ? per_row(weights, x) * taken : taken;
-  return put_distinct(reduce_groups(rows, terms, reduce, ties), rows.keys(), matrix.rows());
+  return extreme_of_rows(op, reduce == Reduce::kMax ? Fold::kMax : Fold::kMin, matrix, weights, x,
+                         gradient, ties);
 }
 
 Tensor sparse_matmul(const Tensor& left, const Tensor& right) {

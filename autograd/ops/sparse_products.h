@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "lacuna/autograd/ops/extreme_rows.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/reductions.h"
 #include "lacuna/autograd/tensor.h"
@@ -19,7 +20,7 @@ inline RowGradient gradient_for(const sparse::Matrix& matrix) {
 }
 
 /// As spmm, with any reduction over each row's entries.
-Tensor reduce_rows(std::string_view op, const sparse::Matrix& matrix, const Tensor& weights,
+Tensor reduce_rows(const char* op, const sparse::Matrix& matrix, const Tensor& weights,
                    const Tensor& x, Reduce reduce, RowGradient gradient, Ties ties);
 
 /// A product whose inner sizes agree, and of which an operand is sparse.

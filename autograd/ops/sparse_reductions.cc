@@ -6,6 +6,7 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/ops/masks.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/sparse_structure.h"
 #include "lacuna/autograd/record.h"
@@ -16,6 +17,14 @@
 namespace lacuna::ops {
 namespace {
 
+Dims other_sparse_dims(const Tensor& x, IntArrayRef dims) {
+  Dims others;
+  for (int64_t dim = 0; dim < x.sparse_dim(); ++dim) {
+    if (std::ranges::find(dims, dim) == dims.end()) others.push_back(dim);
+  }
+  return others;
+}
+
 Tensor reduce_dense(const Tensor& x, IntArrayRef dims, Reduce reduce) {
   if (reduce == Reduce::kSum) return sum(x, dims, true);
   if (reduce == Reduce::kMean) return mean(x, dims, true);
@@ -24,27 +33,28 @@ Tensor reduce_dense(const Tensor& x, IntArrayRef dims, Reduce reduce) {
 
 }  // namespace
 
-Groups groups_along(const Tensor& x, IntArrayRef dims) {
+DenseTensor keys_without(const Tensor& x, IntArrayRef dims) {
   const Sparsity& sparsity = x.sparse("reduce").sparsity();
-  Dims others;
-  for (int64_t dim = 0; dim < sparsity.dim(); ++dim) {
-    if (std::ranges::find(dims, dim) == dims.end()) others.push_back(dim);
-  }
-  if (others.empty()) return {dense::zeros(x.nnz(), kInt, x.device()), 1};
-  if (others.size() == 1) return sparsity.groups(others[0]);
-
   Dims sizes;
   Coordinates coordinates;
-  for (const int64_t dim : others) {
+  for (const int64_t dim : other_sparse_dims(x, dims)) {
     sizes.push_back(sparsity.size(dim));
     coordinates.push_back(sparsity.coordinate(dim));
   }
-  return {ravel(sizes, coordinates), product(sizes)};
+  return sizes.empty() ? dense::zeros(x.nnz(), kInt, x.device()) : ravel(sizes, coordinates);
 }
 
-Tensor reduce_groups(const Groups& groups, const Tensor& x, Reduce reduce, Ties ties) {
-  if (reduce == Reduce::kMax) return extreme_of_groups(Fold::kMax, groups, x, ties);
-  if (reduce == Reduce::kMin) return extreme_of_groups(Fold::kMin, groups, x, ties);
+Groups groups_along(const Tensor& x, IntArrayRef dims) {
+  const Dims others = other_sparse_dims(x, dims);
+  if (others.size() == 1) return x.sparse("reduce").sparsity().groups(others[0]);
+  int64_t bound = 1;
+  for (const int64_t dim : others) bound *= x.size(dim);
+  return {keys_without(x, dims), bound};
+}
+
+Tensor reduce_groups(const Groups& groups, const Tensor& x, Reduce reduce) {
+  if (reduce == Reduce::kMax) return extreme_of_groups(Fold::kMax, groups, x);
+  if (reduce == Reduce::kMin) return extreme_of_groups(Fold::kMin, groups, x);
   if (reduce == Reduce::kSum) return sum_groups(groups, x);
   const Tensor counts =
       Tensor(groups.counts()).reshape(concat(groups.size(), Dims(x.dim() - 1, 1)));
@@ -107,7 +117,7 @@ Tensor extreme_with_zeros(const char* op, const Tensor& x, const ReducedShape& s
   const auto derivative = [shape, count_unstored](Grad g, Saved s, Saved y) {
     const Tensor kept = y.reshape(shape.kept());
     const Tensor ties = s.with_values(s.values() == at_entries_of(s, kept));
-    return ties * (g.reshape(shape.kept()) /
+    return ties * (unrounded(unmasked(g, y)).reshape(shape.kept()) /
                    (ties.sum(shape.dims(), true) + (kept == 0) * count_unstored(s)));
   };
   return record(op, best.dense(op), wrt(x, derivative, x, kResult));

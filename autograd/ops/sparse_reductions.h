@@ -13,13 +13,15 @@
 
 namespace lacuna::ops {
 
-/// The entries of a sparse tensor, grouped so that those which differ only in the given sparse
-/// dimensions are together. A group's key is its row-major position in the other dimensions.
+/// For each entry of a sparse tensor, its row-major position in the sparse dimensions other than
+/// the given ones.
+DenseTensor keys_without(const Tensor& x, IntArrayRef dims);
+
+/// The entries, grouped by those keys.
 Groups groups_along(const Tensor& x, IntArrayRef dims);
 
 /// One row for each group, from a row for each member.
-Tensor reduce_groups(const Groups& groups, const Tensor& x, Reduce reduce,
-                     Ties ties = Ties::kShare);
+Tensor reduce_groups(const Groups& groups, const Tensor& x, Reduce reduce);
 
 /// The product of the rows of each group.
 Tensor multiply_groups(const Groups& groups, const Tensor& x);

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "lacuna/autograd/ops/join.h"
+#include "lacuna/autograd/ops/masks.h"
 #include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/engine/linear_nodes.h"
 #include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
@@ -18,12 +20,63 @@ namespace {
 
 const Sparsity& sparsity_of(const Tensor& x) { return x.sparse("sparse").sparsity(); }
 
-// With `count` new sparse dimensions of size 1 in front. Only COO can have more than two.
-Tensor with_leading_dims(const Tensor& x, int64_t count) {
-  if (count == 0) return x;
-  Coordinates coordinates(count, dense::zeros(x.nnz(), kInt, x.device()));
-  for (const DenseTensor& each : sparsity_of(x).coordinates()) coordinates.push_back(each);
-  return assemble(concat(Dims(count, 1), sparsity_of(x).sizes()), coordinates, x.values(), kSparse);
+// The slices at some indices of a sparse dimension, as slices `places` of a dimension of this size.
+Tensor move_slices(const Tensor& x, int64_t dim, const DenseTensor& index,
+                   const DenseTensor& places, int64_t size) {
+  const Sparsity& sparsity = sparsity_of(x);
+  const auto [slots, entries] = sparsity.groups(dim).match(index);
+  Dims sizes = sparsity.sizes();
+  sizes[dim] = size;
+  Coordinates coordinates;
+  for (int64_t d = 0; d < sparsity.dim(); ++d) {
+    coordinates.push_back(d != dim           ? dense::take_rows(sparsity.coordinate(d), entries)
+                          : places.defined() ? dense::take_rows(places, slots)
+                                             : slots);
+  }
+  return assemble(sizes, coordinates, take(x.values(), entries), x.layout());
+}
+
+// Where in some sorted indices those from the window's first to its last are.
+engine::Window find_span(const DenseTensor& sorted, const engine::Window& window) {
+  const int64_t reach = window.length > 0 ? (window.length - 1) * window.step + 1 : 0;
+  const DenseTensor bounds = dense::to_device(
+      dense::count_below(sorted, dense::arange(2, window.start, reach, kLong, sorted.device())),
+      kCPU);
+  const auto first = dense::item(bounds, 0).to<int64_t>();
+  return {0, first, dense::item(bounds, 1).to<int64_t>() - first};
+}
+
+DenseTensor counted_from(int64_t start, const DenseTensor& indices) {
+  return dense::map<fn::Sub>("slice", dense::cast(indices, kLong), dense::number(start));
+}
+
+// Along the dimension by which the entries are ordered, a window without gaps is a run of them.
+Tensor view_of_run(const char* op, const Tensor& x, const engine::Window& window) {
+  const Sparsity& sparsity = sparsity_of(x);
+  const engine::Window run = find_span(sparsity.coordinate(window.dim), window);
+  Dims sizes = sparsity.sizes();
+  sizes[window.dim] = window.length;
+  Coordinates coordinates;
+  for (int64_t d = 0; d < sparsity.dim(); ++d) {
+    const DenseTensor own = run.of(sparsity.coordinate(d));
+    coordinates.push_back(dense::clone(d == window.dim ? counted_from(window.start, own) : own,
+                                       dense::index_dtype(sizes[d])));
+  }
+  return make_sparse(Sparsity::from_coordinates(sizes, coordinates, x.layout()).first,
+                     engine::slice(op, x, run));
+}
+
+// Only the indices that have entries are listed, however long the window is.
+Tensor copy_of_window(const Tensor& x, const engine::Window& window) {
+  const DenseTensor& occupied = sparsity_of(x).groups(window.dim).keys();
+  const DenseTensor within = find_span(occupied, window).of(occupied);
+  const auto [places, gaps] =
+      dense::unravel(counted_from(window.start, within), window.step, x.size(window.dim));
+  const DenseTensor hits =
+      dense::true_positions(dense::map<fn::Equal>("slice", gaps, dense::number(0)));
+  return move_slices(x, window.dim, dense::take_rows(within, hits),
+                     dense::cast(dense::take_rows(places, hits), dense::index_dtype(window.length)),
+                     window.length);
 }
 
 // How many of the new sizes are sparse after a reshape: as many as can be, or as leaves the dense
@@ -52,7 +105,9 @@ Tensor assemble(IntArrayRef sparse_sizes, const Coordinates& coordinates, const 
 Tensor to_layout(const Tensor& x, Layout layout) {
   if (x.layout() == layout) return x;
   const auto [sparsity, order] = sparsity_of(x).in_layout(layout);
-  return make_sparse(sparsity, take_distinct(x.values(), order));
+  const bool copies = sparsity.by_column() != sparsity_of(x).by_column();
+  return make_sparse(
+      sparsity, copies && !order.defined() ? x.values().clone() : take_distinct(x.values(), order));
 }
 
 Tensor with_sparse_dim(std::string_view op, const Tensor& x, int64_t sparse_dim) {
@@ -99,12 +154,16 @@ Tensor permute_sparse(const Tensor& x, IntArrayRef order) {
 }
 
 Tensor expand_sparse(const Tensor& x, IntArrayRef sizes) {
-  Tensor result = with_leading_dims(x, std::ssize(sizes) - x.dim());
+  Tensor result = with_leading_dims(unrounded(x), std::ssize(sizes) - x.dim());
   for (int64_t dim = 0; dim < result.dim(); ++dim) {
     if (result.size(dim) == sizes[dim]) continue;
-    result = take_sparse(result, dim, dense::zeros(sizes[dim], kInt, x.device()));
+    if (dim < result.sparse_dim() && x.nnz() == 0) {
+      result = move_slices(result, dim, dense::zeros(0, kInt, x.device()), {}, sizes[dim]);
+    } else {
+      result = take_sparse(result, dim, dense::zeros(sizes[dim], kInt, x.device()));
+    }
   }
-  return result;
+  return result.to(x.dtype());
 }
 
 Tensor take_sparse(const Tensor& x, int64_t dim, const DenseTensor& index) {
@@ -115,13 +174,39 @@ Tensor take_sparse(const Tensor& x, int64_t dim, const DenseTensor& index) {
   if (dim >= sparsity.dim())
     return x.with_values(take(x.values(), index, dim - sparsity.dim() + 1));
 
-  const auto [slots, entries] = sparsity.groups(dim).match(index);
-  Coordinates coordinates;
-  for (int64_t d = 0; d < sparsity.dim(); ++d) {
-    coordinates.push_back(d == dim ? slots : dense::take_rows(sparsity.coordinate(d), entries));
+  return move_slices(x, dim, index, {}, index.numel());
+}
+
+Tensor slice_sparse(const char* op, const Tensor& x, const engine::Window& window) {
+  const Sparsity& sparsity = sparsity_of(x);
+  const bool is_dense = window.dim >= sparsity.dim();
+  if (!is_dense && (window.step > 1 || window.dim != (sparsity.by_column() ? 1 : 0)))
+    return as_part_of(x, copy_of_window(x, window));
+
+  Tensor view =
+      is_dense ? make_sparse(sparsity, engine::slice(op, x,
+                                                     {window.dim - sparsity.dim() + 1, window.start,
+                                                      window.length, window.step}))
+               : view_of_run(op, x, window);
+  const bool is_sparse_rows = sparsity.dim() == 1 && x.dense_dim() > 0;
+  return as_part_of(x, is_sparse_rows ? view : view.clone());
+}
+
+Tensor as_part_of(const Tensor& whole, Tensor part) {
+  const Ref<Storage>& storage = part.value("slice").stored().storage();
+  if (storage == whole.value("slice").stored().storage()) {
+    part.mark_view(true);
+  } else {
+    storage->mark_excerpt(true);
   }
-  return assemble(IntArrayRef(sizes).slice(0, sparsity.dim()), coordinates,
-                  take(x.values(), entries), x.layout());
+  return part;
+}
+
+Tensor with_leading_dims(const Tensor& x, int64_t count) {
+  if (count == 0) return x;
+  Coordinates coordinates(count, dense::zeros(x.nnz(), kInt, x.device()));
+  for (const DenseTensor& each : sparsity_of(x).coordinates()) coordinates.push_back(each);
+  return assemble(concat(Dims(count, 1), sparsity_of(x).sizes()), coordinates, x.values(), kSparse);
 }
 
 Tensor at_entries_of(const Tensor& sparse, const Tensor& x) {

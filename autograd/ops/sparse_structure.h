@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lacuna/autograd/tensor.h"
+#include "lacuna/engine/window.h"
 #include "lacuna/sparse/entry_list.h"
 
 namespace lacuna::ops {
@@ -15,7 +16,8 @@ namespace lacuna::ops {
 Tensor assemble(IntArrayRef sparse_sizes, const Coordinates& coordinates, const Tensor& values,
                 Layout layout);
 
-/// The same entries in another sparse layout.
+/// The same entries in another sparse layout. COO and CSR share their values; to or from CSC they
+/// are copied.
 Tensor to_layout(const Tensor& x, Layout layout);
 
 /// `x` with at least as many sparse dimensions as it has: dense ones become sparse, with every
@@ -27,6 +29,16 @@ Tensor expand_sparse(const Tensor& x, IntArrayRef sizes);
 
 /// The slices along `dim` that an index vector names, with repeats.
 Tensor take_sparse(const Tensor& x, int64_t dim, const DenseTensor& index);
+
+/// A window of `x`. It is a view if `x` is sparse rows and the window has no gaps between them.
+Tensor slice_sparse(const char* op, const Tensor& x, const engine::Window& window);
+
+/// Returns `part`, which a dense `whole` would give as a view. If it is a copy, it now refuses
+/// writes.
+Tensor as_part_of(const Tensor& whole, Tensor part);
+
+/// `x` with `count` new sparse dimensions of size 1 in front.
+Tensor with_leading_dims(const Tensor& x, int64_t count);
 
 /// A dense tensor, which broadcasts to the shape of a sparse one, at that one's entries. The result
 /// broadcasts to the shape of the values.

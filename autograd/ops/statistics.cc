@@ -6,8 +6,10 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/masks.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/reduced_shape.h"
+#include "lacuna/autograd/ops/scaling.h"
 #include "lacuna/autograd/record.h"
 #include "lacuna/tensor/ops/map_reduce.h"
 #include "lacuna/tensor/ops/views.h"
@@ -24,34 +26,67 @@ Tensor pow_flat_at_zero(const Tensor& x, double exponent) {
   if (x.is_sparse()) return x.with_values(pow_flat_at_zero(x.values(), exponent));
   const auto derivative = [exponent](Grad g, Saved x_) {
     const Tensor is_zero = x_ == 0;
-    return where(is_zero, 0, g * exponent * where(is_zero, 1, x_).pow(exponent - 1));
+    return where(is_zero, 0, weigh(g * exponent, where(is_zero, 1, x_).pow(exponent - 1)));
   };
   return record("pow", constant("pow", x).pow(exponent).dense("pow"), wrt(x, derivative, x));
 }
 
-// These two give the compute dtype.
+// These give the compute dtype.
 Tensor sum_of_squares(const Tensor& x, IntArrayRef dims, bool keepdim) {
   constexpr const char* kOp = "norm";
   if (x.is_sparse()) return widened(kOp, x).square().sum(dims, keepdim);
   const ReducedShape shape(kOp, x, dims, keepdim);
   const DenseTensor total = dense::sum_of<fn::Square>(kOp, shape.dims(), 1, x.dense(kOp));
   return record(kOp, dense::reshape(total, shape.result()),
-                wrt(x, [shape](Grad g, Saved x_) { return shape.expand(g + g) * x_; }, x));
+                wrt(x, [shape](Grad g, Saved x_) { return weigh(shape.expand(g + g), x_); }, x));
 }
 
-Tensor variance(const char* op, const Tensor& x, IntArrayRef dims, bool unbiased, bool keepdim) {
-  const DenseTensor& elements = x.dense(op);
-  check_floating(op, x);
-  const ReducedShape shape(op, x, dims, keepdim);
+Tensor variance(const char* op, const Tensor& x, const ReducedShape& shape, bool unbiased) {
   const int64_t freedom = larger(shape.count() - unbiased, 0);
   const auto derivative = [=](Grad g, Saved x_) {
-    const Tensor wide = widened(op, x_);
-    return shape.expand(g * 2 / freedom) * (wide - wide.mean(shape.dims(), true));
+    const Tensor near_zero = widened(op, x_) - pivot_of(x_, shape);
+    return shape.expand(g * 2 / freedom) * (near_zero - near_zero.mean(shape.dims(), true));
   };
-  const DenseTensor mean = dense::sum_of<fn::Copy>(op, shape.dims(), shape.count(), elements);
+  const DenseTensor& elements = x.dense(op);
+  const DenseTensor pivot = pivot_of(x, shape).dense(op);
+  const DenseTensor offset =
+      dense::sum_of<fn::Sub>(op, shape.dims(), shape.count(), elements, pivot);
   const DenseTensor result =
-      dense::sum_of<fn::SquaredError>(op, shape.dims(), freedom, elements, mean);
+      dense::sum_of<fn::SquaredDeviation>(op, shape.dims(), freedom, elements, pivot, offset);
   return record(op, dense::reshape(result, shape.result()), wrt(x, derivative, x));
+}
+
+// The variance, or its root.
+Tensor spread_of(const char* op, const Tensor& x, IntArrayRef dims, bool unbiased, bool keepdim,
+                 bool takes_root) {
+  const Traced traced(op);
+  x.dense(op);
+  check_floating(op, x);
+  const ReducedShape shape(op, x, dims, keepdim);
+  if (x.is_cpu()) {
+    const Tensor plain = variance(op, x, shape, unbiased);
+    if (is_known_in_range(plain, 1))
+      return (takes_root ? pow_flat_at_zero(plain, 0.5) : plain).to(x.dtype());
+  }
+  const Tensor kept = power_of_two_near(typical_magnitude(x, shape));
+  const Tensor unit = kept.reshape(shape.result());
+  const Tensor scaled = variance(op, unrounded(x) / kept, shape, unbiased);
+  return ((takes_root ? pow_flat_at_zero(scaled, 0.5) : scaled * unit) * unit).to(x.dtype());
+}
+
+// For a finite p that is not 0.
+Tensor power_norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
+  const auto root_of_powers = [&](const Tensor& y) {
+    return pow_flat_at_zero(p == 2 ? sum_of_squares(y, dims, keepdim)
+                                   : pow_flat_at_zero(unrounded(y).abs(), p).sum(dims, keepdim),
+                            1 / p);
+  };
+  if (x.is_cpu()) {
+    if (Tensor plain = root_of_powers(x); is_known_in_range(plain, p)) return plain;
+  }
+  const ReducedShape shape("norm", x, dims, keepdim);
+  const Tensor unit = typical_magnitude(x, shape, /*largest=*/p > 0);
+  return root_of_powers(unrounded(x) / unit) * unit.reshape(shape.result());
 }
 
 }  // namespace
@@ -59,7 +94,7 @@ Tensor variance(const char* op, const Tensor& x, IntArrayRef dims, bool unbiased
 Tensor norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
   const Traced traced("norm");
   check_floating("norm", x);
-  if (p == 2) return pow_flat_at_zero(sum_of_squares(x, dims, keepdim), 0.5).to(x.dtype());
+  if (p == 2) return power_norm(x, p, dims, keepdim).to(x.dtype());
   const Tensor wide = widened("norm", x);
   const bool is_empty = ReducedShape("norm", x, dims, keepdim).count() == 0;
   if (p < 0 && std::isfinite(p) && x.is_sparse()) fail_would_fill("norm", x);
@@ -68,19 +103,17 @@ Tensor norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
     if (p == 1 || (is_empty && p > 0)) return wide.abs().sum(dims, keepdim);
     if (std::isinf(p))
       return p > 0 ? wide.abs().amax(dims, keepdim) : wide.abs().amin(dims, keepdim);
-    return pow_flat_at_zero(pow_flat_at_zero(wide.abs(), p).sum(dims, keepdim), 1 / p);
+    return power_norm(wide, p, dims, keepdim);
   };
   return compute().to(x.dtype());
 }
 
 Tensor var(const Tensor& x, IntArrayRef dims, bool unbiased, bool keepdim) {
-  const Traced traced("var");
-  return variance("var", x, dims, unbiased, keepdim).to(x.dtype());
+  return spread_of("var", x, dims, unbiased, keepdim, /*takes_root=*/false);
 }
 
 Tensor std(const Tensor& x, IntArrayRef dims, bool unbiased, bool keepdim) {
-  const Traced traced("std");
-  return pow_flat_at_zero(variance("std", x, dims, unbiased, keepdim), 0.5).to(x.dtype());
+  return spread_of("std", x, dims, unbiased, keepdim, /*takes_root=*/true);
 }
 
 Tensor logsumexp(const Tensor& x, IntArrayRef dims, bool keepdim) {
@@ -91,12 +124,10 @@ Tensor logsumexp(const Tensor& x, IntArrayRef dims, bool keepdim) {
   const ReducedShape shape(kOp, x, dims, keepdim);
   const Tensor largest = shape.count() > 0 ? plain.amax(dims, true) : plain.sum(dims, true);
   const Tensor shift = where(largest.isinf(), 0, largest);
-  const Tensor result =
-      ((plain - shift).exp().sum(dims, true).log() + shift).reshape(shape.result());
-  const auto derivative = [shape](Grad g, Saved all, Saved y) {
-    return shape.expand(g) * (all - shape.expand(y)).exp();
-  };
-  return record(kOp, result.dense(kOp), wrt(wide, derivative, wide, kResult)).to(x.dtype());
+  // Composed like this, the derivative is a softmax, which a large shift does not blur. Where all
+  // is masked the sum is 0, and passes on no gradient.
+  const Tensor total = (wide - shift).exp().sum(dims, true);
+  return shaped(stop_at_masks(kOp, total.log() + shift), shape.result()).to(x.dtype());
 }
 
 Tensor Tensor::norm(double p, IntArrayRef dims, bool keepdim) const {

@@ -6,8 +6,8 @@
 
 namespace lacuna::ops {
 
-/// (a * b).sum(dims, true) of dense tensors, over dimensions that ascend. Unless it is recorded,
-/// the products are not stored.
+/// weigh(a, b).sum(dims, true) of dense tensors, over dimensions that ascend. Unless it is
+/// recorded, the products are not stored.
 Tensor sum_of_products(const Tensor& a, const Tensor& b, IntArrayRef dims);
 
 /// The same down to sizes that broadcast to those of `a`. If `a` is sparse, only their product.

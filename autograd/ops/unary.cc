@@ -27,61 +27,61 @@ Tensor neg(const Tensor& input) {
 }
 
 Tensor abs(const Tensor& input) {
-  return unary<fn::Abs, Uses::kInput>("abs", input, [](Grad g, Saved x) {
-    return fused<fn::AbsBackward>([&] { return g * sign(x); }, g, x);
-  });
+  return unary<fn::Abs, Uses::kInput>(
+      "abs", input, by_functor<fn::AbsBackward>([](Grad g, Saved x) { return g * sign(x); }));
 }
 
 Tensor sign(const Tensor& input) { return unary<fn::Sign, Uses::kNothing>("sign", input, kFlat); }
 
 Tensor square(const Tensor& input) {
-  return unary<fn::Square, Uses::kInput>("square", input, [](Grad g, Saved x) {
-    return fused<fn::SquareBackward>([&] { return g * (x + x); }, g, x);
-  });
+  return unary<fn::Square, Uses::kInput>(
+      "square", input, by_functor<fn::SquareBackward>([](Grad g, Saved x) { return g * (x + x); }));
 }
 
 Tensor sqrt(const Tensor& input) {
-  return unary<fn::Sqrt, Uses::kOutput>("sqrt", input, [](Grad g, Saved y) {
-    return fused<fn::SqrtBackward>([&] { return g / (y + y); }, g, y);
-  });
+  return unary<fn::Sqrt, Uses::kOutput>(
+      "sqrt", input, by_functor<fn::SqrtBackward>([](Grad g, Saved y) { return g / (y + y); }));
 }
 
 Tensor rsqrt(const Tensor& input) {
-  return unary<fn::Rsqrt, Uses::kOutput>("rsqrt", input, [](Grad g, Saved y) {
-    return fused<fn::RsqrtBackward>([&] { return g * -0.5 * pow(y, 3); }, g, y);
-  });
+  return unary<fn::Rsqrt, Uses::kOutput>(
+      "rsqrt", input,
+      by_functor<fn::RsqrtBackward>([](Grad g, Saved y) { return g * -0.5 * pow(y, 3); }));
 }
 
-Tensor exp(const Tensor& input) {
-  return unary<fn::Exp, Uses::kOutput>("exp", input, [](Grad g, Saved y) { return g * y; });
-}
+Tensor exp(const Tensor& input) { return unary<fn::Exp, Uses::kOutput>("exp", input, weigh); }
 
 Tensor log(const Tensor& input) {
-  return unary<fn::Log, Uses::kInput>("log", input, [](Grad g, Saved x) { return g / x; });
+  return unary<fn::Log, Uses::kInput>("log", input,
+                                      by_functor<fn::LogBackward>([](Grad g, Saved x) {
+                                        return g / where((g == 0) & (x == 0), 1, x);
+                                      }));
 }
 
 Tensor sin(const Tensor& input) {
-  return unary<fn::Sin, Uses::kInput>("sin", input, [](Grad g, Saved x) { return g * cos(x); });
+  return unary<fn::Sin, Uses::kInput>("sin", input,
+                                      in_steps([](Grad g, Saved x) { return g * cos(x); }));
 }
 
 Tensor cos(const Tensor& input) {
-  return unary<fn::Cos, Uses::kInput>("cos", input, [](Grad g, Saved x) { return g * -sin(x); });
+  return unary<fn::Cos, Uses::kInput>("cos", input,
+                                      in_steps([](Grad g, Saved x) { return g * -sin(x); }));
 }
 
 Tensor expm1(const Tensor& input) {
-  return unary<fn::Expm1, Uses::kOutput>("expm1", input,
-                                         [](Grad g, Saved y) { return g * (y + 1); });
+  return unary<fn::Expm1, Uses::kInput>("expm1", input,
+                                        in_steps([](Grad g, Saved x) { return g * exp(x); }));
 }
 
 Tensor log1p(const Tensor& input) {
   return unary<fn::Log1p, Uses::kInput>("log1p", input,
-                                        [](Grad g, Saved x) { return g / (x + 1); });
+                                        in_steps([](Grad g, Saved x) { return g / (x + 1); }));
 }
 
 Tensor erf(const Tensor& input) {
-  return unary<fn::Erf, Uses::kInput>("erf", input, [](Grad g, Saved x) {
-    return g * (2 * std::numbers::inv_sqrtpi) * exp(-square(x));
-  });
+  return unary<fn::Erf, Uses::kInput>("erf", input, in_steps([](Grad g, Saved x) {
+                                        return g * (2 * std::numbers::inv_sqrtpi) * exp(-square(x));
+                                      }));
 }
 
 Tensor reciprocal(const Tensor& input) { return 1 / input; }
@@ -105,6 +105,11 @@ Tensor clamp(const Tensor& input, std::optional<Scalar> min, std::optional<Scala
     }
     return input.with_values(clamp(input.values(), min, max));
   }
+  if (input.defined() && input.is_floating_point()) {
+    // A bound beyond the dtype's range on its own side only limits nothing.
+    if (min && min->to<double>() > 0) checked_fit("clamp", *min, input.dtype());
+    if (max && max->to<double>() < 0) checked_fit("clamp", *max, input.dtype());
+  }
   const Operand low = min ? *min : *max;
   const Operand high = max ? *max : *min;
   DenseTensor y = !max ? map<fn::Maximum>("clamp", input, *low)
@@ -113,7 +118,8 @@ Tensor clamp(const Tensor& input, std::optional<Scalar> min, std::optional<Scala
     dense::copy_into(y, dense::number(NAN));
   const auto derivative = [min, max](Grad g, Saved x) {
     const auto where_less = [](Grad passed, const Operand& a, const Operand& b) {
-      return fused<fn::WhereLess>([&] { return where(a < b, passed, 0); }, passed, *a, *b);
+      return GradMode::is_enabled() ? where(a < b, passed, 0)
+                                    : Tensor(map<fn::WhereLess>("backward", passed, *a, *b));
     };
     const Tensor above = min ? where_less(g, *min, x) : g;
     return max ? where_less(above, x, *max) : above;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/ops/masks.h"
 #include "lacuna/autograd/record.h"
 
 namespace lacuna::ops {
@@ -26,6 +27,15 @@ Tensor unary(Op op, const Tensor& x, Derivative derivative, Settings... settings
   } else {
     return record(op, std::move(y), wrt(x, derivative, kResult));
   }
+}
+
+/// A derivative for `unary`: the functor F of the gradient, the saved tensor and any settings.
+template <class F, class Composed, std::same_as<double>... Settings>
+auto by_functor(Composed composed, Settings... settings) {
+  return [=](Grad g, Saved x) {
+    return fused<F>([&](Grad g_, Saved x_, const auto&...) { return composed(g_, x_); }, g, x,
+                    *Operand(settings)...);
+  };
 }
 
 }  // namespace lacuna::ops

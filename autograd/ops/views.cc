@@ -6,6 +6,7 @@
 
 #include "lacuna/autograd/ops/sparse_structure.h"
 #include "lacuna/autograd/record.h"
+#include "lacuna/engine/linear_nodes.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
 #include "lacuna/tensor/ops/views.h"
@@ -30,35 +31,8 @@ Tensor reshape_to(const char* op, const Tensor& x, IntArrayRef sizes) {
                      [from = x.sizes().dims()](Grad g) { return g.reshape(from); });
 }
 
-struct Range {
-  int64_t dim;
-  int64_t start;
-  int64_t length;
-  int64_t step;
-
-  DenseTensor of(const DenseTensor& x) const { return dense::slice(x, dim, start, length, step); }
-};
-
-Tensor take_range(const char* op, const Tensor& x, Range range);
-
-// The adjoint of take_range: `x` in its place among zeros.
-Tensor pad_range(const Tensor& x, Range range, int64_t size) {
-  Dims sizes = x.sizes().dims();
-  sizes[range.dim] = size;
-  DenseTensor padded = dense::zeros(sizes, x.dtype(), x.device());
-  dense::copy_into(range.of(padded), x.dense("slice"));
-  return record("pad", std::move(padded),
-                wrt(x, [range](Grad g) { return take_range("slice", g, range); }));
-}
-
-Tensor take_range(const char* op, const Tensor& x, Range range) {
-  if (x.is_sparse()) {
-    return take_sparse(x, range.dim,
-                       dense::arange(range.length, range.start, range.step, kLong, x.device()));
-  }
-  return record_view(op, range.of(x.dense(op)), x, [range, size = x.size(range.dim)](Grad g) {
-    return pad_range(g, range, size);
-  });
+Tensor take_range(const char* op, const Tensor& x, const engine::Window& window) {
+  return x.is_sparse() ? slice_sparse(op, x, window) : Tensor(engine::slice(op, x, window));
 }
 
 }  // namespace
@@ -145,7 +119,7 @@ Tensor t(const Tensor& x) {
 
 Tensor broadcast_to(const Tensor& x, IntArrayRef sizes) {
   const Dims target = dense::expanded_sizes(x.value("expand").sizes(), sizes);
-  if (x.is_sparse()) return expand_sparse(x, target);
+  if (x.is_sparse()) return x.sizes() == target ? x : as_part_of(x, expand_sparse(x, target));
   return record_view("expand", dense::expand(x.dense("expand"), target), x, kHandOn);
 }
 
@@ -180,7 +154,8 @@ Tensor select(const Tensor& x, int64_t dim, int64_t index) {
     fail("select", "index ", index, " is out of range for dimension ", dim, " of shape ",
          x.sizes());
   }
-  return squeeze(take_range("select", x, {dim, index < 0 ? index + size : index, 1, 1}), dim);
+  Tensor part = squeeze(take_range("select", x, {dim, index < 0 ? index + size : index, 1}), dim);
+  return x.is_sparse() ? as_part_of(x, std::move(part)) : part;
 }
 
 Tensor Tensor::reshape(IntArrayRef sizes) const { return lacuna::reshape(*this, sizes); }

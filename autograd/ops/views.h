@@ -24,10 +24,12 @@ Tensor permute(const Tensor& x, IntArrayRef dims);
 Tensor transpose(const Tensor& x, int64_t dim0, int64_t dim1);
 Tensor t(const Tensor& x);
 
-/// Tensor::expand. A size of -1 keeps that dimension. A sparse tensor gets copies of its entries.
+/// Tensor::expand. A size of -1 keeps that dimension. A sparse tensor gets copies of its entries,
+/// which refuse writes.
 Tensor broadcast_to(const Tensor& x, IntArrayRef sizes);
 
-/// Of a sparse tensor, these are copies.
+/// Of a table's sparse gradient, these are views of its rows, unless there is a step. Of any other
+/// sparse tensor they are copies that refuse writes; clone() gives one that takes them.
 Tensor narrow(const Tensor& x, int64_t dim, int64_t start, int64_t length);
 Tensor slice(const Tensor& x, int64_t dim = 0, std::optional<int64_t> start = std::nullopt,
              std::optional<int64_t> end = std::nullopt, int64_t step = 1);

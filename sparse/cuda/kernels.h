@@ -4,6 +4,7 @@
 
 #include "lacuna/sparse/backend.h"
 #include "lacuna/sparse/sparse_dot.h"
+#include "lacuna/sparse/winners.h"
 #include "lacuna/tensor/support/integers.h"
 
 // Bodies under the rules of tensor/cuda/kernels/kernel.h. A thread owns one element of the result,
@@ -28,14 +29,32 @@ LACUNA_PORTABLE T fold_terms(int64_t begin, int64_t end, const Term& term) {
   return total;
 }
 
+/// Folds some entries of a row, for one column.
 template <class R, class T>
-LACUNA_PORTABLE T fold_entries(const SpmmArgs& args, int64_t begin, int64_t end, int64_t column) {
+LACUNA_PORTABLE T fold_entries(const SpmmArgs& args, int64_t row, int64_t begin, int64_t end,
+                               int64_t column) {
   const T* weights = args.weights.as<T>();
-  const T* dense = args.dense.as<T>() + column;
   return fold_terms<R, T>(begin, end, [&](int64_t k) {
-    const T element = dense[args.columns[k] * args.width];
-    return weights ? weights[args.weight_order[k]] * element : element;
+    const int64_t at = args.columns[k] * args.width + column;
+    const T weight = weights ? weights[args.weight_order[k]] : T{1};
+    if constexpr (fn::WinnerFold<R>) {
+      return R::term(weight, fn::entry_tag<T>(args.weight_order[k]), args.dense.as<T>()[at],
+                     R::kReadsOwn ? args.winners.own.as<T>()[row * args.width + column] : T{0},
+                     R::kReadsTarget ? args.winners.target.as<T>()[at] : T{0});
+    } else {
+      return weight * args.dense.as<T>()[at];
+    }
   });
+}
+
+/// Calls `visitor(R{})` with the fold of a product.
+template <class T, class Visitor>
+LACUNA_PORTABLE void branch_on_terms(const SpmmArgs& args, const Visitor& visitor) {
+  if (args.winners.fold < 0) {
+    branch_on_fold(args.fold, visitor);
+  } else if constexpr (std::floating_point<T>) {
+    fn::WinnerFolds::branch(args.winners.fold, visitor);
+  }
 }
 
 /// Writes runs[run, column], if that run lies within one row.
@@ -49,8 +68,8 @@ struct FoldRuns {
     const int64_t row =
         first_where(args.rows, [&](int64_t r) { return args.offsets[r + 1] > begin; });
     if (args.offsets[row + 1] < begin + kRun) return;
-    branch_on_fold(args.fold, [&]<class R>(R) {
-      runs[thread] = fold_entries<R, T>(args, begin, begin + kRun, thread % args.width);
+    branch_on_terms<T>(args, [&]<class R>(R) {
+      runs[thread] = fold_entries<R, T>(args, row, begin, begin + kRun, thread % args.width);
     });
   }
 };
@@ -63,17 +82,18 @@ struct FoldRows {
 
   LACUNA_PORTABLE void operator()(int64_t thread) const {
     const int64_t column = thread % args.width;
-    const int64_t begin = args.offsets[thread / args.width];
-    const int64_t end = args.offsets[thread / args.width + 1];
+    const int64_t row = thread / args.width;
+    const int64_t begin = args.offsets[row];
+    const int64_t end = args.offsets[row + 1];
     const int64_t first_run = ceil_div(begin, kRun);
     const int64_t end_run = end / kRun;
     const bool has_runs = first_run < end_run;
-    branch_on_fold(args.fold, [&]<class R>(R) {
-      T total = fold_entries<R, T>(args, begin, has_runs ? first_run * kRun : end, column);
+    branch_on_terms<T>(args, [&]<class R>(R) {
+      T total = fold_entries<R, T>(args, row, begin, has_runs ? first_run * kRun : end, column);
       if (has_runs) {
         const auto run = [&](int64_t i) { return runs[i * args.width + column]; };
         total = R::apply(total, fold_terms<R, T>(first_run, end_run, run));
-        total = R::apply(total, fold_entries<R, T>(args, end_run * kRun, end, column));
+        total = R::apply(total, fold_entries<R, T>(args, row, end_run * kRun, end, column));
       }
       const T* start = args.start.as<T>();
       args.out.as<T>()[thread] = start         ? R::apply(start[thread], total)
@@ -90,8 +110,15 @@ struct SampleProduct {
   LACUNA_PORTABLE void operator()(int64_t k) const {
     const T* a = args.a.as<T>() + args.rows[k] * args.width;
     const T* b = args.b.as<T>() + args.columns[k] * args.width;
-    args.out.as<T>()[k] =
-        fold_terms<fn::Sum, T>(0, args.width, [&](int64_t j) { return a[j] * b[j]; });
+    args.out.as<T>()[k] = fold_terms<fn::Sum, T>(0, args.width, [&](int64_t j) {
+      if constexpr (std::floating_point<T>) {
+        if (args.target.data)
+          return fn::weight_gradient(args.by_tag, args.weights.as<T>()[k], fn::entry_tag<T>(k),
+                                     a[j], b[j],
+                                     args.target.as<T>()[args.rows[k] * args.width + j]);
+      }
+      return a[j] * b[j];
+    });
   }
 };
 

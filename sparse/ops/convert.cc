@@ -51,7 +51,9 @@ SparseTensor merge(std::span<const SparseTensor> pieces) {
   auto [sparsity, groups] =
       Sparsity::from_coordinates(first.sizes(), std::move(coordinates), first.layout());
   const DenseTensor values = joined([](const SparseTensor& piece) { return piece.values(); });
-  return {std::move(sparsity), fold_groups(Fold::kSum, groups, values)};
+  // Narrow integers wrap round, as they do in a sum of dense tensors.
+  const DenseTensor terms = is_narrow_integer(values.dtype()) ? dense::cast(values, kLong) : values;
+  return {std::move(sparsity), dense::cast(fold_groups(Fold::kSum, groups, terms), values.dtype())};
 }
 
 dense::RowGradient as_rows(const SparseTensor& x) {

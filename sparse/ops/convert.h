@@ -11,7 +11,7 @@ namespace lacuna::sparse {
 
 DenseTensor to_dense(const SparseTensor& x);
 
-/// Shares the values unless their order changes.
+/// It may share the values.
 SparseTensor to_layout(const SparseTensor& x, Layout layout);
 
 /// The elements of `x` at the given entries.

@@ -23,6 +23,10 @@ struct Matrix {
   const Groups& row_groups() const { return entries.groups(transposed ? 1 : 0); }
   const DenseTensor& column_of_each() const { return entries.coordinate(transposed ? 0 : 1); }
 
+  /// Where the weight of each entry is, as they are listed row by row; undefined if they are in
+  /// order.
+  DenseTensor weight_order() const { return transposed ? row_groups().order() : DenseTensor(); }
+
   EntryList entries;
   bool transposed = false;
 };

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <optional>
 #include <string_view>
-#include <variant>
+#include <vector>
 
 #include "lacuna/sparse/backend.h"
 #include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/narrowing.h"
 #include "lacuna/tensor/ops/rows.h"
 
 namespace lacuna::sparse {
@@ -31,44 +33,63 @@ Pattern multiply(const Pattern& a, const Pattern& b) {
   return Pattern::from_keys(sizes, dense::zeros(0, kInt, a.device()));
 }
 
-// It may not hold the operands' own patterns, in one of which it is kept.
-class SymbolicProduct final : public Plan {
+// Workspaces are as large as the operands' sizes, so nearly empty ones first lose their unused rows
+// and columns.
+ProductPatterns analyse(const Pattern& a, const Pattern& b) {
+  const int64_t longest = larger(std::ranges::max(a.sizes()), b.sizes()[1]);
+  if (longest <= 4 * (a.count() + b.count())) {
+    const Pattern c = multiply(a, b);
+    return {c, a, b, c};
+  }
+  const DenseTensor& rows = a.groups(0).keys();
+  const DenseTensor& columns = b.groups(1).keys();
+  const DenseTensor inner =
+      Groups(dense::cat(kOp, std::array{a.coordinate(1), b.coordinate(0)}, 0), b.sizes()[0]).keys();
+  const auto renumbered = [](const Pattern& x, const DenseTensor& down, const DenseTensor& across) {
+    return pattern_of({down.numel(), across.numel()}, dense::find(down, x.coordinate(0)),
+                      dense::find(across, x.coordinate(1)));
+  };
+  const Pattern left = renumbered(a, rows, inner);
+  const Pattern right = renumbered(b, inner, columns);
+  const Pattern c = multiply(left, right);
+  return {pattern_of({a.sizes()[0], b.sizes()[1]}, dense::take_rows(rows, c.coordinate(0)),
+                     dense::take_rows(columns, c.coordinate(1))),
+          left, right, c};
+}
+
+// Finds a product's patterns again while something else holds them, or while it keeps them itself.
+class ProductPlan final : public Plan {
  public:
-  SymbolicProduct(const Pattern& a, const Pattern& b) : partner_(b.identity()) {
-    const int64_t longest = larger(std::ranges::max(a.sizes()), b.sizes()[1]);
-    if (longest <= 4 * (a.count() + b.count())) {
-      result_ = multiply(a, b);
-      return;
-    }
-    const DenseTensor& rows = a.groups(0).keys();
-    const DenseTensor& columns = b.groups(1).keys();
-    const DenseTensor inner =
-        Groups(dense::cat(kOp, std::array{a.coordinate(1), b.coordinate(0)}, 0), b.sizes()[0])
-            .keys();
-    const auto renumbered = [](const Pattern& x, const DenseTensor& down,
-                               const DenseTensor& across) {
-      return pattern_of({down.numel(), across.numel()}, dense::find(down, x.coordinate(0)),
-                        dense::find(across, x.coordinate(1)));
-    };
-    const Pattern left = renumbered(a, rows, inner);
-    const Pattern right = renumbered(b, inner, columns);
-    const Pattern c = multiply(left, right);
-    result_ = ProductPatterns{
-        pattern_of({a.sizes()[0], b.sizes()[1]}, dense::take_rows(rows, c.coordinate(0)),
-                   dense::take_rows(columns, c.coordinate(1))),
-        left, right, c};
+  explicit ProductPlan(const ProductPatterns& patterns)
+      : result_(patterns.result), a_(patterns.a), b_(patterns.b), c_(patterns.c) {}
+
+  // Keeps those that are not the operands' own, unless they are too large. Returns their entries.
+  int64_t try_keep(const ProductPatterns& patterns) {
+    std::vector made = {patterns.result};
+    if (!patterns.c.is(patterns.result))
+      made.insert(made.end(), {patterns.a, patterns.b, patterns.c});
+    int64_t entries = 1;
+    for (const Pattern& pattern : made) entries += pattern.count();
+    if (entries > PlanCache::kMostKeptEntries) return 0;
+    kept_ = std::move(made);
+    return entries;
   }
 
-  bool is_stale() const override { return partner_.expired(); }
-
-  ProductPatterns patterns(const Pattern& a, const Pattern& b) const {
-    if (const auto* c = std::get_if<Pattern>(&result_)) return {*c, a, b, *c};
-    return std::get<ProductPatterns>(result_);
+  std::optional<ProductPatterns> patterns() const {
+    const auto result = result_.lock();
+    const auto a = a_.lock();
+    const auto b = b_.lock();
+    const auto c = c_.lock();
+    if (!result || !a || !b || !c) return std::nullopt;
+    return ProductPatterns{*result, *a, *b, *c};
   }
 
  private:
-  std::weak_ptr<char> partner_;
-  std::variant<std::monostate, Pattern, ProductPatterns> result_;
+  WeakPattern result_;
+  WeakPattern a_;
+  WeakPattern b_;
+  WeakPattern c_;
+  std::vector<Pattern> kept_;
 };
 
 // A matrix as kernels read it.
@@ -91,10 +112,14 @@ class CsrOperand {
 }  // namespace
 
 ProductPatterns multiply_patterns(const Pattern& a, const Pattern& b) {
-  return a.plans().with_plan(
-      {.purpose = "spgemm", .partner = b.identity().get()},
-      [&] { return std::make_unique<SymbolicProduct>(a, b); },
-      [&](const SymbolicProduct& plan) { return plan.patterns(a, b); });
+  const Plan::Key key = {.purpose = "spgemm", .partner = &b.plans()};
+  const auto earlier = std::static_pointer_cast<ProductPlan>(a.plans().find(key));
+  if (auto patterns = earlier ? earlier->patterns() : std::nullopt) return *std::move(patterns);
+
+  ProductPatterns patterns = analyse(a, b);
+  const auto plan = std::make_shared<ProductPlan>(patterns);
+  a.plans().keep(key, plan, earlier ? plan->try_keep(patterns) : 0);
+  return patterns;
 }
 
 DenseTensor spgemm(const ProductPatterns& patterns, const DenseTensor& a_values,
@@ -110,7 +135,7 @@ DenseTensor spgemm(const ProductPatterns& patterns, const DenseTensor& a_values,
       .spgemm({launch.write(out), launch.read(c.offsets()), launch.read(c.coordinate(0)),
                launch.read(c.coordinate(1)), a.read(launch), b.read(launch), c.sizes()[0],
                c.sizes()[1], c.count()});
-  return dense::cast(out, a_values.dtype());
+  return dense::narrowed(kOp, out, a_values.dtype());
 }
 
 DenseTensor sparse_sddmm(const Matrix& at, const Matrix& a, const DenseTensor& a_values,
@@ -127,7 +152,7 @@ DenseTensor sparse_sddmm(const Matrix& at, const Matrix& a, const DenseTensor& a
       .sparse_sddmm({launch.write(out), launch.read(at.t().column_of_each()),
                      launch.read(at.column_of_each()), left.read(launch), right.read(launch),
                      count});
-  return dense::cast(out, a_values.dtype());
+  return dense::narrowed(kOp, out, a_values.dtype());
 }
 
 }  // namespace lacuna::sparse

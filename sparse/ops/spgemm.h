@@ -17,7 +17,8 @@ struct ProductPatterns {
   Pattern c;
 };
 
-/// It is worked out once for a pair of patterns, and kept while both live.
+/// The patterns are reused while they live. A product that is worked out a second time, as in a
+/// training loop, is kept in the plan cache; one that is used only once leaves nothing behind.
 ProductPatterns multiply_patterns(const Pattern& a, const Pattern& b);
 
 /// The values of the product.

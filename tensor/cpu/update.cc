@@ -74,6 +74,13 @@ class Updater {
       convert_run(Output::of(parameter), place, size);
       if (gradient.data) convert_run(Output::of(converted), gradient + done, size);
       apply({parameter, {}, gradient.data ? converted : nullptr, {}, 0, 1, size}, start + done);
+      if constexpr (std::same_as<T, float>) {
+        if (args_.rounding_seed != 0)
+          dispatch([&]<Isa I>() {
+            round_stochastically<I>(parameter, size, place.dtype, args_.rounding_seed,
+                                    start + done);
+          });
+      }
       convert_run(place, Output::of(parameter), size);
     }
   }

@@ -123,7 +123,8 @@ struct UpdateArgs {
   int64_t listed;
   int64_t rows;
   int64_t width;
-  bool all_rows;  // whether the other rows are updated too, with a gradient of zero
+  bool all_rows;           // whether the other rows are updated too, with a gradient of zero
+  uint32_t rounding_seed;  // for rounding a half type stochastically; 0 rounds to the nearest
 };
 
 }  // namespace lacuna

@@ -4,6 +4,7 @@
 // number in a CUDA thread. A new functor also goes into the list at the end.
 
 #include <cstdint>
+#include <limits>
 #include <numbers>
 
 #include "lacuna/tensor/kernels/scalar_math.h"
@@ -34,11 +35,25 @@ using Predicate = Functor<Kind::kPredicate, 2>;
 // clang-format off
 #define LACUNA_APPLY template <class V> LACUNA_PORTABLE static V apply
 
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// weight · x, where a weight of zero also cancels an infinite x, such as a masked logit.
+struct Weigh : Floating<2> {
+  LACUNA_APPLY(V weight, V x) { return select(weight == V(0), select(is_nan(x), x, V(0)), weight * x); }
+};
+// Whether that happens.
+struct CancelsInfinity : Predicate {
+  LACUNA_APPLY(V weight, V x) { return select(is_nan(x), V(0), select(weight == V(0), select(is_nan(x * weight), V(1), V(0)), V(0))); }
+};
+struct Unmasked : Floating<2> { LACUNA_APPLY(V g, V x) { return select(x == V(-kInfinity), V(0), g); } };
+struct ShareUnmasked : Floating<3> { LACUNA_APPLY(V g, V x, V count) { return Unmasked::apply(g / count, x); } };
+struct FiniteOrZero : Floating<1> { LACUNA_APPLY(V x) { return select(abs(x) < V(kInfinity), x, V(0)); } };
+
 struct Copy : Arithmetic<1> { LACUNA_APPLY(V x) { return x; } };
 struct Neg : Arithmetic<1> { LACUNA_APPLY(V x) { return -x; } };
 struct Abs : Arithmetic<1> { LACUNA_APPLY(V x) { return abs(x); } };
 struct Square : Arithmetic<1> { LACUNA_APPLY(V x) { return x * x; } };
-struct SquareBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return g * (x + x); } };
+struct SquareBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return Weigh::apply(g, x + x); } };
 struct Sign : Arithmetic<1> {
   LACUNA_APPLY(V x) { return select(x > V(0), V(1), select(x < V(0), V(-1), V(0))); }
 };
@@ -48,6 +63,7 @@ struct Add : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return a + b; } };
 struct Sub : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return a - b; } };
 struct Mul : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return a * b; } };
 struct Div : Floating<2> { LACUNA_APPLY(V a, V b) { return a / b; } };
+struct AbsMul : Floating<2> { LACUNA_APPLY(V a, V b) { return abs(a * b); } };
 struct Pow : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return power(a, b); } };
 struct AddScaled : Arithmetic<3> { LACUNA_APPLY(V a, V b, V scale) { return a + b * scale; } };
 struct Maximum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return select(a > b || is_nan(a), a, b); } };
@@ -70,6 +86,7 @@ struct LessEqual : Predicate { LACUNA_APPLY(V a, V b) { return select(a <= b, V(
 
 struct Exp : Floating<1> { LACUNA_APPLY(V x) { return exp(x); } };
 struct Log : Floating<1> { LACUNA_APPLY(V x) { return log(x); } };
+struct LogBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return g / select(g == V(0), select(x == V(0), V(1), x), x); } };
 struct Expm1 : Floating<1> { LACUNA_APPLY(V x) { return expm1(x); } };
 struct Log1p : Floating<1> { LACUNA_APPLY(V x) { return log1p(x); } };
 struct Erf : Floating<1> { LACUNA_APPLY(V x) { return erf(x); } };
@@ -79,7 +96,7 @@ struct Sqrt : Floating<1> { LACUNA_APPLY(V x) { return sqrt(x); } };
 struct Rsqrt : Floating<1> { LACUNA_APPLY(V x) { return V(1) / sqrt(x); } };
 struct SqrtBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return g / (y + y); } };
 struct RsqrtBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return g * V(-0.5) * (y * y * y); } };
-struct DivisorBackward : Floating<3> { LACUNA_APPLY(V g, V a, V b) { return -g * (a / b / b); } };
+struct DivisorBackward : Floating<3> { LACUNA_APPLY(V g, V a, V b) { return Weigh::apply(-g, a / b / b); } };
 struct Sin : Floating<1> { LACUNA_APPLY(V x) { return sin(x); } };
 struct Cos : Floating<1> { LACUNA_APPLY(V x) { return cos(x); } };
 
@@ -92,22 +109,51 @@ struct TanhBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return g * (V(1) - 
 struct Sigmoid : Floating<1> { LACUNA_APPLY(V x) { return V(1) / (V(1) + exp(-x)); } };
 struct SigmoidBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return g * y * (V(1) - y); } };
 
+// The derivative of k · sigmoid(k · x), from x. With k = 2 it is that of tanh.
+struct SigmoidBackwardFromInput : Floating<3> {
+  LACUNA_APPLY(V g, V x, V k) {
+    const V tail = exp(-abs(k * x));
+    return g * (k * k * tail / ((V(1) + tail) * (V(1) + tail)));
+  }
+};
+
 struct LogSigmoid : Floating<1> {
   LACUNA_APPLY(V x) { return select(x < V(0), x, V(0)) - log1p(exp(-abs(x))); }
 };
-struct LogSigmoidBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return g / (V(1) + exp(x)); } };
+struct LogSigmoidBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return Unmasked::apply(g / (V(1) + exp(x)), x); } };
+
+// Each class has a term of its own, since any form that merges the two subtracts near-equal numbers.
+struct LogisticLoss : Floating<3> {
+  LACUNA_APPLY(V x, V target, V pos_weight) {
+    const V tail = log1p(exp(-abs(x)));
+    return Weigh::apply(V(1) - target, Relu::apply(x) + tail) + Weigh::apply(pos_weight * target, Relu::apply(-x) + tail);
+  }
+};
+struct LogisticSlope : Floating<3> {
+  LACUNA_APPLY(V x, V target, V pos_weight) {
+    const V tail = exp(-abs(x));
+    const V yes = select(x < V(0), tail, V(1));
+    const V no = select(x < V(0), V(1), tail);
+    return Unmasked::apply(((V(1) - target) * yes - pos_weight * target * no) / (V(1) + tail), x);
+  }
+};
 
 struct LeakyRelu : Floating<2> { LACUNA_APPLY(V x, V slope) { return select(x > V(0), x, x * slope); } };
 struct LeakyReluBackward : Floating<3> { LACUNA_APPLY(V g, V x, V slope) { return select(x > V(0), g, g * slope); } };
 struct Elu : Floating<2> { LACUNA_APPLY(V x, V alpha) { return select(x > V(0), x, alpha * expm1(x)); } };
 struct EluBackward : Floating<3> { LACUNA_APPLY(V g, V x, V alpha) { return select(x > V(0), g, g * alpha * exp(x)); } };
-struct Silu : Floating<1> { LACUNA_APPLY(V x) { return x / (V(1) + exp(-x)); } };
+// Beyond this, the gates of SiLU and GELU are exactly 0 or 1. Stopping there avoids zero times infinity.
+inline constexpr double kSaturated = 1e3;
+struct Saturate : Floating<1> { LACUNA_APPLY(V x) { return Clamp::apply(x, V(-kSaturated), V(kSaturated)); } };
+
+struct Silu : Floating<1> { LACUNA_APPLY(V x) { return Weigh::apply(Sigmoid::apply(x), x); } };
 struct SiluBackward : Floating<2> {
   LACUNA_APPLY(V g, V x) {
     const V s = Sigmoid::apply(x);
-    return g * s * (V(1) + x * (V(1) - s));
+    return g * s * (V(1) + Saturate::apply(x) * (V(1) - s));
   }
 };
+
 struct Softplus : Floating<3> {
   LACUNA_APPLY(V x, V beta, V threshold) { return select(x * beta > threshold, x, log1p(exp(x * beta)) / beta); }
 };
@@ -118,15 +164,16 @@ struct SoftplusSlope : Floating<3> {
 inline constexpr double kNormalPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 inline constexpr double kGeluCubic = 0.044715;
 struct NormalCdf : Floating<1> { LACUNA_APPLY(V x) { return V(0.5) * (V(1) + erf(x * V(1 / std::numbers::sqrt2))); } };
-struct Gelu : Floating<1> { LACUNA_APPLY(V x) { return x * NormalCdf::apply(x); } };
+struct Gelu : Floating<1> { LACUNA_APPLY(V x) { return Weigh::apply(NormalCdf::apply(x), x); } };
 struct GeluBackward : Floating<2> {
-  LACUNA_APPLY(V g, V x) { return g * (NormalCdf::apply(x) + x * V(kNormalPeak) * exp(V(-0.5) * x * x)); }
+  LACUNA_APPLY(V g, V x) { return g * (NormalCdf::apply(x) + Saturate::apply(x) * V(kNormalPeak) * exp(V(-0.5) * x * x)); }
 };
 
 struct GeluGate : Floating<1> { LACUNA_APPLY(V x) { return Sigmoid::apply(V(4 * kNormalPeak) * x * (V(1) + V(kGeluCubic) * x * x)); } };
-struct TanhGelu : Floating<1> { LACUNA_APPLY(V x) { return x * GeluGate::apply(x); } };
+struct TanhGelu : Floating<1> { LACUNA_APPLY(V x) { return Weigh::apply(GeluGate::apply(x), x); } };
 struct TanhGeluBackward : Floating<2> {
   LACUNA_APPLY(V g, V x) {
+    x = Saturate::apply(x);
     const V s = GeluGate::apply(x);
     return g * (s + x * s * (V(1) - s) * V(4 * kNormalPeak) * (V(1) + V(3 * kGeluCubic) * x * x));
   }
@@ -137,7 +184,8 @@ struct Standardize : Floating<3> { LACUNA_APPLY(V x, V centre, V scale) { return
 struct AbsoluteError : Floating<2> { LACUNA_APPLY(V a, V b) { return abs(a - b); } };
 struct AbsoluteErrorBackward : Floating<3> { LACUNA_APPLY(V g, V a, V b) { return g * Sign::apply(a - b); } };
 struct SquaredError : Floating<2> { LACUNA_APPLY(V a, V b) { return (a - b) * (a - b); } };
-struct SquaredErrorBackward : Floating<3> { LACUNA_APPLY(V g, V a, V b) { return V(2) * (a - b) * g; } };
+struct SquaredErrorBackward : Floating<3> { LACUNA_APPLY(V g, V a, V b) { return Weigh::apply(g, V(2) * (a - b)); } };
+struct SquaredDeviation : Floating<3> { LACUNA_APPLY(V x, V pivot, V offset) { return SquaredError::apply(x - pivot, offset); } };
 struct HuberSlope : Floating<3> { LACUNA_APPLY(V a, V b, V delta) { return Clamp::apply(a - b, -delta, delta); } };
 struct Huber : Floating<3> {
   LACUNA_APPLY(V a, V b, V delta) {
@@ -147,14 +195,15 @@ struct Huber : Floating<3> {
 };
 
 // `total` is the sum of g·y for softmax, and of g for its logarithm.
-struct SoftmaxBackward : Floating<3> { LACUNA_APPLY(V g, V y, V total) { return y * (g - total); } };
-struct LogSoftmaxBackward : Floating<3> { LACUNA_APPLY(V g, V y, V total) { return g - exp(y) * total; } };
+struct SoftmaxBackward : Floating<3> { LACUNA_APPLY(V g, V y, V total) { return Weigh::apply(y, g - total); } };
+struct LogSoftmaxBackward : Floating<3> { LACUNA_APPLY(V g, V y, V total) { return Unmasked::apply(g - exp(y) * total, y); } };
 
 // From uniform numbers u and v in [0, 1), or r in [0, 2^63), to other distributions.
 struct BoxMuller : Floating<2> {
   LACUNA_APPLY(V u, V v) { return sqrt(V(-2) * log(V(1) - u)) * cos(V(2 * std::numbers::pi) * v); }
 };
 struct DropoutScale : Floating<3> { LACUNA_APPLY(V u, V p, V scale) { return select(u < p, V(0), scale); } };
+struct Drop : Floating<2> { LACUNA_APPLY(V x, V scale) { return select(x == V(-kInfinity), x, x * scale); } };
 struct RoundDown : Floating<2> { LACUNA_APPLY(V u, V steps) { return floor(u * steps) / steps; } };
 struct IntoRange : Functor<Kind::kInteger, 3> { LACUNA_APPLY(V r, V low, V count) { return low + r % count; } };
 
@@ -170,7 +219,9 @@ using Elementwise =
              LeakyReluBackward, Elu, EluBackward, Silu, SiluBackward, Softplus, SoftplusSlope, Gelu,
              GeluBackward, SquaredError, SquaredErrorBackward, HuberSlope, Huber, TanhGelu,
              TanhGeluBackward, SubScaled, Standardize, AbsoluteError, AbsoluteErrorBackward,
-             AbsBackward, SqrtBackward, RsqrtBackward, DivisorBackward>;
+             AbsBackward, SqrtBackward, RsqrtBackward, DivisorBackward, Weigh, CancelsInfinity,
+             Unmasked, ShareUnmasked, FiniteOrZero, LogBackward, AbsMul, SigmoidBackwardFromInput,
+             LogisticLoss, LogisticSlope, SquaredDeviation, Drop>;
 
 /// Whether a functor is ever asked to compute in T.
 template <class F, class T>

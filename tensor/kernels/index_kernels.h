@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <variant>
 
+#include "lacuna/tensor/kernels/hashing.h"
 #include "lacuna/tensor/kernels/lane_kernels.h"
 #include "lacuna/tensor/kernels/memory.h"
 #include "lacuna/tensor/support/integers.h"
@@ -185,7 +186,7 @@ struct BoundsRun {
 
 using IndexKernel =
     std::variant<fn::Arange<int64_t>, fn::Arange<double>, fn::Ravel, fn::Unravel, fn::Search,
-                 fn::Locate, fn::LabelSegment, fn::MeasureSegment, fn::CopySegment,
+                 fn::Locate, fn::LabelSegment, fn::MeasureSegment, fn::CopySegment, fn::HashWords,
                  fn::ScanPiece<float>, fn::ScanPiece<double>, fn::ScanPiece<int64_t>,
                  fn::SortKey<float>, fn::SortKey<double>, fn::SortKey<int64_t>>;
 

@@ -118,7 +118,7 @@ struct RmsProp {
     if constexpr (kFull) {
       V& mean = state[1];
       V& velocity = state[2];
-      if (centered) mean = V(alpha) * mean + V(1 - alpha) * g;
+      mean = centered ? V(alpha) * mean + V(1 - alpha) * g : V(0);
       const V variance = mean_square - mean * mean;
       velocity = V(momentum) * velocity +
                  scaled(g, sqrt(select(variance < V(0), V(0), variance)) + V(eps));

@@ -123,6 +123,10 @@ void describe_terms(const Launch& launch, FunctorId functor, DType dtype, Operan
       operand.number = Input{input.data(), input.dtype()}.load<Scalar>(0);
       if (functor.kind == fn::Kind::kPredicate && is_floating_point(dtype))
         operand.number = rounded_to(dtype, operand.number);
+      // Subtraction adds the negated number, which is why Byte takes negative ones too.
+      if (functor.kind == fn::Kind::kArithmetic && is_narrow_integer(dtype) &&
+          !(dtype == kByte && (-operand.number).fits(dtype)))
+        checked_fit(launch.op(), operand.number, dtype);
     } else {
       operand.elements = launch.read(input);
     }

@@ -5,6 +5,7 @@
 #include "lacuna/tensor/launch.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/map_reduce.h"
+#include "lacuna/tensor/ops/narrowing.h"
 #include "lacuna/tensor/ops/views.h"
 
 namespace lacuna::dense {
@@ -40,14 +41,14 @@ class GemmOperand {
 
 }  // namespace
 
-DenseTensor matmul(const DenseTensor& a, const DenseTensor& b) {
+DenseTensor matmul(const DenseTensor& a, const DenseTensor& b, DType dtype) {
   check_same_device("matmul", a.device(), b.device());
   Dims sizes = a.sizes().dims();
   sizes.back() = b.sizes().back();
-  if (a.numel() == 0 || b.numel() == 0) return zeros(sizes, a.dtype(), a.device());
+  if (a.numel() == 0 || b.numel() == 0) return zeros(sizes, dtype, a.device());
   // With a vector there is no element to use twice, so a copy in the compute dtype would not pay.
-  if (a.dim() == 2 && a.dtype() != compute_dtype(a.dtype()) && a.dtype() != kBool) {
-    if (a.size(1) == 1) return map<fn::Mul>("matmul", a, b);
+  if (a.dim() == 2 && is_half_type(a.dtype())) {
+    if (a.size(1) == 1 && dtype == a.dtype()) return map<fn::Mul>("matmul", a, b);
     if (a.size(0) == 1 || b.size(1) == 1) {
       const bool by_row = a.size(0) > 1;
       const DenseTensor& matrix = by_row ? a : b;
@@ -56,7 +57,7 @@ DenseTensor matmul(const DenseTensor& a, const DenseTensor& b) {
                                    ? sum_of<fn::Mul>("matmul", by_row ? 0 : 1, 1,
                                                      transpose(matrix, 0, 1), by_row ? b : a)
                                    : sum_of<fn::Mul>("matmul", by_row ? 1 : 0, 1, matrix, vector);
-      return cast(reshape(sums, sizes), a.dtype());
+      return cast(reshape(sums, sizes), dtype);
     }
   }
 
@@ -71,7 +72,7 @@ DenseTensor matmul(const DenseTensor& a, const DenseTensor& b) {
                 .m = a.size(a.dim() - 2),
                 .n = sizes.back(),
                 .k = a.sizes().back()});
-  return cast(out, a.dtype());
+  return narrowed("matmul", out, dtype);
 }
 
 }  // namespace lacuna::dense

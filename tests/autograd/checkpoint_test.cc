@@ -1,3 +1,4 @@
+#include <cmath>
 #include <functional>
 
 #include <gtest/gtest.h>
@@ -81,6 +82,44 @@ TEST_F(Checkpoint, MovesRunningStatisticsOnce) {
       .sum()
       .backward();
   EXPECT_TRUE(near(mean, input.mean(0) / 10));
+}
+
+TEST_F(Checkpoint, NoticesAChangeThatItsResultHides) {
+  const Tensor x = leaf({1, 2, 3});
+  const Tensor mask = tensor({0.0, 0.0, -HUGE_VAL}, kDouble);
+  const Tensor y =
+      checkpoint([&](const variable_list& v) { return (v[0] + mask).log_softmax(0); }, {x});
+  mask[0] = 5;
+  EXPECT_ERROR(y[0].backward(), "checkpoint: ");
+
+  // The two shifts give the same sum of squares, and other gradients.
+  Tensor shift = tensor({1, 0, 0}, kDouble);
+  const Tensor total =
+      checkpoint([&](const variable_list& v) { return (v[0] + shift).square().sum(); }, {x});
+  shift = tensor({-3, 0, 0}, kDouble);
+  EXPECT_ERROR(total.backward(), "checkpoint: ");
+}
+
+TEST_F(Checkpoint, TakesLeavesThatItsFunctionMakes) {
+  const auto scaled = [](const variable_list& v) {
+    return v[0] * (v[0].detach() * 2).requires_grad_();
+  };
+  checkpoint(scaled, {input}).sum().backward();
+  EXPECT_TRUE(near(input.grad(), 2 * input));
+}
+
+TEST_F(Checkpoint, DoesNotKeepALeafAliveThroughItsRecordedGradient) {
+  Ref<Storage> memory;
+  {
+    const Tensor x = leaf({1, 2});
+    memory = x.storage();
+    checkpoint([x](const variable_list& v) { return (x * v[0]).sin(); }, {x})
+        .sum()
+        .backward({}, true, /*create_graph=*/true);
+    EXPECT_TRUE(near(autograd::grad({x.grad().sum()}, {x})[0],
+                     2 * x.square().cos() - 4 * x.square() * x.square().sin()));
+  }
+  EXPECT_EQ(memory->use_count(), 1);
 }
 
 }  // namespace

@@ -143,5 +143,36 @@ TEST(Function, GradientsThatDoNotFitAreErrorsInItsName) {
                "Misfit: expected a gradient of shape [2]");
 }
 
+// Its backward takes x out of the graph in some way.
+struct Leaky : autograd::Function<Leaky> {
+  static Tensor forward(autograd::AutogradContext* ctx, const Tensor& x) {
+    ctx->save_for_backward({x});
+    return x * x;
+  }
+  static autograd::variable_list backward(autograd::AutogradContext* ctx,
+                                          autograd::variable_list grads) {
+    return {2 * grads[0] * escape(ctx->get_saved_variables()[0])};
+  }
+
+  static inline Tensor (*escape)(const Tensor&) = nullptr;
+};
+
+TEST(Function, EveryWayOutOfTheGraphIsNoticed) {
+  const std::vector<Tensor (*)(const Tensor&)> escapes = {
+      [](const Tensor& x) { return from_blob(x.dense("escape").data(), x.sizes(), x.options()); },
+      [](const Tensor& x) { return Tensor(x.value("escape")); },
+      [](const Tensor& x) { return from_storage(x.storage(), x.sizes(), x.options()); },
+      [](const Tensor& x) { return tensor(x); },
+      [](const Tensor& x) { return autograd::grad({x.square().sum()}, {x})[0] / 2; }};
+  for (size_t i = 0; i < escapes.size(); ++i) {
+    Leaky::escape = escapes[i];
+    const Tensor x = leaf({3});
+    const Tensor slope =
+        autograd::grad({Leaky::apply(x) + x * x}, {x}, {}, true, /*create_graph=*/true)[0];
+    EXPECT_TRUE(holds(slope, {12}));
+    EXPECT_ERROR(slope.backward(), "cannot be differentiated") << i;
+  }
+}
+
 }  // namespace
 }  // namespace lacuna

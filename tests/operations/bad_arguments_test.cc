@@ -126,8 +126,7 @@ TEST_P(Spoilt, ASecondPassOrAChangedTensorIsRefusedOrChangesNothing) {
   for (size_t i = 0; i <= inputs.size(); ++i) {
     const Tensor output = op(inputs);
     const Tensor changed((i < inputs.size() ? inputs[i] : output).value("test").stored());
-    if (!changed.is_contiguous()) continue;
-    changed.mul_(-2);
+    if (!changed.is_contiguous() || is_refused([&] { changed.mul_(-2); })) continue;
     expect_refused_or_right(output);
     changed.div_(-2);
   }

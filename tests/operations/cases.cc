@@ -19,6 +19,8 @@ Tensor draw(const Argument& argument, const Form& form) {
   if (mask.size(0) > 1) mask[randint(mask.size(0), {}).item<int64_t>()] = false;
   if (form.entries == kNone || form.entries == kOne) mask.zero_();
   if (form.entries == kOne) mask.flatten()[randint(mask.numel(), {}).item<int64_t>()] = true;
+  if (form.entries == kAll) mask.fill_(true);
+  if (form.entries == kDiagonal && mask.dim() > 1) mask.zero_().diagonal().fill_(true);
   const Tensor kept = dense * mask.view(concat(mask.sizes(), Dims(dense.dim() - mask.dim(), 1)));
   const Tensor sparse = in_layout(kept.to_sparse(argument.sparse_dim),
                                   argument.sparse_dim == 2 ? form.layout : kSparse);
@@ -42,8 +44,16 @@ double dropout_factor(int slot) {
 std::vector<Tensor> draw_arguments(const Case& operation, const Form& form) {
   std::vector<Tensor> arguments;
   arguments.reserve(operation.arguments.size());
-  for (const Argument& argument : operation.arguments)
-    arguments.push_back(draw(argument, form).requires_grad_());
+  for (const Argument& argument : operation.arguments) arguments.push_back(draw(argument, form));
+
+  // Equal patterns become one pattern, for which operations have paths of their own.
+  for (Tensor& x : arguments) {
+    const Tensor& first = arguments[0];
+    if (x.is_sparse() && x.layout() == first.layout() && x.sizes() == first.sizes() &&
+        equal(x.indices(), first.indices()))
+      x = first.with_values(x.values());
+  }
+  for (const Tensor& x : arguments) x.requires_grad_();
   return arguments;
 }
 

@@ -28,6 +28,15 @@ inline constexpr int kKinkAtZero = 2;
 inline constexpr int kRandom = 4;
 /// Its later arguments, such as a bias, may be undefined.
 inline constexpr int kOptionalArguments = 8;
+/// −∞ in its first dense or only argument is a mask, which gets no gradient, whatever the result's
+/// is.
+inline constexpr int kTakesMasks = 16;
+/// It is a view of a dense tensor, but some sparse layouts make it a copy, which takes writes.
+inline constexpr int kReorders = 32;
+/// −∞ is only a number to it, as in a matrix product, and may make its gradients NaN.
+inline constexpr int kHasNoMasks = 64;
+/// It is several operations, between which a half type is rounded.
+inline constexpr int kSeveralSteps = 128;
 
 struct Case {
   struct Expression {
@@ -84,7 +93,7 @@ std::vector<Case> sparse_cases(int64_t m);
 
 /// How the arguments of a case are stored.
 struct Form {
-  enum class Entries : uint8_t { kSome, kNone, kOne, kSomeZero };
+  enum class Entries : uint8_t { kSome, kNone, kOne, kSomeZero, kDiagonal, kAll };
 
   const char* name;
   Layout layout;

@@ -66,7 +66,7 @@ Training linear_systems() {
                          parameter(6)};
   return train<optim::SGD>(p, optim::SGDOptions{.momentum = 0.9}, [=] {
     const Tensor a = p[0].cpu();
-    const Tensor x = solve(a, solve(a, p[1].cpu(), {.positive_definite = true}));
+    const Tensor x = solve(a, solve(a + a.t(), p[1].cpu(), {.positive_definite = true}));
     return solve_triangular(p[0], x.to(p[0].device())).square().sum();
   });
 }

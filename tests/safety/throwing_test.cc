@@ -7,8 +7,8 @@
 
 #include <gtest/gtest.h>
 
-#include "lacuna/engine/backward.h"
 #include "lacuna/engine/hooks.h"
+#include "lacuna/engine/linear_nodes.h"
 #include "lacuna/engine/recomputation.h"
 #include "tests/safety/models.h"
 #include "tests/support/expect.h"

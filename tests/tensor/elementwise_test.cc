@@ -47,7 +47,7 @@ TEST(Elementwise, FunctionsMatchTheStandardLibrary) {
     for (const Unary& op : kUnary) {
       Numbers expected = numbers(x);
       for (double& value : expected) value = op.expected(value);
-      EXPECT_TRUE(near(op.actual(x), tensor(expected, dtype), tolerance_of(dtype)))
+      EXPECT_TRUE(near(op.actual(x), tensor(expected, kDouble).to(dtype), tolerance_of(dtype)))
           << op.name << ' ' << dtype;
     }
   }

@@ -1,6 +1,7 @@
 #include <concepts>
 
 #include "lacuna/sparse/cpu/simd/loops.h"
+#include "lacuna/sparse/winners.h"
 #include "lacuna/tensor/cpu/simd/lanes.h"
 #include "lacuna/tensor/cpu/simd/prefetch.h"
 
@@ -47,7 +48,7 @@ class Entries {
 
   // For each row, calls `finish(row, total, has entries)` with what `add(total, k, row, weight,
   // dense row)` made of `empty` over its entries.
-  template <class Total, class Add, class Finish>
+  template <class R, class Total, class Add, class Finish>
   void fold_rows(int64_t width, const Total empty, const Add& add, const Finish& finish) const {
     const IndexInput offsets = args_.offsets;
     const RowSpan span = span_;
@@ -61,10 +62,24 @@ class Entries {
       Total total = empty;
       for (; k < end; ++k) {
         if (prefetches) prefetch_row(rows_[k + kPrefetchDistance], width);
+        if constexpr (fn::WinnerFold<R>) {
+          if (R::kReadsTarget && prefetches)
+            prefetch_row(target_beside(rows_[k + kPrefetchDistance]), width);
+        }
         total = add(total, k, row, weights[k], rows_[k]);
       }
       finish(row - span.first_row, total, has_entries);
     }
+  }
+
+  // The term of a winner fold. `gathered` points into the entry's dense row, `at` is the same
+  // column of its own row, and `load` reads there.
+  template <fn::WinnerFold R, class Load>
+  auto winner_term(int64_t k, int64_t at, const T* gathered, const Load& load) const {
+    using V = decltype(load(gathered));
+    return R::term(V(weights_[k]), V(fn::entry_tag<T>(args_.weight_order[span_.first_entry + k])),
+                   load(gathered), R::kReadsOwn ? load(args_.winners.own.as<T>() + at) : V(0),
+                   R::kReadsTarget ? load(target_beside(gathered)) : V(0));
   }
 
   void skip_columns(int64_t columns) {
@@ -74,6 +89,10 @@ class Entries {
   int64_t count() const { return count_; }
 
  private:
+  const T* target_beside(const T* gathered) const {
+    return args_.winners.target.as<T>() + (gathered - args_.dense.as<T>());
+  }
+
   SpmmArgs args_;
   RowSpan span_;
   int64_t count_;
@@ -96,9 +115,12 @@ struct Operands {
 
 template <class R, bool kSamples, class T>
 [[gnu::flatten]] void fold_single_column(const Entries<T>& entries, const Operands<T> to) {
-  entries.fold_rows(
+  entries.template fold_rows<R>(
       1, R::template kIdentity<T>,
       [&](T total, int64_t k, int64_t row, T weight, const T* x) {
+        if constexpr (fn::WinnerFold<R>)
+          return R::apply(
+              total, entries.template winner_term<R>(k, row, x, [](const T* at) { return *at; }));
         if constexpr (kSamples) to.samples[k] = to.partner[row] * *x;
         return fold_in<R>(total, weight, *x);
       },
@@ -118,7 +140,7 @@ template <class R, bool kSamples, int kVectors, class T, class Tail>
   } empty;
 #pragma GCC unroll 8
   for (V& total : empty.of) total = V(R::template kIdentity<T>);
-  entries.fold_rows(
+  entries.template fold_rows<R>(
       kVectors * V::kCount, empty,
       [&](Totals totals, int64_t k, int64_t row, T weight, const T* x) {
         const T* partner = kSamples ? to.partner + row * to.width + column : nullptr;
@@ -126,7 +148,13 @@ template <class R, bool kSamples, int kVectors, class T, class Tail>
 #pragma GCC unroll 8
         for (int v = 0; v < kVectors; ++v) {
           const V element = V::load(x + v * V::kCount, count(v));
-          totals.of[v] = fold_in<R>(totals.of[v], V(weight), element);
+          if constexpr (fn::WinnerFold<R>) {
+            const auto load = [&](const T* at) { return V::load(at + v * V::kCount, count(v)); };
+            totals.of[v] = R::apply(
+                totals.of[v], entries.template winner_term<R>(k, row * to.width + column, x, load));
+          } else {
+            totals.of[v] = fold_in<R>(totals.of[v], V(weight), element);
+          }
           if constexpr (kSamples)
             dot = multiply_add(V::load(partner + v * V::kCount, count(v)), element, dot);
         }
@@ -157,10 +185,25 @@ void fold_narrowest_strip(const Entries<T>& entries, const Operands<T>& to, int6
   fold_strip<R, kSamples, kVectors>(entries, to, column, std::integral_constant<int64_t, kCount>());
 }
 
+template <class T>
+T weight_gradient(const SddmmArgs& job, int64_t k) {
+  using V = Lanes<T>;
+  const int64_t row = job.rows[k] * job.width;
+  const T* x = job.b.as<T>() + job.columns[k] * job.width;
+  const V weight(job.weights.as<T>()[k]);
+  const V tag(fn::entry_tag<T>(k));
+  return fold_vectors<fn::Sum, T>(job.width, [&](int64_t j, auto count) {
+    return fn::weight_gradient(job.by_tag, weight, tag, V::load(job.a.as<T>() + row + j, count),
+                               V::load(x + j, count), V::load(job.target.as<T>() + row + j, count));
+  });
+}
+
 template <class R, bool kSamples, class T>
 void fold_columns(Entries<T>& entries, const Operands<T>& to) {
   if (to.width == 1) return fold_single_column<R, kSamples>(entries, to);
-  constexpr int kVectors = std::same_as<R, fn::Sum> && std::floating_point<T> ? 8 : 2;
+  constexpr int kVectors = std::integral<T> || std::same_as<R, fn::Product> ? 2
+                           : std::same_as<R, fn::Sum>                       ? 8
+                                                                            : 4;
   for (int64_t column = 0; column < to.width; column += kVectors * Lanes<T>::kCount) {
     if (column > 0) entries.skip_columns(kVectors * Lanes<T>::kCount);
     fold_narrowest_strip<R, kSamples, kVectors>(entries, to, column);
@@ -174,11 +217,12 @@ void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span
                T* out) {
   if (span.first_row >= span.end_row) return;
   Entries<T> entries(args, span);
-  if (!samples) {
-    visit_fold(args.fold, [&]<class R>(R) {
-      fold_columns<R, false, T>(entries, {out, start, args.width, nullptr, nullptr});
-    });
-  } else if constexpr (std::floating_point<T>) {
+  const auto fold = [&]<class R>(R) {
+    fold_columns<R, false, T>(entries, {out, start, args.width, nullptr, nullptr});
+  };
+  if (!samples && args.winners.fold < 0) return visit_fold(args.fold, fold);
+  if constexpr (std::floating_point<T>) {
+    if (!samples) return fn::WinnerFolds::visit(args.winners.fold, fold);
     T found[kMostSpanEntries];
     for (int64_t k = 0; k < entries.count(); ++k) found[k] = 0;
     fold_columns<fn::Sum, true, T>(entries,
@@ -198,6 +242,12 @@ template <Isa, class T>
   for (int64_t k = begin; k < end; ++k) {
     if (k + kPrefetchDistance < job.entries) {
       prefetch_row(b + job.columns[k + kPrefetchDistance] * job.width, job.width);
+    }
+    if constexpr (std::floating_point<T>) {
+      if (job.target.data) {
+        out[k] = weight_gradient<T>(job, k);
+        continue;
+      }
     }
     out[k] = dot(a + job.rows[k] * job.width, b + job.columns[k] * job.width, job.width);
   }

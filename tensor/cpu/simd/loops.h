@@ -116,6 +116,10 @@ struct UpdateRows {
 template <Isa, class T>
 void update_rows(const UpdateRule& rule, const UpdateRows<T>& rows);
 
+/// Rounds elements of a parameter, of which the first is at `position`, to numbers of a half type.
+template <Isa>
+void round_stochastically(float* x, int64_t count, DType dtype, uint32_t seed, int64_t position);
+
 /// Fills `count` elements from the start of the stream.
 template <Isa, class T>
 void fill_uniform(Philox stream, T* out, int64_t count);

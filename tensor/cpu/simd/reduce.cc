@@ -52,6 +52,10 @@ template <Isa, class T>
   for (int64_t row = 0; row < in.rows; ++row, out += size) {
     const T* x = in.data + row * in.row_stride;
     const T largest = fold_row<fn::Max>(x, size);
+    if (largest == fn::kLowest<T>) {  // the whole row is masked
+      for (int64_t i = 0; i < size; ++i) out[i] = logarithm ? largest : 0;
+      continue;
+    }
     const auto shifted = [&](int64_t i, auto count) {
       return V::load(x + i, count, largest) - V(largest);
     };

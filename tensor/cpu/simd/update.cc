@@ -3,6 +3,7 @@
 #include "lacuna/tensor/cpu/simd/lanes.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
 #include "lacuna/tensor/cpu/simd/prefetch.h"
+#include "lacuna/tensor/kernels/stochastic_rounding.h"
 
 namespace lacuna::cpu {
 namespace {
@@ -41,6 +42,15 @@ void update_rows(const UpdateRule& rule, const UpdateRows<T>& rows) {
       },
       rule);
 }
+
+template <Isa>
+[[gnu::flatten]] void round_stochastically(float* x, int64_t count, DType dtype, uint32_t seed,
+                                           int64_t position) {
+  for (int64_t i = 0; i < count; ++i)
+    x[i] = fn::round_stochastically(x[i], dtype, seed, position + i);
+}
+
+template void round_stochastically<kIsa>(float*, int64_t, DType, uint32_t, int64_t);
 
 #define INSTANTIATE(T) template void update_rows<kIsa>(const UpdateRule&, const UpdateRows<T>&);
 LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)

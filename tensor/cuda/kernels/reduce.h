@@ -44,6 +44,10 @@ struct Normalise {
 
   LACUNA_PORTABLE void operator()(int64_t i) const {
     const int64_t row = i / args.length;
+    if (largest[row] == fn::kLowest<T>) {  // the whole row is masked
+      args.out.as<T>()[i] = args.logarithm ? largest[row] : 0;
+      return;
+    }
     const T shifted = args.in.as<T>()[i] - largest[row];
     args.out.as<T>()[i] =
         args.logarithm ? shifted - fn::log(totals[row]) : fn::exp(shifted) / totals[row];

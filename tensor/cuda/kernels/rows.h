@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lacuna/tensor/kernels/arguments.h"
+#include "lacuna/tensor/kernels/stochastic_rounding.h"
 #include "lacuna/tensor/support/integers.h"
 
 namespace lacuna::cuda {
@@ -48,6 +49,11 @@ struct Update {
     T states[fn::kMaxStates] = {};
     for (int s = 0; s < Rule::kStates; ++s) states[s] = args.states[s].as<T>()[at];
     rule(parameter, gradient_at < 0 ? T{0} : args.gradient.load<T>(gradient_at), states);
+    if constexpr (std::same_as<T, float>) {
+      if (args.rounding_seed != 0)
+        parameter =
+            fn::round_stochastically(parameter, args.parameter.dtype, args.rounding_seed, at);
+    }
     args.parameter.store(at, parameter);
     for (int s = 0; s < Rule::kStates; ++s) args.states[s].as<T>()[at] = states[s];
   }
