@@ -91,10 +91,15 @@ inline Tensor fromDLPack(DLManagedTensor* managed) {
   return dlpack::borrow(managed);
 }
 
-/// The same. Read-only memory is copied, since any tensor can be written to.
+/// The same. Read-only memory is copied, since any tensor can be written to. A tensor of another
+/// major version is refused and deleted, as DLPack requires.
 inline Tensor fromDLPackVersioned(DLManagedTensorVersioned* managed) {
-  if (!managed || managed->version.major != DLPACK_MAJOR_VERSION)
-    fail("fromDLPack", "the pointer is null, or of another major version");
+  if (!managed) fail("fromDLPack", "the pointer is null");
+  if (const uint32_t major = managed->version.major; major != DLPACK_MAJOR_VERSION) {
+    if (managed->deleter) managed->deleter(managed);
+    fail("fromDLPack", "the tensor has major version ", major, ", not ", DLPACK_MAJOR_VERSION);
+  }
+
   const bool is_read_only = (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
   return is_read_only ? dlpack::borrow(managed).clone() : dlpack::borrow(managed);
 }

@@ -4,7 +4,10 @@ channels:
 dependencies:
   - bazel=7.7.1
   - benchmark=1.9.5
+  - bzip2=1.0.8
   - dlpack=1.3
   - eigen=5.0.1
   - gtest=1.17.0=h84d6215_1
   - nlohmann_json=3.12.0
+  - xxhash=0.8.3
+  - zlib=1.3.2

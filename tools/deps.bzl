@@ -47,5 +47,29 @@ def lacuna_deps():
         strip_prefix = "benchmark-1.9.5",
         url = "https://github.com/google/benchmark/archive/refs/tags/v1.9.5.tar.gz",
     )
+    maybe(
+        http_archive,
+        name = "bzip2",
+        build_file = Label("//tools/third_party:bzip2.BUILD"),
+        integrity = "sha256-q1oDF27hBtPw+pDjgdpHjdrkBZGBU8yiSOaCzQxKImk=",
+        strip_prefix = "bzip2-1.0.8",
+        url = "https://sourceware.org/pub/bzip2/bzip2-1.0.8.tar.gz",
+    )
+    maybe(
+        http_archive,
+        name = "xxhash",
+        build_file = Label("//tools/third_party:xxhash.BUILD"),
+        integrity = "sha256-quYI3+ghPf0F2QmldxjvgvMHIsOSNEWD0/OQUMfymoA=",
+        strip_prefix = "xxHash-0.8.3",
+        url = "https://github.com/Cyan4973/xxHash/archive/refs/tags/v0.8.3.tar.gz",
+    )
+    maybe(
+        http_archive,
+        name = "zlib",
+        build_file = Label("//tools/third_party:zlib.BUILD"),
+        integrity = "sha256-uzKaCizQJ00FUZ1hxmfAYuBpkNcuEl7i36jeZPARnRY=",
+        strip_prefix = "zlib-1.3.2",
+        url = "https://github.com/madler/zlib/releases/download/v1.3.2/zlib-1.3.2.tar.gz",
+    )
     maybe(cuda_toolkit, name = "lacuna_cuda")
     maybe(mpi, name = "lacuna_mpi")

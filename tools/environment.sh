@@ -38,6 +38,9 @@ write_offline_bazelrc() {
   expose eigen "$root/tools/third_party/eigen.BUILD" . "$prefix"/include/eigen3/{Eigen,unsupported}
   expose dlpack "$root/tools/third_party/dlpack.BUILD" include "$prefix/include/dlpack"
   expose nlohmann_json "$root/tools/third_party/nlohmann_json.BUILD" include "$prefix/include/nlohmann"
+  expose bzip2 "$root/tools/third_party/bzip2.BUILD" . "$prefix"/{include/bzlib.h,lib/libbz2.a}
+  expose xxhash "$root/tools/third_party/xxhash.BUILD" . "$prefix/include/xxhash.h"
+  expose zlib "$root/tools/third_party/zlib.BUILD" . "$prefix"/{include/z{conf,lib}.h,lib/libz.a}
   expose google_benchmark "$root/tools/offline/google_benchmark.BUILD" . \
     "$prefix/include/benchmark" "$prefix"/lib/libbenchmark.so.*
   expose googletest "$root/tools/offline/googletest.BUILD" . \

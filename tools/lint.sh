@@ -26,7 +26,7 @@ tidy_file() {
     */peer/*) needs=.env/peer flags=(-DLACUNA_PEER -isystem.env/peer/include{,/torch/csrc/api/include}) ;;
   esac
   [[ -d $needs ]] || { echo "dev: not checking $1, which needs $needs" >&2 && return; }
-  clang-tidy --quiet "$1" -- -std=c++20 -fsized-deallocation -fno-caret-diagnostics -I. -I.env/lint/headers \
+  clang-tidy --quiet "$1" -- -std=c++20 -fsized-deallocation -fno-caret-diagnostics -I. -I.env/lint/headers -isystem"$repositories" \
     $(printf -- '-isystem%s ' "$repositories"/* "$repositories"/*/include) -DLACUNA_ISA=kBaseline -DLACUNA_WIDE_ISAS ${flags[@]+"${flags[@]}"}
 }
 

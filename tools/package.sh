@@ -13,19 +13,26 @@ copy_headers() {
 
 package() {
   [[ $# -eq 1 ]] || die "usage: ./dev package DIR"
-  local prefix objects version header
+  local prefix files objects=() archives=() file version header
   mkdir -p "$1"/lib/{pkgconfig,cmake/lacuna}
   prefix=$(cd "$1" && pwd -P)
   cd "$root"
   build_quietly //tools/package:objects
-  mapfile -t objects < <(bazel cquery --output=files //tools/package:objects 2>/dev/null)
+  mapfile -t files < <(bazel cquery --output=files //tools/package:objects 2>/dev/null)
+  for file in "${files[@]/#external/bazel-out/../external}"; do
+    [[ $file == *.a ]] && archives+=("$file") || objects+=("$file")
+  done
 
   rm -rf "$prefix/include/lacuna" "$prefix/lib/liblacuna.a"
   for header in *.h; do copy_headers "$prefix/include" "$header"; done
   ar qcs "$prefix/lib/liblacuna.a" "${objects[@]}"
+  for file in "${archives[@]}"; do
+    (file=$(realpath "$file") && cd "$(mktemp -d)" && ar x "$file" && ar qs "$prefix/lib/liblacuna.a" ./*.o && rm -r "$PWD")
+  done
+  # Our copies of zlib and bzip2 are hidden, so that they never stand in for the program's own.
   # The pool's threads never end, so the library may not be unloaded under them.
-  "${CXX:-c++}" -shared -pthread -Wl,-soname,liblacuna.so,-z,nodelete,-Bsymbolic-functions \
-    -o "$prefix/lib/liblacuna.so" "${objects[@]}"
+  "${CXX:-c++}" -shared -pthread -Wl,-soname,liblacuna.so,-z,nodelete,-Bsymbolic-functions,--exclude-libs,ALL \
+    -o "$prefix/lib/liblacuna.so" "${objects[@]}" "${archives[@]}"
 
   version=$(sed -n 's/^    version = "\(.*\)",$/\1/p' MODULE.bazel)
   sed "s/@VERSION@/$version/" tools/package/lacuna.pc >"$prefix/lib/pkgconfig/lacuna.pc"

@@ -6,7 +6,12 @@ lacuna_library(
     name = "train",
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),
-    implementation_deps = ["@nlohmann_json//:json"],
+    implementation_deps = [
+        "@bzip2//:bz2",
+        "@nlohmann_json//:json",
+        "@xxhash",
+        "@zlib",
+    ],
     visibility = [
         "//:__pkg__",
         "//train/distributed:__pkg__",

@@ -1,16 +1,19 @@
 #include "lacuna/train/state_dict.h"
 
 #include <algorithm>
-#include <sstream>
+#include <ranges>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <utility>
 
+#include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/sparse_structure.h"
+#include "lacuna/engine/fingerprint.h"
 #include "lacuna/engine/grad_mode.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/narrowing.h"
 #include "lacuna/tensor/ops/views.h"
 
 namespace lacuna {
@@ -19,77 +22,161 @@ namespace {
 constexpr std::string_view kOp = "load_state_dict";
 
 std::string describe(const Tensor& x) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  text << (x.is_sparse() ? "sparse " : "") << x.dtype() << ' ' << x.sizes();
-  if (x.is_sparse()) text << " of " << x.sparse_dim() << " sparse dimensions";
-  return text.str();
+  return to_text(x.is_sparse() ? "sparse " : "", x.dtype(), ' ', x.sizes());
 }
 
-const Storage* storage_of(const Tensor& x) { return x.value(kOp).stored().storage().get(); }
+const DenseTensor& stored(const Tensor& x) { return x.value(kOp).stored(); }
+const Storage* storage_of(const Tensor& x) { return stored(x).storage().get(); }
+
+bool is_same_view(const Tensor& a, const Tensor& b) { return a.value(kOp).is(b.value(kOp)); }
+
+bool hold_the_same(const Tensor& a, const Tensor& b) {
+  return engine::Fingerprint(a.value(kOp)) == engine::Fingerprint(b.value(kOp)) ||
+         (a.sizes() == b.sizes() && equal(a, b.to(a.device())));
+}
+
+// A sparse place keeps its pattern for a dense tensor that is zero outside it, and otherwise takes
+// that of what is not zero.
+Tensor in_layout_of(const Tensor& like, const Tensor& x) {
+  if (!like.is_sparse()) return x.to_dense();
+  if (x.is_sparse() && x.sparse_dim() <= like.sparse_dim())
+    return ops::to_layout(ops::with_sparse_dim(kOp, x, like.sparse_dim()), like.layout());
+  const Tensor whole = x.to_dense();
+  if (!like.is_meta()) {
+    Tensor masked = whole.sparse_mask(like);
+    if (equal((masked.values() != 0).sum(), (whole != 0).sum())) return masked;
+  }
+  return ops::to_layout(whole.to_sparse(like.sparse_dim()), like.layout());
+}
 
 }  // namespace
+
+Tensor StateLoad::peek(const std::string& name) const {
+  const auto entry = unused_.find(name);
+  return entry == unused_.end() ? Tensor() : entry->second;
+}
 
 Tensor StateLoad::take(const std::string& name, bool required) {
   const auto entry = unused_.extract(name);
   if (entry && entry.mapped().defined()) return Tensor(entry.mapped().value(kOp));
-  if (required) report(name, "is missing");
+  if (required) keys_.missing_keys.push_back(name);
   return {};
 }
 
 Tensor StateLoad::take_like(const std::string& name, const Tensor& like) {
   const Tensor found = take(name);
-  if (!found.defined()) return {};
-  if (found.sizes() != like.sizes() || found.sparse_dim() != like.sparse_dim() ||
-      !can_cast(found.dtype(), like.dtype())) {
+  return found.defined() ? converted(name, found, like) : found;
+}
+
+Tensor StateLoad::converted(const std::string& name, const Tensor& found, const Tensor& like) {
+  if (found.sizes() != like.sizes() || !can_cast(found.dtype(), like.dtype())) {
     report(name, "is " + describe(found) + ", but must be " + describe(like));
-    return {};
+  } else if (found.is_meta() && !like.is_meta()) {
+    report(name, "is on the meta device, and so has no values");
+  } else if (const auto misfit = dense::find_misfit(stored(found), like.dtype())) {
+    report(name, to_text("holds ", *misfit, ", which does not fit in ", like.dtype()));
+  } else {
+    return in_layout_of(like,
+                        found.to(like.is_meta() ? found.device() : like.device(), like.dtype()));
   }
-  return (like.is_sparse() ? ops::to_layout(found, like.layout()) : found).to(like.options());
+  return {};
 }
 
-int64_t StateLoad::take_count(const std::string& name) {
+std::optional<int64_t> StateLoad::try_take_count(const std::string& name) {
   const Tensor found = take_like(name, empty({}, dtype(kLong).device(kCPU)));
-  const int64_t count = found.defined() ? found.item<int64_t>() : 0;
-  if (count < 0) report(name, "is negative");
-  return std::max<int64_t>(count, 0);
-}
-
-Tensor StateLoad::upcoming(const Tensor& target) const {
-  const auto found =
-      std::ranges::find_if(restored_, [&](const auto& each) { return each.first.is_same(target); });
-  return found != restored_.end() && found->second.defined() ? found->second : target;
+  if (!found.defined()) return std::nullopt;
+  if (const auto count = found.item<int64_t>(); count >= 0) return count;
+  report(name, "is negative");
+  return std::nullopt;
 }
 
 void StateLoad::restore(const std::string& name, const Tensor& target) {
-  if (dense::overlaps_itself(target.value(kOp).stored()))
-    report(name, "cannot be written to: it is an expanded view");
-  restored_.emplace_back(target, take_like(name, target));
+  const auto [first, last] = places_by_storage_.equal_range(storage_of(target));
+  auto tied = std::find_if(first, last, [&](const auto& each) {
+    return is_same_view(places_[each.second].targets[0], target);
+  });
+  if (tied == last) {
+    tied = places_by_storage_.emplace(storage_of(target), places_.size());
+    places_.emplace_back();
+  }
+  Place& place = places_[tied->second];
+  place.names.push_back(name);
+  place.targets.push_back(target);
+
+  const Tensor found = take(name, /*required=*/false);
+  if (!found.defined()) return;
+  if (!place.saved.defined()) {
+    place.source = name;
+    place.saved = found;
+  } else if (!hold_the_same(place.saved, found)) {
+    report(name, "differs from " + place.source + ", to which it is tied");
+  }
+}
+
+Tensor StateLoad::upcoming(const Tensor& target) const {
+  const auto [first, last] = places_by_storage_.equal_range(storage_of(target));
+  for (const auto& [storage, number] : std::ranges::subrange(first, last)) {
+    const Place& place = places_[number];
+    if (place.value.defined() && is_same_view(place.targets[0], target)) return place.saved;
+  }
+  return target;
+}
+
+void StateLoad::prepare(Place& place) {
+  if (!place.saved.defined()) {
+    keys_.missing_keys.insert(keys_.missing_keys.end(), place.names.begin(), place.names.end());
+    return;
+  }
+  const Tensor& target = place.targets[0];
+  const bool is_assignable = place.saved.sizes() == target.sizes() &&
+                             place.saved.is_floating_point() == target.is_floating_point();
+  place.value =
+      options_.assign && is_assignable ? place.saved : converted(place.source, place.saved, target);
+  if (!place.value.defined()) return;
+
+  place.is_replaced = options_.assign || target.is_meta() ||
+                      (target.is_sparse() && !target.sparse(kOp).sparsity().has_entries_of(
+                                                 place.value.sparse(kOp).sparsity()));
+  if (place.is_replaced ? !std::ranges::all_of(place.targets, &Tensor::is_leaf)
+                        : dense::overlaps_itself(stored(target))) {
+    report(place.source, place.is_replaced ? "cannot be replaced: it is not a leaf"
+                                           : "cannot be written to: it is an expanded view");
+  }
+  // What is copied from must not be overwritten first, and what is kept must not be the caller's.
+  const Storage* storage = storage_of(place.value);
+  const bool is_shared =
+      place.is_replaced ? !options_.assign && (storage->use_count() > 1 || storage->is_borrowed() ||
+                                               !stored(place.value).is_contiguous())
+                        : places_by_storage_.contains(storage);
+  if (is_shared) place.value = place.value.clone();
 }
 
 void StateLoad::check() {
-  for (const auto& [name, tensor] : std::exchange(unused_, {})) report(name, "is extra");
+  if (!std::exchange(is_checked_, true)) {
+    for (Place& place : places_) prepare(place);
+    for (const auto& read : later_reads_) read();
+    for (const auto& [name, tensor] : std::exchange(unused_, {}))
+      keys_.unexpected_keys.push_back(name);
+    if (options_.strict) {
+      for (const std::string& name : keys_.missing_keys) report(name, "is missing");
+      for (const std::string& name : keys_.unexpected_keys) report(name, "is extra");
+    }
+  }
   if (!problems_.empty()) fail(kOp, "nothing was loaded, because", problems_);
 }
 
-void StateLoad::finish() {
+IncompatibleKeys StateLoad::finish() {
   check();
-  const NoGradGuard no_grad;
-  std::unordered_set<const Storage*> overwritten;
-  for (const auto& [target, value] : restored_) overwritten.insert(storage_of(target));
-  for (auto& [target, value] : restored_) {
-    if (target.is_sparse() || overwritten.contains(storage_of(value))) value = value.clone();
-  }
-  for (const auto& [target, value] : restored_) {
-    if (!target.is_sparse()) {
-      target.copy_(value);
-    } else if (target.sparse(kOp).sparsity().has_entries_of(value.sparse(kOp).sparsity())) {
-      target.values().copy_(value.values());
-    } else {
-      target.set_data(value);
+  for (const Place& place : places_) {
+    if (place.is_replaced) {
+      for (const Tensor& target : place.targets) target.set_data(place.value);
+    } else if (place.value.defined()) {
+      dense::copy_into(stored(place.targets[0]), stored(place.value));
+      stored(place.targets[0]).storage()->mark_written();
     }
   }
   for (const auto& change : changes_) change();
+  return std::move(keys_);
 }
 
 StateDict Stateful::state_dict() const {
@@ -98,10 +185,10 @@ StateDict Stateful::state_dict() const {
   return state;
 }
 
-void Stateful::load_state_dict(StateDict state) {
-  StateLoad load(std::move(state));
+IncompatibleKeys Stateful::load_state_dict(StateDict state, const LoadOptions& options) {
+  StateLoad load(std::move(state), options);
   read_state("", load);
-  load.finish();
+  return load.finish();
 }
 
 }  // namespace lacuna

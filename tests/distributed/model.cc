@@ -57,7 +57,10 @@ Tensor Net::loss(int64_t step) const {
 
 std::vector<Tensor> Net::whole_parameters() const {
   std::vector<Tensor> all = parameters();
-  for (size_t i = 0; const ShardedTable* table : sharded_tables(*this)) all[i++] = table->gather();
+  for (size_t i = 0; const auto& layer : {items_, bags_}) {
+    if (const auto* table = dynamic_cast<const ShardedTable*>(layer.get()))
+      all[i++] = table->gather();
+  }
   return all;
 }
 

@@ -56,6 +56,14 @@ TEST(DLPack, SharesEveryDTypeAndKeepsItAlive) {
   }
 }
 
+TEST(DLPack, DeletesATensorOfAnotherMajorVersion) {
+  const Tensor x = ones(1);
+  DLManagedTensorVersioned* managed = toDLPackVersioned(x);
+  ++managed->version.major;
+  EXPECT_ERROR(fromDLPackVersioned(managed), "major version");
+  EXPECT_EQ(x.storage()->use_count(), 1);
+}
+
 TEST(DLPack, CallsAForeignDeleterOnceUnlessItRefuses) {
   std::array<int32_t, 3> data = {1, 2, 3};
   int64_t size = 2;

@@ -11,6 +11,7 @@
 
 #include <gtest/gtest.h>
 
+#include "lacuna/train/io/file.h"
 #include "tests/safety/child.h"
 #include "tests/support/expect.h"
 
@@ -115,6 +116,24 @@ TEST_F(KilledWhileSaving, AtAnyByteLeavesTheOldFile) {
     ASSERT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ);
     ASSERT_EQ(version_on_disk(), 1);
   }
+}
+
+TEST_F(KilledWhileSaving, LeavesNothingOnceASaveSucceedsButAnotherWritersFile) {
+  for (int kills = 0; kills < 3; ++kills) {
+    status_of(start_child([&] {
+      set_limit(RLIMIT_CORE, 0);
+      set_limit(RLIMIT_FSIZE, 1000);
+      io::save(path, version(2));
+    }));
+  }
+  const auto files = [&] { return std::distance(std::filesystem::directory_iterator(folder), {}); };
+  io::save(path, version(3));
+  EXPECT_EQ(files(), 1);
+
+  io::OutputFile under_way("save", path);
+  io::save(path, version(4));
+  EXPECT_EQ(files(), 2);
+  under_way.commit();
 }
 
 TEST_F(KilledWhileSaving, AtAnyMomentLeavesTheOldFileOrTheNew) {

@@ -24,11 +24,21 @@ std::vector<Numbers> results_with(int threads, int64_t misalignment) {
   matmul(a, table).tanh().sum().backward();
   optimizer.step();
 
+  const Tensor half = table.detach().to(kBFloat16).requires_grad_();
+  half.sum().backward();
+  optim::SGD({half}).step();
+
+  // A small result with a long inner dimension takes the split-K product, and many keys the
+  // parallel sort.
+  const Tensor tall = draw({40'000, 24});
+  const Tensor keys = draw(100'000);
+
   std::vector<Numbers> results;
   for (const Tensor& result :
        {x.exp(), x.sum(), x.sum(0), x.sum(1), x.softmax(1), matmul(x, square), matmul(x, square[0]),
         matmul(x.t(), table), matmul(a, x), sampled_matmul(a, x.narrow(0, 0, 700), x.t()).values(),
-        a.softmax(1).values(), table}) {
+        a.softmax(1).values(), table, half, matmul(tall.t(), tall), keys.argsort(),
+        skewed_matrix(700, 1001, 100'000, kFloat).values(), aggregate(a, x, Reduce::kMax)}) {
     results.push_back(numbers(result));
   }
   set_num_threads(before);

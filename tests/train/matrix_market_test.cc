@@ -88,5 +88,29 @@ TEST_F(RealData, MatrixMarketFilesReadAsSciPyReadsThem) {
   }
 }
 
+TEST(MatrixMarket, ReadsWhatSciPyWritesAndReads) {
+  const auto read_text = [](std::string_view text) {
+    return io::read_matrix_market(file_of(text));
+  };
+  const Tensor counts =
+      read_text("%%MatrixMarket matrix coordinate unsigned-integer general\n2 2 2\n1 2 4\n2 1 7\n");
+  EXPECT_TRUE(counts.dtype() == kLong && holds(counts, {{0, 4}, {7, 0}}));
+  EXPECT_TRUE(holds(read_text("%MatrixMarket matrix array double general\n2 1\n1.5D+2\n1e-999\n"),
+                    {{150}, {0}}));
+  EXPECT_TRUE(holds(read_text("%%MatrixMarket matrix array integer general\n1 1\n3.0\n"), {{3}}));
+}
+
+// Python's gzip packed the first file above.
+TEST(MatrixMarket, ReadsAPackedFile) {
+  EXPECT_TRUE(holds(io::read_matrix_market(file_of(std::string_view(
+                        "\037\213\010\000\000\000\000\000\002\003\123\125\365\115\054\051\312\254"
+                        "\360\115\054\312\116\055\121\310\005\163\024\222\363\363\213\122\062\363"
+                        "\022\113\122\025\112\363\212\063\323\363\122\123\164\063\363\112\122\323"
+                        "\123\213\024\322\123\363\122\213\022\163\270\214\024\200\220\313\020\110"
+                        "\232\000\331\206\012\346\134\000\032\254\037\363\114\000\000\000",
+                        88))),
+                    {{0, 4}, {7, 0}}));
+}
+
 }  // namespace
 }  // namespace lacuna

@@ -68,7 +68,7 @@ TEST(Module, LoadingNamesEveryProblemAndChangesNothing) {
   const Tensor before = net.parameters()[0].clone();
   const StateDict bad = {{"0.weight", zeros({3, 2})},
                          {"0.bias", zeros(4)},
-                         {"1.bias", zeros(1).to_sparse()},
+                         {"1.bias", zeros(2).to_sparse()},
                          {"other", zeros(1)}};
   for (const char* problem : {"0.bias is Float [4], but must be Float [3]", "1.weight is missing",
                               "1.bias is sparse", "other is extra"}) {

@@ -114,8 +114,7 @@ class Optimizers : public testing::TestWithParam<Method> {
 INSTANTIATE_TEST_SUITE_P(, Optimizers, testing::ValuesIn(kMethods), AsPrinted());
 
 TEST_P(Optimizers, FollowTheTextbookWithDenseAndSparseGradients) {
-  for (const auto& [dtype, tolerance] :
-       {std::pair{kDouble, 1e-12}, {kFloat, 1e-4}, {kHalf, 2e-2}}) {
+  for (const auto& [dtype, tolerance] : {std::pair{kDouble, 1e-12}, {kFloat, 1e-4}}) {
     for (const int64_t width : {1, 37}) {
       const Tensor start = (rand({400, width}) + 3).to(dtype);
       const auto rows = [&] {
@@ -127,6 +126,48 @@ TEST_P(Optimizers, FollowTheTextbookWithDenseAndSparseGradients) {
       follow(scattered(start), rows, tolerance);
     }
   }
+}
+
+// Each step starts from the rounded weights, and must end at a neighbour of the textbook's result.
+TEST_P(Optimizers, RoundEachStepOfAHalfTypeWithoutBias) {
+  for (const auto& [dtype, spacing] : {std::pair{kHalf, 0x1p-10}, {kBFloat16, 0x1p-7}}) {
+    const Tensor parameter = (rand({100, 37}) * 2 - 1).to(dtype).requires_grad_();
+    const auto optimizer = GetParam().make(parameter);
+    Numbers m(parameter.numel());
+    Numbers v(m.size());
+    for (int step = 1; step <= 6; ++step) {
+      const Tensor grad =
+          sparse_coo_tensor(randint(100, {1, 150}), randn({150, 37}), parameter.sizes(), dtype);
+      Numbers p = numbers(parameter);
+      const Numbers g = numbers(grad);
+      for (size_t i = 0; i < p.size(); ++i) GetParam().update(p[i], g[i], m[i], v[i], step);
+      parameter.mutable_grad() = step % 2 ? grad : grad.to_dense();
+      optimizer->step();
+
+      const Tensor expected = tensor(p, kDouble);
+      const Tensor errors =
+          (parameter.detach().flatten() - expected) / (spacing * expected.abs() + 1e-6);
+      EXPECT_LT(errors.abs().max().item<double>(), 1) << dtype;
+      EXPECT_LT(errors.mean().abs().item<double>(), 0.03) << dtype;
+    }
+  }
+}
+
+TEST(Optimizer, StepsBelowTheSpacingOfAHalfTypeAddUp) {
+  const auto mean_after = [](const Tensor& p, optim::Optimizer&& optimizer) {
+    p.mutable_grad() = ones_like(p);
+    for (int step = 0; step < 500; ++step) optimizer.step();
+    return p.detach().to(kDouble).mean().item<double>();
+  };
+  const Tensor p = ones(1000, dtype(kBFloat16).requires_grad(true));
+  EXPECT_NEAR(mean_after(p, Adam({p})), 0.5, 0.01);
+  const Tensor subnormal = zeros(1000, dtype(kHalf).requires_grad(true));
+  EXPECT_NEAR(mean_after(subnormal, SGD({subnormal}, {.lr = 1e-8})), -5e-6, 1e-7);
+  const Tensor still =
+      tensor({HUGE_VAL, -65504.0, 0.0, 6e-8, 0.1}, dtype(kHalf).requires_grad(true));
+  const Tensor before = still.detach().clone();
+  mean_after(still, SGD({still}, {.lr = 0}));
+  EXPECT_TRUE(equal(still, before));
 }
 
 TEST_P(Optimizers, FollowTheTextbookWithSparseParameters) {
@@ -221,20 +262,6 @@ TEST(Optimizer, GroupsHaveTheirOwnOptions) {
   optimizer.step();
   EXPECT_TRUE(holds(cat({a, b}), {0.9, 0.4}, 1e-15));
   EXPECT_ERROR(optimizer.add_param_group({a}, {}), "the same tensor");
-}
-
-TEST(Schedules, GiveTheirRates) {
-  const auto rates = []<class Scheduler>(std::type_identity<Scheduler>, auto... settings) {
-    SGD optimizer({}, {.lr = 2});
-    Scheduler scheduler(optimizer, settings...);
-    Numbers seen;
-    for (; seen.size() < 6; scheduler.step()) seen.push_back(optimizer.lr());
-    return seen;
-  };
-  EXPECT_EQ(rates(std::type_identity<optim::StepLR>(), 2, 0.5), (Numbers{2, 2, 1, 1, 0.5, 0.5}));
-  EXPECT_EQ(rates(std::type_identity<optim::WarmupLR>(), 4), (Numbers{0.5, 1, 1.5, 2, 2, 2}));
-  EXPECT_TRUE(near(rates(std::type_identity<optim::CosineAnnealingLR>(), 4, 1, 2),
-                   {1, 2, 2, 1.5, 1, 1}, 1e-15));
 }
 
 TEST(Clipping, SeesTheSumOfRepeatedLookups) {

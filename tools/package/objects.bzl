@@ -1,11 +1,15 @@
-"""The object files of a library and of all that it depends on."""
+"""The object files of a library and of its own dependencies, and the archives of other projects' ones."""
 
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 
 def _objects(ctx):
-    inputs = ctx.attr.library[CcInfo].linking_context.linker_inputs.to_list()
-    libraries = [library for each in inputs for library in each.libraries]
-    return [DefaultInfo(files = depset([o for library in libraries for o in library.pic_objects]))]
+    files = []
+    for each in ctx.attr.library[CcInfo].linking_context.linker_inputs.to_list():
+        is_ours = each.owner.workspace_name == ctx.label.workspace_name
+        for library in each.libraries:
+            archive = library.pic_static_library or library.static_library
+            files += library.pic_objects if is_ours or not archive else [archive]
+    return [DefaultInfo(files = depset(files))]
 
 objects = rule(
     implementation = _objects,

@@ -9,31 +9,31 @@
 
 #include "lacuna/engine/leaf.h"
 #include "lacuna/train/distributed/reducer.h"
-#include "lacuna/train/distributed/sharded_embedding.h"
 
 namespace lacuna::distributed {
 namespace {
 
-std::vector<Tensor> copied_parameters(const nn::Module& model) {
-  std::vector<Tensor> parameters = model.parameters();
-  for (const ShardedTable* table : sharded_tables(model)) {
-    std::erase_if(parameters, [&](const Tensor& each) { return each.is_same(table->weight); });
-  }
-  return parameters;
+std::vector<Tensor> without_shares(std::vector<Tensor> tensors) {
+  std::erase_if(tensors, [](const Tensor& x) {
+    return x.defined() && x.value("DataParallel").stored().share();
+  });
+  return tensors;
 }
 
 }  // namespace
 
 DataParallel::DataParallel(ProcessGroup group, const nn::Module& model,
                            const DataParallelOptions& options)
-    : DataParallel(std::move(group), copied_parameters(model), options) {
-  buffers_ = model.buffers();
+    : DataParallel(std::move(group), model.parameters(), options) {
+  buffers_ = without_shares(model.buffers());
   broadcast_all(buffers_);
 }
 
 DataParallel::DataParallel(ProcessGroup group, std::vector<Tensor> parameters,
                            const DataParallelOptions& options)
-    : group_(std::move(group)), parameters_(std::move(parameters)), options_(options) {
+    : group_(std::move(group)),
+      parameters_(without_shares(std::move(parameters))),
+      options_(options) {
   group_.communicator().agree("DataParallel", [&] {
     std::set<const engine::Value*> seen;
     for (size_t i = 0; i < parameters_.size(); ++i) {

@@ -11,6 +11,7 @@
 #include "lacuna/autograd/ops/reductions.h"
 #include "lacuna/tensor/meta/backend.h"
 #include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/fingerprint.h"
 #include "lacuna/tensor/ops/views.h"
 #include "lacuna/train/distributed/exchange.h"
 #include "lacuna/train/distributed/summation.h"
@@ -35,12 +36,6 @@ void finish_mpi(int status, void* world) {
     }
   }
   MPI_Finalize();
-}
-
-// Tells patterns apart, but for a chance of about one in 2^64.
-uint64_t fingerprint(const Sparsity& sparsity) {
-  const DenseTensor keys = dense::cast(dense::to_device(sparsity.positions(), kCPU), kLong);
-  return std::hash<std::string_view>()({keys.data<char>(), keys.numel() * sizeof(int64_t)});
 }
 
 std::vector<Tensor> exchange_parts(Communicator& communicator, std::string_view op,
@@ -107,7 +102,8 @@ std::string describe(std::string_view op, const Tensor& x, int64_t first) {
   text << ']';
   if (x.is_sparse())
     text << ' ' << x.layout() << " of " << x.nnz() << " entries in pattern " << std::hex
-         << fingerprint(x.sparse(op).sparsity());
+         << dense::item(
+                dense::fingerprint(dense::cast(x.sparse(op).sparsity().positions(), kLong)));
   return text.str();
 }
 
@@ -152,6 +148,9 @@ void ProcessGroup::broadcast(const Tensor& x, int root) const {
     if (root < 0 || root >= size()) fail(kOp, "the root must be in [0, ", size(), "), not ", root);
     Intent intent = {describe(kOp, x) + " from rank " + std::to_string(root)};
     const DenseTensor& stored = x.value(kOp).stored();
+    if (stored.share() && size() > 1)
+      fail(kOp,
+           "this is a share of a table, so the root's rows would replace the other ranks' own");
     if (rank() != root && dense::overlaps_itself(stored))
       fail(kOp, "several elements of this tensor are one place in memory; use a clone()");
     flat = dense::reshape(dense::contiguous(stored), stored.numel());

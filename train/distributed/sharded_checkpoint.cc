@@ -8,8 +8,10 @@
 
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/primitives.h"
+#include "lacuna/engine/fingerprint.h"
 #include "lacuna/tensor/ops/rows.h"
 #include "lacuna/tensor/support/integers.h"
+#include "lacuna/train/distributed/route.h"
 #include "lacuna/train/io/safetensors.h"
 
 namespace lacuna::distributed {
@@ -17,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kVersion = 1;
+constexpr int64_t kVersion = 2;
 constexpr const char* kIndex = "checkpoint.safetensors";
 // No part's name starts with a dot.
 constexpr const char* kVersionKey = ".version";
@@ -48,6 +50,21 @@ Tensor take_entry(StateDict& state, const std::string& name, const fs::path& fil
   return entry.mapped();
 }
 
+// The share that an entry is, or null.
+const Share* share_in(std::string_view op, const ProcessGroup& group, const std::string& name,
+                      const Tensor& x) {
+  const Share* share = x.value(op).stored().share();
+  if (share && (share->rank != group.rank() || share->ranks != group.size()))
+    fail(op, name, " is spread over another group than the checkpoint's");
+  return share;
+}
+
+// Each rank has said the next generation, and then the digest of each entry.
+bool is_alike(const std::vector<std::vector<int64_t>>& said, size_t entry) {
+  return std::ranges::all_of(
+      said, [&](const auto& each) { return each[1 + entry] == said[0][1 + entry]; });
+}
+
 // The file that makes a checkpoint complete.
 struct Index {
   Index() = default;
@@ -57,8 +74,8 @@ struct Index {
       if (count < least) fail("load", file.string(), ": ", name, " cannot be ", count);
       return count;
     };
-    if (take_count(kVersionKey, 1) != kVersion)
-      fail("load", file.string(), " has another format version than ", kVersion,
+    if (take_count(kVersionKey, 1) > kVersion)
+      fail("load", file.string(), " has a format version above ", kVersion,
            ", so it needs a later Lacuna");
     generation = take_count(kGenerationKey, 1);
     ranks = static_cast<int>(smaller(take_count(kRanksKey, 1), INT32_MAX));
@@ -80,34 +97,6 @@ bool ShardedCheckpoint::exists(const std::string& folder) {
   return fs::exists(fs::path(folder) / kIndex, unreachable);
 }
 
-std::map<std::string, int64_t> ShardedCheckpoint::shares_in(const StateDict& state) const {
-  std::map<const Storage*, int64_t> tables;
-  for (const nn::Module* module : modules_) {
-    for (const ShardedTable* table : sharded_tables(*module))
-      tables[table->weight.storage().get()] = table->rows();
-  }
-  const auto table_of = [&](const Tensor& x) {
-    return tables.find(x.value("save").stored().storage().get());
-  };
-
-  std::map<std::string, int64_t> shares;
-  for (const auto& [name, x] : state) {
-    if (const auto table = table_of(x); table != tables.end()) shares[name] = table->second;
-  }
-  for (const auto& [part, optimizer] : optimizers_) {
-    for (size_t i = 0; i < optimizer->parameters().size(); ++i) {
-      const auto table = table_of(optimizer->parameters()[i]);
-      const std::string prefix = part + '.' + std::to_string(i) + '.';
-      for (auto entry = state.lower_bound(prefix);
-           table != tables.end() && entry != state.end() && entry->first.starts_with(prefix);
-           ++entry) {
-        if (entry->second.dim() > 0) shares[entry->first] = table->second;
-      }
-    }
-  }
-  return shares;
-}
-
 // Shards get new names, and the index is replaced last, so until then the old checkpoint is whole.
 void ShardedCheckpoint::save(const std::string& folder) const {
   constexpr std::string_view kOp = "save";
@@ -118,34 +107,46 @@ void ShardedCheckpoint::save(const std::string& folder) const {
   StateDict shard;
   const auto said = communicator.agree(kOp, [&] {
     index = parts_.state_dict();
-    for (const auto& [name, rows] : shares_in(index)) {
-      shard[name] = index[name];
-      index[name] = shard[name].narrow(0, 0, 0);
-      index[std::string(kRowsKey) + name] = tensor(rows, kCPU);
+    for (const auto& [name, x] : StateDict(index)) {
+      const Share* share = share_in(kOp, group_, name, x);
+      if (!share) continue;
+      shard[name] = x;
+      index[name] = x.new_empty(concat(0, x.sizes().slice(1)));
+      index[std::string(kRowsKey) + name] = tensor(share->table_rows, kCPU);
     }
-    std::string contents;
-    for (const auto& [name, x] : index)
-      contents += name + describe(kOp, Tensor(x.value(kOp).stored()));
-    std::string positions;
-    for (const std::string& name : generators_)
-      positions.append(static_cast<const char*>(index[name].data_ptr()), index[name].numel());
-
     int64_t latest = 0;
     if (group_.rank() == 0) {
       fs::create_directories(root);
       for (const auto& [file, number] : shards_in(root)) latest = std::max(latest, number);
     }
-    return Intent{std::to_string(index.size()) + " entries of kind " +
-                      std::to_string(std::hash<std::string>()(contents)),
-                  {latest + 1, static_cast<int64_t>(std::hash<std::string>()(positions))}};
+    Intent intent = {.numbers = {latest + 1}};
+    std::string contents;
+    for (const auto& [name, x] : index) {
+      contents += name + describe(kOp, Tensor(x.value(kOp).stored()));
+      intent.numbers.push_back(static_cast<int64_t>(engine::Fingerprint(x.value(kOp)).digest()));
+    }
+    intent.terms = to_text(index.size(), " entries of kind ", std::hash<std::string>()(contents));
+    return intent;
   });
   const int64_t generation = said[0][0];
-  if (std::ranges::any_of(said, [&](const auto& each) { return each[1] != said[0][1]; })) {
-    for (const std::string& name : generators_) shard.insert(index.extract(name));
+
+  const std::vector<std::string> generators = parts_.generator_names();
+  bool generators_differ = false;
+  for (size_t entry = 0; const auto& [name, x] : index) {
+    if (is_alike(said, entry++)) continue;
+    if (std::ranges::count(generators, name) == 0) {
+      fail_everywhere(kOp, name,
+                      " differs between the ranks, but is no share of a table, so all but rank 0's "
+                      "would be lost");
+    }
+    generators_differ = true;
+  }
+  if (generators_differ) {
+    for (const std::string& name : generators) shard.insert(index.extract(name));
   }
 
   communicator.agree(kOp, [&] {
-    io::save(root / shard_name(generation, group_.rank()), shard);
+    io::save_shares(root / shard_name(generation, group_.rank()), shard);
     return Intent();
   });
   communicator.agree(kOp, [&] {
@@ -174,6 +175,7 @@ void ShardedCheckpoint::load(const std::string& folder) {
 
   const Communicator& communicator = group_.communicator();
   const fs::path root = folder;
+  const std::vector<std::string> generators = parts_.generator_names();
   Index index;
   StateDict state;
   communicator.agree(kOp, [&] {
@@ -186,7 +188,12 @@ void ShardedCheckpoint::load(const std::string& folder) {
           concat(own_rows, none.sizes().slice(existing_dim(kOp, 0, none.sizes()) + 1)));
     }
     const StateDict current = parts_.state_dict();
-    for (const std::string& name : generators_) state.emplace(name, current.at(name));
+    for (const std::string& name : generators) state.emplace(name, current.at(name));
+    for (const auto& [name, x] : current) {
+      if (share_in(kOp, group_, name, x) && group_.size() > 1 && state.contains(name) &&
+          !index.rows.contains(name))
+        fail(kOp, name, " is a share of a table, but was saved as if all ranks had the same");
+    }
     return Intent{"generation " + std::to_string(index.generation)};
   });
 
@@ -197,7 +204,7 @@ void ShardedCheckpoint::load(const std::string& folder) {
     communicator.agree(kOp, [&] {
       if (saver >= index.ranks) return Intent();
       shard = io::load(file);
-      for (const std::string& name : generators_) {
+      for (const std::string& name : generators) {
         if (first == 0 && !index.state.contains(name)) state[name] = take_entry(shard, name, file);
       }
       return Intent();

@@ -1,5 +1,6 @@
 #include "lacuna/train/distributed/sharded_embedding.h"
 
+#include <bit>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -18,6 +19,26 @@
 
 namespace lacuna::distributed {
 namespace {
+
+class GroupShare final : public Share {
+ public:
+  GroupShare(ProcessGroup group, Sharding sharding)
+      : Share(sharding.rows, sharding.rows_of(group.rank()), group.rank(), group.size()),
+        group_(std::move(group)) {}
+
+  std::vector<double> all_gather(std::string_view op, double own) const override {
+    std::vector<double> all;
+    for (const auto& said : group_.communicator().agree(op, [&] {
+           return Intent{to_text("a table of ", table_rows, " rows"),
+                         {std::bit_cast<int64_t>(own)}};
+         }))
+      all.push_back(std::bit_cast<double>(said[0]));
+    return all;
+  }
+
+ private:
+  ProcessGroup group_;
+};
 
 // The distinct rows of a route, from their owners.
 Tensor fetch(const char* op, const std::shared_ptr<const Route>& route, const Tensor& weight) {
@@ -58,6 +79,7 @@ ShardedTable::ShardedTable(const char* name, ProcessGroup group, int64_t rows, i
     const Tensor share = randn({sharding_.rows_of(group_.rank()), width}, own);
     if (padding_idx >= 0 && padding_idx % group_.size() == group_.rank())
       share[padding_idx / group_.size()] = 0;
+    share.storage()->mark_share(Ref<GroupShare>::make(group_, sharding_));
     weight = register_parameter("weight", share);
     return Intent{terms_ + ", " + describe(name, weight, 1) + ", padding_idx " +
                   std::to_string(padding_idx)};
@@ -87,6 +109,10 @@ Tensor ShardedTable::look_up(
     check_same_device(name_, weight.device(), ids.dense(name_).device());
     if (weight.size(0) != sharding_.rows_of(group_.rank()))
       fail(name_, "this rank's share must keep its ", sharding_.rows_of(group_.rank()), " rows");
+    if (!weight.dense(name_).share())
+      fail(name_,
+           "its weight has been replaced by a tensor that is no share of it; write to the weight "
+           "with copy_ or set_data");
     return ids;
   });
   const Tensor table = fetch(name_, route, weight);
@@ -122,14 +148,6 @@ Tensor ShardedEmbeddingBag::forward(const Tensor& ids, const Tensor& offsets,
                    if (per_sample_weights.defined()) chosen.per_sample_weights = per_sample_weights;
                    return embedding_bag(table, places, offsets, chosen);
                  });
-}
-
-std::vector<const ShardedTable*> sharded_tables(const nn::Module& model) {
-  std::vector<const ShardedTable*> tables;
-  for (const nn::Module* part : model.modules()) {
-    if (const auto* table = dynamic_cast<const ShardedTable*>(part)) tables.push_back(table);
-  }
-  return tables;
 }
 
 }  // namespace lacuna::distributed

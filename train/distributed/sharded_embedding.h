@@ -70,7 +70,4 @@ struct ShardedEmbeddingBag : ShardedTable {
   EmbeddingBagOptions options;
 };
 
-/// Those among a module and its parts.
-std::vector<const ShardedTable*> sharded_tables(const nn::Module& model);
-
 }  // namespace lacuna::distributed

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,7 @@ namespace lacuna::io {
 ///   run.add("model", model).add("optimizer", optimizer).add("generator", default_generator());
 ///   run.save(path);
 ///
-/// What is added must outlive it. Add a model before its optimizer.
+/// What is added must outlive it.
 class Checkpoint : public Stateful {
  public:
   Checkpoint& add(const std::string& name, Stateful& part);
@@ -26,7 +27,10 @@ class Checkpoint : public Stateful {
   Checkpoint& add(const std::string& name, int64_t& count);
 
   void save(const std::string& path) const;
-  void load(const std::string& path);
+  IncompatibleKeys load(const std::string& path, const LoadOptions& options = {});
+
+  /// The names of the entries that are generators, with those of checkpoints inside this one.
+  std::vector<std::string> generator_names() const;
 
   void write_state(const std::string& prefix, StateDict& state) const override;
   void read_state(const std::string& prefix, StateLoad& load) override;
@@ -36,11 +40,14 @@ class Checkpoint : public Stateful {
     std::string name;
     std::function<void(const std::string& full_name, StateDict&)> write;
     std::function<void(const std::string& full_name, StateLoad&)> read;
+    bool is_generator = false;
+    const Checkpoint* inner = nullptr;
   };
 
   Checkpoint& add_part(Part part);
 
   std::vector<Part> parts_;
+  std::set<std::string> names_;
 };
 
 }  // namespace lacuna::io

@@ -1,6 +1,7 @@
 #include "lacuna/train/io/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,6 +16,46 @@
 #include "lacuna/tensor/error.h"
 
 namespace lacuna::io {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kPartial = ".partial";
+
+// The file that a path names, which need not exist yet. The system has already refused a cycle.
+fs::path behind_links(fs::path path) {
+  for (std::error_code is_no_link;;) {
+    const fs::path target = fs::read_symlink(path, is_no_link);
+    if (is_no_link) return path;
+    path = path.parent_path() / target;
+  }
+}
+
+bool is_partial_of(std::string_view name, std::string_view target) {
+  if (!name.starts_with(target) || !name.ends_with(kPartial) ||
+      name.size() < target.size() + 2 + kPartial.size())
+    return false;
+  const std::string_view number =
+      name.substr(target.size(), name.size() - target.size() - kPartial.size());
+  return number[0] == '.' && number.find_first_not_of("0123456789", 1) == std::string_view::npos;
+}
+
+void remove_abandoned(const fs::path& target) {
+  const std::string name = target.filename();
+  std::error_code unreadable;
+  for (fs::directory_iterator file(target.parent_path() / ".", unreadable), end;
+       !unreadable && file != end; file.increment(unreadable)) {
+    if (!is_partial_of(file->path().filename().native(), name)) continue;
+    const int descriptor =
+        open(file->path().c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0) continue;
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) unlink(file->path().c_str());
+    close(descriptor);
+  }
+}
+
+}  // namespace
 
 InputFile::InputFile(std::string_view op, std::string path)
     : op_(op), path_(std::move(path)), file_(std::fopen(path_.c_str(), "rbe")) {
@@ -41,15 +82,24 @@ OutputFile::OutputFile(std::string_view op, std::string path) : op_(op), path_(s
     check(file_ != nullptr);
     return;
   }
-  std::error_code unresolved;
-  const std::filesystem::path target = std::filesystem::weakly_canonical(path_, unresolved);
-  target_ = unresolved ? path_ : target.string();
-  const std::string partial = target_ + '.' + std::to_string(std::random_device()()) + ".partial";
+  check(exists || errno == ENOENT);
+  target_ = behind_links(path_);
   check(!exists || access(target_.c_str(), W_OK) == 0);
-  file_.reset(std::fopen(partial.c_str(), "wbxe"));
-  check(file_ != nullptr);
-  partial_ = partial;
+  remove_abandoned(target_);
+  create_partial();
   if (exists) fchmod(fileno(file_.get()), old.st_mode & ACCESSPERMS);
+}
+
+// Another writer may take the new file for abandoned in the moment before it is locked.
+void OutputFile::create_partial() {
+  struct stat status = {};
+  do {
+    std::string partial = to_text(target_, '.', std::random_device()(), kPartial);
+    file_.reset(std::fopen(partial.c_str(), "wbxe"));
+    check(file_ != nullptr);
+    partial_ = std::move(partial);
+    flock(fileno(file_.get()), LOCK_EX);
+  } while (fstat(fileno(file_.get()), &status) == 0 && status.st_nlink == 0);
 }
 
 OutputFile::~OutputFile() {

@@ -35,8 +35,9 @@ class InputFile {
 };
 
 /// Replaces a file as a whole or not at all. It writes beside it, to a name that ends in
-/// ".partial", and renames that once it is on the disk. A link is followed, and a pipe or a device
-/// is written to directly.
+/// ".partial", and renames that once it is on the disk. It holds a lock on that file meanwhile, and
+/// deletes those which killed writers left unlocked. A link is followed, and a pipe or a device is
+/// written to directly.
 class OutputFile : Scoped {
  public:
   OutputFile(std::string_view op, std::string path);
@@ -46,6 +47,7 @@ class OutputFile : Scoped {
   void commit();
 
  private:
+  void create_partial();
   void check(bool succeeded) const;
 
   std::string_view op_;

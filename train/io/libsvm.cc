@@ -1,9 +1,11 @@
 #include "lacuna/train/io/libsvm.h"
 
+#include <cmath>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/sparse.h"
 #include "lacuna/train/io/column.h"
 #include "lacuna/train/io/text_reader.h"
@@ -15,60 +17,138 @@ constexpr std::string_view kOp = "read_libsvm";
 
 struct Rows {
   std::vector<double> labels;
+  std::vector<int64_t> label_counts;
   std::vector<int64_t> query_ids;
   std::vector<int64_t> lengths;
-  std::vector<int64_t> columns;
+  std::vector<int64_t> indices;
   std::vector<double> values;
 };
 
-int64_t read_column(TextReader& in, const LibsvmOptions& options) {
-  const int64_t first = options.zero_based ? 0 : 1;
+// What every row must keep to. Some of it is known only once all rows have been read.
+struct Rules {
+  bool has_query_ids;
+  int64_t first_index = 0;
+  std::optional<int64_t> features = {};
+  std::optional<int64_t> classes = {};  // if the labels are the columns of a matrix
+};
+
+int64_t read_index(TextReader& in, const Rules& rules) {
   const auto index = in.number<int64_t>("a feature's index and a colon", ':');
-  if (index < first || index == INT64_MAX) {
-    in.fail_here("index ", index, " is out of range: features count from ", first,
-                 index == 0 ? ", unless zero_based is set" : "");
+  if (!in.accept_adjacent(':'))
+    in.fail_here("expected a feature's index and a colon, but found only ", index);
+  if (index < rules.first_index || index == INT64_MAX)
+    in.fail_here("index ", index, " is out of range: features count from ", rules.first_index);
+  if (rules.features && index - rules.first_index >= *rules.features) {
+    in.fail_here("index ", index, " is beyond the ", *rules.features, " features");
   }
-  if (options.features && index - first >= *options.features) {
-    in.fail_here("index ", index, " is beyond the ", *options.features, " features");
-  }
-  return index - first;
+  return index;
 }
 
-Rows read_rows(TextReader& in, const LibsvmOptions& options, bool has_query_ids) {
-  Rows rows;
-  while (in.next_line()) {
-    rows.labels.push_back(in.number<double>("a label"));
-    if (in.accept("qid:") != has_query_ids)
-      in.fail_here("either every row must have a qid, or none");
-    if (has_query_ids) rows.query_ids.push_back(in.number<int64_t>("a qid"));
-    int64_t& length = rows.lengths.emplace_back();
-    for (; !in.at_line_end(); ++length) {
-      rows.columns.push_back(read_column(in, options));
-      rows.values.push_back(in.number<double>("a feature's value"));
+// Returns how many the row has.
+int64_t read_labels(TextReader& in, const Rules& rules, std::vector<double>& labels) {
+  if (in.next_word_has(':')) return 0;
+  int64_t count = 0;
+  do {
+    const double label = labels.emplace_back(in.number<double>("a label", ','));
+    if (rules.classes && !(label >= 0 && label < static_cast<double>(*rules.classes) &&
+                           label == std::floor(label))) {
+      in.fail_here(
+          "in a file whose rows have sets of labels, each must be the number of a class, from 0, "
+          "but one is ",
+          label);
     }
-  }
-  return rows;
+    ++count;
+  } while (in.accept_adjacent(','));
+  return count;
+}
+
+std::vector<Rows> read_rows(const TextReader& file, const Rules& rules) {
+  return file.read_in_pieces([&](TextReader& in) {
+    Rows rows;
+    while (in.next_line()) {
+      rows.label_counts.push_back(read_labels(in, rules, rows.labels));
+      if (in.accept("qid:") != rules.has_query_ids)
+        in.fail_here("either every row must have a qid, or none");
+      if (rules.has_query_ids) rows.query_ids.push_back(in.number<int64_t>("a qid"));
+      int64_t& length = rows.lengths.emplace_back();
+      for (; !in.at_line_end(); ++length) {
+        rows.indices.push_back(read_index(in, rules));
+        rows.values.push_back(in.number<double>("a feature's value"));
+      }
+    }
+    return rows;
+  });
+}
+
+// Extreme-classification sets start with their numbers of rows, features and labels.
+void skip_counts(TextReader& in) {
+  TextReader line = in;
+  line.next_line();
+  const auto is_count = [&] {
+    const std::string_view word = line.word();
+    return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
+  };
+  TextReader counts = line;
+  if (!is_count() || !is_count() || !is_count() || !line.at_line_end()) return;
+  in = line;
+
+  const auto rows = counts.number<int64_t>("the number of rows");
+  TextReader end = line;
+  end.skip_to_end();
+  if (end.line() - line.line() < rows)
+    line.fail_here("the file is too short for the ", rows, " rows that this line promises");
+}
+
+bool starts_with_query_id(TextReader in) {
+  in.next_line();
+  if (!in.next_word_has(':')) in.word();
+  return in.accept("qid:");
+}
+
+int64_t count_up_to_largest(const Tensor& x) {
+  return x.numel() > 0 ? x.max().item<int64_t>() + 1 : 0;
+}
+
+Tensor as_matrix(const std::string& path, const Tensor& lengths, const Tensor& columns,
+                 const Tensor& values, std::optional<int64_t> width) {
+  const Dims sizes = {lengths.numel(), width.value_or(count_up_to_largest(columns))};
+  checked_numel(to_text(kOp, ": ", path), sizes);
+  return sparse_csr_tensor(cat({lengths.new_zeros(1), lengths.cumsum(0)}), columns, values, sizes);
 }
 
 }  // namespace
 
 LibsvmData read_libsvm(const std::string& path, const LibsvmOptions& options) {
-  const TextReader in(kOp, path, '#');
-  TextReader first_row = in;
-  const bool has_query_ids =
-      first_row.next_line() && !first_row.word().empty() && first_row.accept("qid:");
-  const std::vector pieces = in.read_in_pieces(
-      [&](TextReader& piece) { return read_rows(piece, options, has_query_ids); });
+  TextReader in(kOp, path, '#');
+  skip_counts(in);
+  if (!TextReader(in).next_line()) in.fail_here("the file has no rows");
 
+  Rules rules = {starts_with_query_id(in), options.zero_based == false ? 1 : 0,
+                 options.zero_based ? options.features : std::nullopt, options.classes};
+  const std::vector<Rows> pieces = read_rows(in, rules);
+  const Tensor indices = joined(pieces, &Rows::indices);
   const Tensor labels = joined(pieces, &Rows::labels);
-  const Tensor columns = joined(pieces, &Rows::columns);
-  const Tensor offsets = cat({columns.new_zeros(1), joined(pieces, &Rows::lengths).cumsum(0)});
-  const Dims sizes = {
-      labels.numel(),
-      options.features.value_or(columns.numel() > 0 ? columns.max().item<int64_t>() + 1 : 0)};
-  checked_numel(std::string(kOp) + ": " + path, sizes);
-  return {sparse_csr_tensor(offsets, columns, joined(pieces, &Rows::values), sizes), labels,
-          has_query_ids ? joined(pieces, &Rows::query_ids) : Tensor()};
+  const Tensor label_counts = joined(pieces, &Rows::label_counts);
+  const bool zero_based =
+      options.zero_based.value_or(indices.numel() > 0 && indices.min().item<int64_t>() == 0);
+  const bool has_sets = options.classes || (label_counts != 1).any().item<bool>();
+  if (!zero_based) indices.sub_(1);
+
+  // If the full rules are broken, reading again by them finds the line.
+  constexpr int64_t kMostClasses = int64_t{1} << 53;
+  rules = {rules.has_query_ids, zero_based ? 0 : 1, options.features,
+           has_sets ? options.classes.value_or(kMostClasses) : std::optional<int64_t>()};
+  if (count_up_to_largest(indices) > options.features.value_or(INT64_MAX) ||
+      (has_sets && !equal(labels, labels.floor().clamp(0, kMostClasses - 1))))
+    read_rows(in, rules);
+
+  return {as_matrix(path, joined(pieces, &Rows::lengths), indices, joined(pieces, &Rows::values),
+                    options.features),
+          has_sets
+              ? as_matrix(path, label_counts, labels.to(kLong), ones_like(labels), options.classes)
+                    .sign()
+              : labels,
+          rules.has_query_ids ? joined(pieces, &Rows::query_ids) : Tensor()};
 }
 
 }  // namespace lacuna::io

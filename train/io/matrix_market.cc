@@ -18,7 +18,7 @@ namespace {
 constexpr char kComment = '%';
 
 enum class Format : uint8_t { kCoordinate, kArray };
-enum class Field : uint8_t { kReal, kInteger, kPattern };
+enum class Field : uint8_t { kReal, kDouble, kInteger, kUnsigned, kPattern };
 enum class Symmetry : uint8_t { kGeneral, kSymmetric, kSkew, kHermitian };
 
 struct Header {
@@ -61,7 +61,8 @@ int64_t read_count(TextReader& in, std::string_view what) {
 
 Header read_header(TextReader& in) {
   in.next_line(/*wants_comments=*/true);
-  if (const std::string_view banner = in.word(); !same_letters(banner, "%%matrixmarket")) {
+  if (const std::string_view banner = in.word();
+      !same_letters(banner, "%%matrixmarket") && !same_letters(banner, "%matrixmarket")) {
     in.fail_here(
         "expected a text file in ASCII or UTF-8 that starts with %%MatrixMarket, but found ",
         TextReader::quote(banner));
@@ -69,9 +70,10 @@ Header read_header(TextReader& in) {
   read_choice<int>(in, {"matrix"});
   Header header{};
   header.format = read_choice<Format>(in, {"coordinate", "array"});
-  header.field = header.format == Format::kArray
-                     ? read_choice<Field>(in, {"real", "integer"})
-                     : read_choice<Field>(in, {"real", "integer", "pattern"});
+  header.field =
+      header.format == Format::kArray
+          ? read_choice<Field>(in, {"real", "double", "integer", "unsigned-integer"})
+          : read_choice<Field>(in, {"real", "double", "integer", "unsigned-integer", "pattern"});
   header.symmetry =
       read_choice<Symmetry>(in, {"general", "symmetric", "skew-symmetric", "hermitian"});
   finish_line(in);
@@ -131,6 +133,8 @@ Entries<T> read_entries(TextReader& in, const Header& header, int64_t most, size
     const int64_t row = has_places ? read_index(in, "a row index", header.rows) : 0;
     const int64_t column = has_places ? read_index(in, "a column index", header.columns) : 0;
     const T value = header.field == Field::kPattern ? T{1} : in.number<T>("a value");
+    if (header.field == Field::kUnsigned && value < 0)
+      in.fail_here("an unsigned value cannot be ", value);
     finish_line(in);
     const auto add = [&](int64_t i, int64_t j, T number) {
       if (has_places) {
@@ -190,8 +194,9 @@ Tensor read_body(TextReader& in, const Header& header) {
 Tensor read_matrix_market(const std::string& path) {
   TextReader in("read_matrix_market", path, kComment);
   const Header header = read_header(in);
-  return header.field == Field::kInteger ? read_body<int64_t>(in, header)
-                                         : read_body<double>(in, header);
+  return header.field == Field::kInteger || header.field == Field::kUnsigned
+             ? read_body<int64_t>(in, header)
+             : read_body<double>(in, header);
 }
 
 }  // namespace lacuna::io

@@ -6,9 +6,10 @@
 
 namespace lacuna::io {
 
-/// Reads a Matrix Market file onto the CPU: a `coordinate` file as a COO matrix, and an `array`
-/// file as a dense one. `integer` values are Long and `real` ones Double; a `pattern` has Double
-/// ones. Symmetric and skew-symmetric storage is expanded, and duplicates are summed.
+/// Reads a Matrix Market file, plain or packed with gzip or bzip2, onto the CPU: a `coordinate`
+/// file as a COO matrix, and an `array` file as a dense one. `integer` and `unsigned-integer`
+/// values are Long and `real` ones Double; a `pattern` has Double ones. Symmetric and
+/// skew-symmetric storage is expanded, and duplicates are summed.
 Tensor read_matrix_market(const std::string& path);
 
 /// Writes a sparse matrix as `coordinate`, or a dense matrix or vector as `array`, with digits

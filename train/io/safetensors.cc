@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,8 +16,12 @@
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/sparse.h"
 #include "lacuna/autograd/ops/sparse_structure.h"
+#include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/support/integers.h"
+#include "lacuna/train/io/checksum.h"
 #include "lacuna/train/io/file.h"
 #include "lacuna/train/io/safetensors_header.h"
+#include "lacuna/train/io/stored_type.h"
 
 namespace lacuna::io {
 namespace {
@@ -23,63 +30,8 @@ using Json = nlohmann::json;
 
 static_assert(std::endian::native == std::endian::little);
 
-// In the order of DType and of Layout.
-constexpr std::array<std::string_view, 10> kDTypeNames = {"BOOL", "U8",  "I8",   "I16", "I32",
-                                                          "I64",  "F16", "BF16", "F32", "F64"};
-constexpr std::array<std::string_view, 4> kLayoutNames = {"", "coo", "csr", "csc"};
-
-constexpr const char* kVersion = "1";
-constexpr const char* kIndices = ":indices";
-constexpr const char* kValues = ":values";
-constexpr int64_t kLargestHeader = 100'000'000;  // the format's own limit
-
-int64_t byte_count(const Tensor& x) { return x.numel() * x.element_size(); }
-
-struct Part {
-  std::string name;
-  Tensor tensor;
-};
-
-// The dense tensors to store. Wider elements come first, so that each is aligned in the file.
-std::vector<Part> parts_of(const StateDict& tensors, Json& sparse) {
-  std::vector<Part> parts;
-  for (const auto& [name, given] : tensors) {
-    if (!given.defined() || given.is_meta())
-      fail("save", name, " is undefined, or on the meta device");
-    const Tensor x(given.value("save"));
-    if (x.is_sparse()) {
-      sparse[name] = {{"layout", kLayoutNames.at(static_cast<size_t>(x.layout()))},
-                      {"shape", x.sizes().vec()}};
-      parts.push_back({name + kIndices, x.indices()});
-      parts.push_back({name + kValues, x.values()});
-    } else {
-      parts.push_back({name, x});
-    }
-  }
-  std::ranges::stable_sort(parts, std::greater(),
-                           [](const Part& part) { return part.tensor.element_size(); });
-  return parts;
-}
-
-std::string header_for(const std::vector<Part>& parts, const Json& sparse) try {
-  Json header = {{kMetadata, {{kVersionKey, kVersion}, {kSparseKey, sparse.dump()}}}};
-  int64_t offset = 0;
-  for (const auto& [name, x] : parts) {
-    if (header.contains(name))
-      fail("save", "the name ", name, " is taken, by the format or by a part of a sparse tensor");
-    header[name] = {{"dtype", kDTypeNames.at(static_cast<size_t>(x.dtype()))},
-                    {"shape", x.sizes().vec()},
-                    {"data_offsets", {offset, offset + byte_count(x)}}};
-    offset += byte_count(x);
-  }
-  std::string text = header.dump();
-  text.append(-text.size() % 8, ' ');
-  if (std::ssize(text) > kLargestHeader)
-    fail("save", "the names and shapes take more than the format's 100 MB");
-  return text;
-} catch (const Json::type_error&) {
-  fail("save", "a tensor's name is not UTF-8");
-}
+// Small enough to be hashed while it is still in the cache.
+constexpr int64_t kBytesPerRead = int64_t{256} << 10;
 
 class Reader {
  public:
@@ -91,9 +43,11 @@ class Reader {
     for_each_record(op_, read_header(), [&](const std::string& name, HeaderRecord record) {
       if (name != kMetadata) return entries.push_back(entry_of(name, std::move(record)));
       metadata = std::move(record);
-      if (metadata.version.value_or(kVersion) != kVersion)
-        refuse("it has another format version than ", kVersion, ", so it needs a later Lacuna");
+      if (metadata.version && metadata.version != "1" && metadata.version != kFormatVersion)
+        refuse("its format version is neither 1 nor ", kFormatVersion,
+               ", so it needs a later Lacuna");
     });
+    if (metadata.version == kFormatVersion || metadata.checksums) read_checksums(metadata);
     std::ranges::sort(entries, {}, &Entry::bounds);
     check_cover(entries);
 
@@ -113,7 +67,7 @@ class Reader {
  private:
   struct Entry {
     std::string name;
-    DType dtype;
+    const StoredType* type;
     std::vector<int64_t> sizes;
     std::vector<int64_t> bounds;
   };
@@ -141,24 +95,45 @@ class Reader {
   Entry entry_of(const std::string& name, HeaderRecord record) const {
     if (!record.dtype || !record.shape || !record.data_offsets)
       refuse(name, " lacks a dtype, a shape or its data_offsets");
-    const auto* known = std::ranges::find(kDTypeNames, *record.dtype);
-    if (known == kDTypeNames.end())
-      refuse(name, " has dtype ", *record.dtype, ", which Lacuna lacks");
-    return {name, static_cast<DType>(known - kDTypeNames.begin()), *std::move(record.shape),
-            *std::move(record.data_offsets)};
+    const StoredType* type = StoredType::named(*record.dtype);
+    if (!type) refuse(name, " has dtype ", *record.dtype, ", which Lacuna lacks");
+    return {name, type, *std::move(record.shape), *std::move(record.data_offsets)};
+  }
+
+  // The checksum under the metadata's own name is that of the sparse tensors' descriptions.
+  void read_checksums(const HeaderRecord& metadata) {
+    if (!metadata.version || !metadata.sparse || !metadata.checksums)
+      refuse(
+          "its metadata are damaged: they lack the version, the sparse tensors or the checksums");
+    auto& checksums = checksums_.emplace();
+    for_each_record(op_, *metadata.checksums,
+                    [&](const std::string& name, const HeaderRecord& record) {
+                      checksums[name] = record.xxh3.value_or("");
+                    });
+    verify(kMetadata, Checksum().add(*metadata.sparse));
+  }
+
+  void verify(const std::string& name, const Checksum& found) const {
+    if (!checksums_) return;
+    if (const auto saved = checksums_->find(name);
+        saved == checksums_->end() || saved->second != found.text()) {
+      refuse(name,
+             " does not match its checksum: the file is damaged, or another program changed it and "
+             "kept Lacuna's metadata");
+    }
   }
 
   // No tensor is allocated until the entries, in the file's order, are known to cover it exactly.
   void check_cover(const std::vector<Entry>& entries) const {
     int64_t offset = 0;
-    for (const auto& [name, dtype, sizes, bounds] : entries) {
+    for (const auto& [name, type, sizes, bounds] : entries) {
       if (bounds.size() != 2 || bounds[0] != offset)
         refuse("the data of ", name, " overlap another's, or follow a gap");
       if (bounds[1] > data_bytes_)
         refuse("it is cut short: the data of ", name, " end at byte ", bounds[1], " of ",
                data_bytes_);
-      if (bounds[1] - offset !=
-          checked_numel(op_ + ": " + name, concat(sizes, element_size(dtype)))) {
+      if (const int64_t bits = checked_numel(op_ + ": " + name, concat(sizes, type->bits));
+          bits % 8 != 0 || bounds[1] - offset != bits / 8) {
         refuse(name, " has ", bounds[1] - offset, " bytes, which is not what shape ",
                IntArrayRef(sizes), " needs");
       }
@@ -169,17 +144,25 @@ class Reader {
   }
 
   Tensor read_tensor(const Entry& entry) {
-    const Tensor x =
-        empty(entry.sizes, device(kCPU).dtype(entry.dtype == kBool ? kByte : entry.dtype));
-    if (file_.read(x.data_ptr(), byte_count(x)) != byte_count(x))
-      refuse("it shrank while it was being read");
-    return entry.dtype == kBool ? x != 0 : x;
+    const int64_t bytes = entry.bounds[1] - entry.bounds[0];
+    const Tensor raw =
+        empty(bytes / element_size(entry.type->raw), device(kCPU).dtype(entry.type->raw));
+    Checksum checksum;
+    for (int64_t done = 0; done < bytes; done += kBytesPerRead) {
+      char* next = static_cast<char*>(raw.data_ptr()) + done;
+      const int64_t count = smaller(kBytesPerRead, bytes - done);
+      if (file_.read(next, count) != count) refuse("it shrank while it was being read");
+      if (checksums_) checksum.add({next, next + count});
+    }
+    verify(entry.name, checksum);
+    return Tensor(
+        dense::reshape(entry.type->decode(op_ + ": " + entry.name, raw).dense(op_), entry.sizes));
   }
 
   void assemble(const std::string& name, const HeaderRecord& description,
                 StateDict& tensors) const {
-    const auto indices = tensors.extract(name + kIndices);
-    const auto values = tensors.extract(name + kValues);
+    const auto indices = tensors.extract(name + kIndicesSuffix);
+    const auto values = tensors.extract(name + kValuesSuffix);
     const auto* layout =
         std::find(kLayoutNames.begin() + 1, kLayoutNames.end(), description.layout);
     if (!indices || !values || !description.shape || layout == kLayoutNames.end() ||
@@ -188,7 +171,10 @@ class Reader {
     }
 
     try {
-      const Tensor coo = sparse_coo_tensor(indices.mapped(), values.mapped(), *description.shape);
+      const Tensor& narrow = indices.mapped();
+      const Tensor coo =
+          sparse_coo_tensor(is_narrow_integer(narrow.dtype()) ? narrow.to(kInt) : narrow,
+                            values.mapped(), *description.shape);
       tensors[name] = *layout == "coo"   ? coo
                       : *layout == "csr" ? coo.to_sparse_csr()
                                          : coo.to_sparse_csc();
@@ -200,26 +186,47 @@ class Reader {
   std::string op_;
   InputFile file_;
   int64_t data_bytes_ = 0;
+  std::optional<std::map<std::string, std::string>> checksums_;
 };
+
+// The file of each tensor, from an index as Hugging Face's libraries write it.
+std::map<std::string, std::string> read_weight_map(const std::string& path) try {
+  InputFile file("load", path);
+  if (file.size() > kLargestHeader) fail("load", path, " is too large for the index of a model");
+  std::string text(file.size(), ' ');
+  file.read(text.data(), file.size());
+  return Json::parse(text).at("weight_map");
+} catch (const Json::exception&) {
+  fail("load", path,
+       " is not the index of a model: that is JSON with a \"weight_map\" from names to files");
+}
+
+StateDict load_indexed(const std::string& path) {
+  const std::map<std::string, std::string> weight_map = read_weight_map(path);
+  std::set<std::filesystem::path> files;
+  for (const auto& [name, file] : weight_map) files.insert(file);
+
+  StateDict all;
+  for (const std::filesystem::path& file : files) {
+    if (file.is_absolute() || std::ranges::count(file, "..") > 0)
+      fail("load", path, " names ", file.string(), ", which is outside its folder");
+    StateDict shard = Reader(std::filesystem::path(path).parent_path() / file).read();
+    std::erase_if(shard, [&](const auto& each) {
+      return weight_map.contains(each.first) && weight_map.at(each.first) != file;
+    });
+    all.merge(shard);
+  }
+  for (const auto& [name, file] : weight_map) {
+    if (!all.contains(name) && !all.contains(name.substr(0, name.rfind(':'))))
+      fail("load", path, " says that ", name, " is in ", file, ", which lacks it");
+  }
+  return all;
+}
 
 }  // namespace
 
-void save(const std::string& path, const StateDict& tensors) {
-  Json sparse = Json::object();
-  const std::vector<Part> parts = parts_of(tensors, sparse);
-  const std::string header = header_for(parts, sparse);
-  const uint64_t length = header.size();
-
-  OutputFile file("save", path);
-  file.write({reinterpret_cast<const char*>(&length), sizeof length});
-  file.write(header);
-  for (const Part& part : parts) {
-    const Tensor host = part.tensor.cpu().contiguous();
-    file.write({static_cast<const char*>(host.data_ptr()), static_cast<size_t>(byte_count(host))});
-  }
-  file.commit();
+StateDict load(const std::string& path) {
+  return path.ends_with(".json") ? load_indexed(path) : Reader(path).read();
 }
-
-StateDict load(const std::string& path) { return Reader(path).read(); }
 
 }  // namespace lacuna::io

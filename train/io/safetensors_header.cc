@@ -39,8 +39,14 @@ class RecordReader final : public nlohmann::json_sax<Json> {
   bool key(std::string& key) override {
     if (depth_ == kNames) name_ = key;
     if (depth_ != kFields) return true;
-    if (name_ == kMetadata) {
-      text_ = key == kVersionKey ? &record_.version : key == kSparseKey ? &record_.sparse : nullptr;
+    if (key == "xxh3") {
+      text_ = &record_.xxh3;
+      counts_ = nullptr;
+    } else if (name_ == kMetadata) {
+      text_ = key == kVersionKey     ? &record_.version
+              : key == kSparseKey    ? &record_.sparse
+              : key == kChecksumsKey ? &record_.checksums
+                                     : nullptr;
     } else {
       text_ = key == "dtype" ? &record_.dtype : key == "layout" ? &record_.layout : nullptr;
       counts_ = key == "shape"          ? &record_.shape

@@ -1,15 +1,13 @@
 #include "lacuna/train/io/text_reader.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/views.h"
-#include "lacuna/train/io/file.h"
+#include "lacuna/train/io/file_bytes.h"
 
 namespace lacuna::io {
 namespace {
@@ -17,34 +15,23 @@ namespace {
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr int64_t kPieceBytes = int64_t{1} << 18;
 
-// A pipe's size is not known, so the buffer grows until a read leaves room in it.
-DenseTensor read_all(InputFile file) {
-  DenseTensor text = DenseTensor::empty(larger(file.size() + 1, 1 << 16), kByte, kCPU);
-  int64_t size = file.read(text.data(), text.numel());
-  while (size == text.numel()) {
-    text = dense::cat("read", std::array{text, text}, 0);
-    size += file.read(text.data() + size, size);
-  }
-  text.data<char>()[size] = '\n';
-  return dense::slice(text, 0, 0, size);
-}
-
 }  // namespace
 
 TextReader::TextReader(std::string_view op, std::string path, char comment)
     : op_(op),
       path_(std::move(path)),
       comment_(comment),
-      text_(read_all(InputFile(op, path_))),
+      text_(read_whole(op, path_)),
       at_(text_.data<char>()),
       end_(at_ + text_.numel()) {
   const std::string_view start(at_, end_);
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
     fail_here("the file is UTF-16; save it as ASCII or UTF-8");
-  if (start.starts_with("\x1F\x8B") || start.starts_with("BZh") ||
-      start.starts_with("\xFD"
-                        "7zXZ"))
-    fail_here("the file is compressed; unpack it first");
+  if (start.starts_with("\xFD"
+                        "7zXZ") ||
+      start.starts_with("\x28\xB5\x2F\xFD") || start.starts_with("PK\x03\x04"))
+    fail_here("the file is compressed with xz, zstd or zip; unpack it first, or use gzip or bzip2");
+
   if (start.starts_with(kByteOrderMark)) at_ += kByteOrderMark.size();
 }
 
@@ -84,10 +71,27 @@ std::string TextReader::quote(std::string_view word) {
   return '"' + shown + (word.size() > kLongest ? "...\"" : "\"");
 }
 
-void TextReader::fail_number(std::string_view what, bool whole, bool out_of_range) {
-  const std::string text = quote(word());
-  if (out_of_range) fail_here(what, ", ", text, ", does not fit in 64 bits");
-  fail_here("expected ", what, whole ? " (a whole number)" : " (a number)", ", but found ", text);
+// Long double holds every int64_t exactly, and reals far beyond the range of double.
+long double TextReader::unusual_number(std::string_view what, bool whole, char ends) {
+  const char* start = at_;
+  std::string digits(word());
+  digits.resize(std::min(digits.size(), digits.find_first_of(std::string{ends, comment_})));
+  const size_t length = digits.size();
+  std::ranges::replace_if(
+      digits, [](char c) { return c == 'D' || c == 'd'; }, 'e');  // Fortran's exponents
+
+  long double value = 0;
+  const char* first = digits.data() + (digits.starts_with('+') && !digits.starts_with("+-"));
+  const auto [end, error] = std::from_chars(first, digits.data() + length, value);
+  const std::string text = quote({start, at_});
+  if (error == std::errc::invalid_argument || end != digits.data() + length ||
+      (whole && value != std::trunc(value)))
+    fail_here("expected ", what, whole ? " (a whole number)" : " (a number)", ", but found ", text);
+  const bool fits = whole ? value >= -0x1p63L && value < 0x1p63L
+                          : std::isinf(value) || !std::isinf(static_cast<double>(value));
+  if (error != std::errc() || !fits) fail_here(what, ", ", text, ", does not fit in 64 bits");
+  at_ = start + length;
+  return value;
 }
 
 }  // namespace lacuna::io

@@ -50,22 +50,42 @@ class TextReader {
   /// The next word of this line; empty at its end.
   std::string_view word();
 
-  /// The next number, which ends its word or, if one is given, is followed by `separator`. An error
-  /// that names `what` if there is anything else.
+  /// The next number, which ends its word or is followed by `ends`. An error that names `what` if
+  /// there is anything else. A whole number may be written as a real, such as 3.0.
   template <class T>
-  T number(std::string_view what, char separator = 0) {
+  T number(std::string_view what, char ends = ' ') {
     skip_blanks();
     T value{};
     const auto [end, error] = std::from_chars(at_ + (at_[0] == '+' && at_[1] != '-'), end_, value);
-    if (error != std::errc() ||
-        (separator ? *end != separator : !is_blank(*end) && !is_line_end(*end))) [[unlikely]] {
-      fail_number(what, std::is_integral_v<T>, error == std::errc::result_out_of_range);
+    if (error != std::errc() || !(*end == ends || is_blank(*end) || is_line_end(*end)))
+        [[unlikely]] {
+      return static_cast<T>(unusual_number(what, std::is_integral_v<T>, ends));
     }
-    at_ = end + (separator != 0);
+    at_ = end;
     return value;
   }
 
+  /// Moves past a character, if it comes next with no blank before it.
+  bool accept_adjacent(char c) {
+    const bool is_next = *at_ == c;
+    at_ += is_next;
+    return is_next;
+  }
+
+  /// Whether the next word has a character, before any comment.
+  bool next_word_has(char c) {
+    skip_blanks();
+    const char* at = at_;
+    while (*at != c && *at != comment_ && !is_blank(*at) && !is_line_end(*at)) ++at;
+    return *at == c;
+  }
+
   size_t bytes_left() const { return end_ - at_; }
+
+  void skip_to_end() { at_ = end_; }
+
+  /// The number of the current line, from 1. It counts them anew.
+  int64_t line() const;
 
   /// The result of `read` on each of some runs of whole lines, into which the rest is cut to be
   /// read in parallel. Of several errors, it throws the first in the file.
@@ -97,16 +117,15 @@ class TextReader {
   static std::string quote(std::string_view word);
 
  private:
-  static bool is_blank(char c) { return c == ' ' || c == '\t'; }
+  static bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\v' || c == '\f'; }
   static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
   void skip_blanks() {
     while (at_ < end_ && is_blank(*at_)) ++at_;
   }
 
-  [[noreturn]] void fail_number(std::string_view what, bool whole, bool out_of_range);
+  long double unusual_number(std::string_view what, bool whole, char ends);
   std::vector<TextReader> cut() const;
-  int64_t line() const;
 
   std::string_view op_;
   std::string path_;

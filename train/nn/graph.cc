@@ -6,11 +6,14 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/ops/join.h"
 #include "lacuna/autograd/ops/matmul.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/random.h"
 #include "lacuna/autograd/ops/sparse.h"
 #include "lacuna/autograd/ops/sparse_products.h"
+#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/ops/indices.h"
 #include "lacuna/train/nn/init.h"
 
 namespace lacuna::nn {
@@ -25,12 +28,30 @@ void check_graph(std::string_view op, const Tensor& graph) {
 }  // namespace
 
 Tensor normalized_adjacency(const Tensor& adjacency, bool self_loops) {
-  check_graph("normalized_adjacency", adjacency);
-  Tensor links = adjacency.is_floating_point() ? adjacency : adjacency.to(kFloat);
+  constexpr std::string_view kOp = "normalized_adjacency";
+  check_graph(kOp, adjacency);
+  const DType dtype = adjacency.is_floating_point() ? adjacency.dtype() : kFloat;
+  Tensor links = adjacency.to(compute_dtype(dtype));
   if (self_loops) links = links + sparse_eye(links.size(0), links.options());
-  const Tensor degrees = links.sum(1);
-  const Tensor scale = where(degrees == 0, 1, degrees).rsqrt();
-  return (scale.unsqueeze(1) * links * scale).to_sparse_csr();
+  // Degrees are kept only for the nodes that have entries, so that the others cost nothing. Those
+  // take the 1 that follows the scales.
+  const Sparsity& sparsity = links.sparse(kOp).sparsity();
+  const Groups& rows = sparsity.groups(0);
+  const Groups& columns = sparsity.groups(1);
+  const Tensor degrees = ops::sum_groups(rows, links.values());
+  if (const Tensor negative = (degrees < 0).nonzero(); negative.numel() > 0) {
+    const auto first = negative[0].item<int64_t>();
+    fail(kOp, "node ", dense::item(rows.keys(), first), " has the negative degree ",
+         degrees[first].item());
+  }
+  const Tensor scales = where(degrees == 0, 1, degrees).rsqrt();
+  const Tensor found(dense::find(rows.keys(), columns.keys()));
+  const Tensor column_scales =
+      cat({scales, scales.new_ones(1)}).index_select(0, where(found < 0, rows.size(), found));
+  return links
+      .with_values(ops::spread(rows, scales) * links.values() * ops::spread(columns, column_scales))
+      .to(dtype)
+      .to_sparse_csr();
 }
 
 GraphConv::GraphConv(int64_t inputs, int64_t outputs, const LinearOptions& options)

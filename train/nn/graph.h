@@ -7,7 +7,8 @@
 
 namespace lacuna::nn {
 
-/// D^-1/2 (A + I) D^-1/2 as CSR, where D has the row sums; without `self_loops`, of A alone.
+/// D^-1/2 (A + I) D^-1/2 as CSR, where D has the row sums; without `self_loops`, of A alone. A
+/// negative sum is an error.
 Tensor normalized_adjacency(const Tensor& adjacency, bool self_loops = true);
 
 /// graph · x · weight + bias (Kipf and Welling, 2017). The graph is used as it is, so normalise it

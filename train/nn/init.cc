@@ -10,7 +10,11 @@ Tensor stored(const Tensor& x) { return Tensor(x.value("init").stored()); }
 
 // The stored numbers for each index of a dimension.
 double fan(const Tensor& weight, int64_t dim) {
-  const auto count = static_cast<double>(stored(weight).numel());
+  // The columns of a sharded table run through the rows of all ranks.
+  const Share* share = weight.value("init").stored().share();
+  const auto count =
+      static_cast<double>(share && dim > 0 ? share->table_rows * product(weight.sizes().slice(1))
+                                           : stored(weight).numel());
   if (weight.dim() < 2)
     fail("init", "a weight needs two or more dimensions, but the shape is ", weight.sizes());
   return count > 0 ? count / static_cast<double>(weight.size(dim)) : 1;

@@ -29,10 +29,10 @@ void Module::add(Member member) {
   if (member.name.empty() || member.name.find('.') != std::string::npos) {
     fail("Module", "a name must be neither empty nor dotted, but got \"", member.name, '"');
   }
-  if (std::ranges::count(members_, member.name, &Member::name) > 0)
-    fail("Module", member.name, " is registered already");
+
   if (!member.tensor.is_leaf())
     fail("Module", member.name, " is the result of an operation; detach() it");
+  if (!names_.insert(member.name).second) fail("Module", member.name, " is registered already");
   members_.push_back(std::move(member));
 }
 
@@ -89,10 +89,10 @@ std::vector<Tensor> Module::buffers() const { return without_names(named_buffers
 
 std::vector<const Module*> Module::modules() const {
   std::vector all = {this};
+  std::set<const Module*> seen;
   for (size_t i = 0; i < all.size(); ++i) {
     for (const Member& member : all[i]->members_) {
-      if (member.part && std::ranges::count(all, member.part.get()) == 0)
-        all.push_back(member.part.get());
+      if (member.part && seen.insert(member.part.get()).second) all.push_back(member.part.get());
     }
   }
   return all;
@@ -118,8 +118,7 @@ void Module::convert(const std::function<Tensor(const Tensor&)>& converted) cons
     const Tensor value = converted(tensor);
     if (value.is_same(tensor)) continue;
     changes.push_back(
-        {tensor, value,
-         tensor.requires_grad() && tensor.grad().defined() ? converted(tensor.grad()) : Tensor()});
+        {tensor, value, tensor.grad().defined() ? converted(tensor.grad()) : Tensor()});
   }
   for (const auto& [tensor, value, grad] : changes) {
     tensor.set_data(value);

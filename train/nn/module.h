@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,8 +40,8 @@ class Module : public Stateful {
 
   void zero_grad() const;
 
-  /// These convert parameters, gradients and buffers in place, so that all handles to them follow.
-  /// A dtype must be floating-point, and applies only to tensors that are.
+  /// These convert parameters, gradients and buffers in place, so that all handles to them follow,
+  /// and hooks stay. A dtype must be floating-point, and applies only to tensors that are.
   void to(Device device) const;
   void to(DType dtype) const;
 
@@ -84,6 +85,7 @@ class Module : public Stateful {
   void convert(const std::function<Tensor(const Tensor&)>& converted) const;
 
   std::vector<Member> members_;
+  std::set<std::string> names_;
   bool is_training_ = true;
 };
 

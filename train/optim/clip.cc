@@ -11,17 +11,29 @@
 namespace lacuna {
 namespace {
 
-std::vector<Tensor> stored_gradients(std::string_view op, const std::vector<Tensor>& parameters,
-                                     double limit) {
+struct Gradient {
+  Tensor stored;  // undefined if the parameter has none
+  const Share* share;
+};
+
+std::vector<Gradient> gradients_of(std::string_view op, const std::vector<Tensor>& parameters,
+                                   double limit) {
   if (!(limit >= 0)) fail(op, "the limit must not be negative, but is ", limit);
-  std::vector<Tensor> stored;
+  std::vector<Gradient> found;
   std::set<const engine::Value*> seen;
   for (const Tensor& parameter : parameters) {
     if (!seen.insert(&parameter.value(op)).second) continue;
     const Tensor grad = parameter.grad();
-    if (grad.defined()) stored.emplace_back(grad.value(op).stored());
+    found.push_back({grad.defined() ? Tensor(grad.value(op).stored()) : grad,
+                     parameter.value(op).stored().share()});
   }
-  return stored;
+  return found;
+}
+
+double norm_of(const Tensor& grad, double norm_type) {
+  if (!grad.defined()) return 0;
+  const auto norm = ops::widened("clip_grad_norm_", grad).norm(norm_type).item<double>();
+  return std::isinf(norm) ? grad.to(kDouble).norm(norm_type).item<double>() : norm;
 }
 
 }  // namespace
@@ -29,26 +41,28 @@ std::vector<Tensor> stored_gradients(std::string_view op, const std::vector<Tens
 double clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm, double norm_type) {
   constexpr std::string_view kOp = "clip_grad_norm_";
   if (!(norm_type > 0)) fail(kOp, "the norm type must be positive, not ", norm_type);
-  const std::vector<Tensor> grads = stored_gradients(kOp, parameters, max_norm);
+  const std::vector<Gradient> grads = gradients_of(kOp, parameters, max_norm);
   std::vector<double> norms;
-  norms.reserve(grads.size());
-  for (const Tensor& grad : grads) {
-    auto own = ops::widened(kOp, grad).norm(norm_type).item<double>();
-    // An exploding gradient's squares overflow a float long before it does.
-    if (std::isinf(own)) own = grad.to(kDouble).norm(norm_type).item<double>();
-    norms.push_back(own);
+  for (const auto& [grad, share] : grads) {
+    const double own = norm_of(grad, norm_type);
+    for (const double each : share ? share->all_gather(kOp, own) : std::vector{own})
+      norms.push_back(each);
   }
+
   const auto total = tensor(norms, dtype(kDouble).device(kCPU)).norm(norm_type).item<double>();
   const double factor = max_norm / (total + 1e-6);
   if (!(factor >= 1)) {
-    for (const Tensor& grad : grads) grad.mul_(factor);
+    for (const Gradient& grad : grads) {
+      if (grad.stored.defined()) grad.stored.mul_(factor);
+    }
   }
   return total;
 }
 
 void clip_grad_value_(const std::vector<Tensor>& parameters, double limit) {
-  for (const Tensor& grad : stored_gradients("clip_grad_value_", parameters, limit))
-    grad.copy_(grad.clamp(-limit, limit));
+  for (const Gradient& grad : gradients_of("clip_grad_value_", parameters, limit)) {
+    if (grad.stored.defined()) grad.stored.copy_(grad.stored.clamp(-limit, limit));
+  }
 }
 
 }  // namespace lacuna

@@ -9,6 +9,8 @@
 namespace lacuna {
 
 /// Scales the gradients so that their joint norm is at most `max_norm`, and returns what it was.
+/// The norm covers all of a sharded table, so with one among the parameters every rank must make
+/// this call.
 double clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm,
                        double norm_type = 2);
 

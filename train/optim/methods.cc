@@ -42,7 +42,7 @@ Plan plan_adam(const Options& options, int64_t step, Plan::Rows rows, bool shrin
 
 }  // namespace
 
-Plan SGDOptions::plan(int64_t step) const {
+Plan SGDOptions::plan(int64_t /*step*/) const {
   static constexpr std::array kStates = {"momentum_buffer"};
   check_not_negative(kName, {{"lr", lr},
                              {"momentum", momentum},
@@ -52,9 +52,7 @@ Plan SGDOptions::plan(int64_t step) const {
     fail(kName, "nesterov needs a momentum and no dampening");
   if (momentum == 0)
     return {fn::Descent{lr, weight_decay}, weight_decay == 0 ? kWithGradient : kAll};
-  // The velocity starts as the first gradient, undamped.
-  return {fn::Momentum{lr, weight_decay, momentum, step == 1 ? 1 : 1 - dampening, nesterov}, kAll,
-          kStates};
+  return {fn::Momentum{lr, weight_decay, momentum, 1 - dampening, nesterov}, kAll, kStates};
 }
 
 Plan AdagradOptions::plan(int64_t step) const {

@@ -7,36 +7,49 @@
 #include <vector>
 
 #include "lacuna/autograd/ops/factories.h"
+#include "lacuna/engine/leaf.h"
+#include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/views.h"
 #include "lacuna/tensor/trace.h"
 
 namespace lacuna::optim {
 
-void Optimizer::add_parameters(const std::vector<Tensor>& parameters, size_t group) {
-  std::vector<Tensor> all = parameters_;
-  all.insert(all.end(), parameters.begin(), parameters.end());
-  std::unordered_map<const engine::Value*, size_t> seen;
-  for (size_t i = 0; i < all.size(); ++i) {
-    const Tensor& parameter = all[i];
-    if (!parameter.defined()) fail(name_, "parameter ", i, " is undefined");
-    if (!parameter.is_leaf()) {
-      fail(name_, "parameter ", i, " is the result of ", parameter.edge().node->name(),
-           ", not a leaf; make it with detach().requires_grad_()");
-    }
-    const engine::Value& value = parameter.value(name_);
-    if (dense::overlaps_itself(value.stored())) {
-      fail(name_, "several elements of parameter ", i, " are one place in memory; use a clone()");
-    }
-    if (const auto [first, is_new] = seen.emplace(&value, i); !is_new) {
-      fail(name_, "parameters ", first->second, " and ", i, " are the same tensor");
-    }
+void Optimizer::check_new_parameter(const Tensor& parameter, size_t i) const {
+  if (!parameter.defined()) fail(name_, "parameter ", i, " is undefined");
+  if (!parameter.is_leaf()) {
+    fail(name_, "parameter ", i, " is the result of ", parameter.edge().node->name(),
+         ", not a leaf; make it with detach().requires_grad_()");
   }
-  slots_.resize(all.size(), {group});
-  parameters_ = std::move(all);
+  const engine::Value& value = parameter.value(name_);
+  if (dense::overlaps_itself(value.stored())) {
+    fail(name_, "several elements of parameter ", i, " are one place in memory; use a clone()");
+  }
+  if (const auto first = numbers_.find(&value); first != numbers_.end()) {
+    fail(name_, "parameters ", first->second, " and ", i, " are the same tensor");
+  }
+}
+
+void Optimizer::add_parameters(const std::vector<Tensor>& parameters, size_t group) {
+  const size_t before = parameters_.size();
+  try {
+    for (const Tensor& parameter : parameters) {
+      check_new_parameter(parameter, parameters_.size());
+      numbers_.emplace(&parameter.value(name_), parameters_.size());
+      parameters_.push_back(parameter);
+      slots_.push_back({group});
+    }
+  } catch (...) {
+    std::erase_if(numbers_, [&](const auto& each) { return each.second >= before; });
+    parameters_.resize(before);
+    slots_.resize(before);
+    throw;
+  }
 }
 
 void Optimizer::zero_grad() const {
-  for (const Tensor& parameter : parameters_) parameter.mutable_grad().reset();
+  for (const Tensor& parameter : parameters_) {
+    if (engine::Leaf* leaf = parameter.leaf()) leaf->set_grad({});
+  }
 }
 
 void Optimizer::step() {
@@ -47,9 +60,9 @@ void Optimizer::step() {
     auto& [group, state] = slots_[i];
     const Tensor grad = parameters_[i].grad();
     if (grad.defined())
-      updates.emplace_back(name_, plan(group, state.steps + 1), parameters_[i], grad, state);
+      updates.emplace_back(name_, plan(group, state.steps + 1), parameters_[i], i, grad, state);
   }
-  for (const Update& update : updates) update.apply();
+  for (Update& update : updates) update.apply();
 }
 
 void Optimizer::write_state(const std::string& prefix, StateDict& state) const {
@@ -59,11 +72,21 @@ void Optimizer::write_state(const std::string& prefix, StateDict& state) const {
   }
   for (size_t i = 0; i < slots_.size(); ++i) {
     const std::string name = prefix + std::to_string(i) + '.';
-    const ParameterState& own = slots_[i].state;
+    const Plan next = plan(slots_[i].group, 1);
+    const engine::Value& parameter = parameters_[i].value(name_);
+    ParameterState own = slots_[i].state;
+    if (own.steps > 0 && !own.fits(next, parameter)) own = own.fitted(name_, next, parameter);
     state[name + "step"] = tensor(own.steps, kCPU);
-    const auto names = plan(slots_[i].group, 1).state_names;
-    for (size_t s = 0; own.steps > 0 && s < std::min(names.size(), own.tensors.size()); ++s)
-      state[name + names[s]] = Tensor(own.tensors[s]);
+    if (own.steps == 0 || own.tensors.empty()) continue;
+
+    for (size_t s = 0; s < own.tensors.size(); ++s) {
+      own.tensors[s].inherit_share(parameter.stored());
+      state[name + next.state_names[s]] = Tensor(own.tensors[s]);
+    }
+    if (own.sparsity)
+      state[name + "pattern"] =
+          Tensor(SparseTensor(*own.sparsity, dense::full(own.sparsity->nnz(), true, kBool,
+                                                         parameter.stored().device())));
   }
 }
 
@@ -71,22 +94,45 @@ void Optimizer::read_state(const std::string& prefix, StateLoad& load) {
   for (size_t group = 0; group < group_count(); ++group) {
     const Tensor rate = load.take_like(prefix + "group." + std::to_string(group) + ".lr",
                                        empty({}, dtype(kDouble).device(kCPU)));
-    load.on_success([this, rate, group] { set_lr(rate.item<double>(), group); });
+    if (rate.defined())
+      load.on_success([this, rate, group] { set_lr(rate.item<double>(), group); });
   }
-  for (size_t i = 0; i < slots_.size(); ++i) {
-    const std::string name = prefix + std::to_string(i) + '.';
-    ParameterState own = {{}, load.take_count(name + "step")};
-    const Plan next = plan(slots_[i].group, 1);
+  load.after_restores([this, prefix, &load] {
+    for (size_t i = 0; i < slots_.size(); ++i)
+      read_parameter_state(prefix + std::to_string(i) + '.', i, load);
+  });
+}
+
+// The state is kept for the entries that it was saved for, and follows the parameter from there.
+// Format version 1 has no pattern of its own, so there it is the parameter's.
+void Optimizer::read_parameter_state(const std::string& name, size_t i, StateLoad& load) {
+  const std::optional<int64_t> steps = load.try_take_count(name + "step");
+  if (!steps) return;
+  ParameterState own = {.steps = *steps};
+  const Plan next = plan(slots_[i].group, 1);
+  if (*steps > 0 && !next.state_names.empty()) {
     const Tensor parameter = load.upcoming(parameters_[i]);
-    const Tensor like = parameter.new_empty({}, compute_dtype(parameter.dtype()))
-                            .expand(state_sizes(next, parameter));
-    for (size_t s = 0; own.steps > 0 && s < next.state_names.size(); ++s) {
-      const Tensor found = load.take_like(name + next.state_names[s], like);
-      if (found.defined()) own.tensors.push_back(found.clone().dense(name_));
+    const Tensor pattern = load.take(name + "pattern", /*required=*/false);
+    if (pattern.defined() && (!pattern.is_sparse() || pattern.dim() > parameter.dim() ||
+                              pattern.sizes() != parameter.sizes().slice(0, pattern.dim())))
+      return load.report(name + "pattern",
+                         "is not that of a sparse tensor in the parameter's shape");
+
+    const Tensor& described = pattern.defined() ? pattern : parameter;
+    if (described.is_sparse()) own.sparsity = described.sparse(name_).sparsity();
+    const Dims stored =
+        own.sparsity ? concat(described.nnz(), parameter.sizes().slice(described.sparse_dim()))
+                     : parameter.sizes().dims();
+    const Tensor like = empty({}, device(kMeta).dtype(compute_dtype(
+                                      promote_types(parameter.dtype(), parameters_[i].dtype()))))
+                            .expand(state_sizes(next, stored));
+    for (const char* state_name : next.state_names) {
+      const Tensor found = load.take_like(name + state_name, like);
+      if (found.defined()) own.tensors.push_back(dense::clone(found.dense(name_)));
     }
-    load.on_success(
-        [this, i, own = std::move(own)]() mutable { slots_[i].state = std::move(own); });
+    if (own.tensors.size() < next.state_names.size()) return;
   }
+  load.on_success([this, i, own = std::move(own)]() mutable { slots_[i].state = std::move(own); });
 }
 
 }  // namespace lacuna::optim

@@ -3,6 +3,7 @@
 #include <deque>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "lacuna/train/optim/update.h"
@@ -13,8 +14,9 @@ namespace lacuna::optim {
 /// Updates dense or sparse parameters from their gradients, each in one pass.
 ///
 /// The result is the same whether a gradient is dense or sparse. Where the maths leaves a row
-/// without a gradient alone, a sparse gradient costs only its rows. Half-type parameters have Float
-/// state.
+/// without a gradient alone, a sparse gradient costs only its rows. A parameter of a half type has
+/// Float state and is rounded stochastically, so that updates smaller than its spacing still add
+/// up. If a parameter gets another pattern or more rows, its state follows entry by entry.
 class Optimizer : public Stateful {
  public:
   /// Makes each parameter's gradient undefined.
@@ -49,8 +51,12 @@ class Optimizer : public Stateful {
     ParameterState state = {};
   };
 
+  void check_new_parameter(const Tensor& parameter, size_t i) const;
+  void read_parameter_state(const std::string& name, size_t i, StateLoad& load);
+
   std::string_view name_;
   std::vector<Tensor> parameters_;
+  std::unordered_map<const engine::Value*, size_t> numbers_;  // of the parameters
   std::vector<Slot> slots_;
 };
 

@@ -8,8 +8,11 @@
 
 namespace lacuna::optim {
 
-/// Sets an optimizer's learning rates as it is made, and then at each step(). The optimizer must
+/// Changes an optimizer's learning rates as it is made, and then at each step(). The optimizer must
 /// outlive it.
+///
+/// Each step multiplies a rate by the ratio between the schedule's new value and its last one. So
+/// several schedules combine, and a rate that you set yourself is followed from there.
 class LRScheduler : public Stateful {
  public:
   /// The rate after some steps, for a group that started with `initial`.
@@ -21,12 +24,23 @@ class LRScheduler : public Stateful {
   void write_state(const std::string& prefix, StateDict& state) const override;
   void read_state(const std::string& prefix, StateLoad& load) override;
 
+ protected:
+  /// After some steps, the ratio applies to how far a rate lies above the floor that it falls to.
+  struct Floor {
+    double rate;
+    int64_t after_steps;
+  };
+
+  LRScheduler(Optimizer& optimizer, Schedule schedule, Floor floor);
+
  private:
   void apply();
 
   Optimizer* optimizer_;
   Schedule schedule_;
+  Floor floor_;
   std::vector<double> initial_rates_;
+  std::vector<double> scheduled_rates_;  // the schedule's last values
   int64_t steps_ = 0;
 };
 

@@ -8,6 +8,7 @@
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/sparse/ops/convert.h"
+#include "lacuna/tensor/kernels/hashing.h"
 #include "lacuna/tensor/ops/copy.h"
 #include "lacuna/tensor/ops/indices.h"
 #include "lacuna/tensor/ops/rows.h"
@@ -24,30 +25,18 @@ Tensor as_matrix_of_rows(const DenseTensor& x) {
 
 }  // namespace
 
-Dims state_sizes(const Plan& plan, const Tensor& parameter) {
-  const IntArrayRef sizes = parameter.value("step").stored().sizes();
-  if (!plan.has_one_sum_for_each_row) return sizes.dims();
-  return {sizes.empty() ? 1 : sizes[0]};
-}
-
-Update::Update(std::string_view op, const Plan& plan, const Tensor& parameter, const Tensor& grad,
-               ParameterState& state)
+Update::Update(std::string_view op, const Plan& plan, const Tensor& parameter, size_t number,
+               const Tensor& grad, ParameterState& state)
     : plan_(plan),
       parameter_(parameter.value(op).stored()),
-      working_(dense::contiguous(parameter_)),
-      state_(&state) {
-  const Dims sizes = state_sizes(plan, parameter);
-  const DType dtype = compute_dtype(parameter_.dtype());
-  for (DenseTensor& tensor : state.tensors) {
-    if (tensor.sizes() != sizes)
-      fail(op, "a parameter has changed from shape ", tensor.sizes(), " to ", IntArrayRef(sizes),
-           " since the last step");
-    if (tensor.dtype() != dtype || tensor.device() != parameter_.device())
-      tensor = dense::to_device(dense::cast(tensor, dtype), parameter_.device());
-  }
-  while (state.tensors.size() < plan.state_names.size()) {
-    state.tensors.push_back(dense::full(sizes, plan.initial_state, dtype, parameter_.device()));
-  }
+      state_(&state),
+      rounding_seed_(static_cast<uint32_t>(fn::hash(fn::hash(0, number), state.steps)) | 1U) {
+  if (!state.fits(plan, parameter.value(op)))
+    refitted_ = state.fitted(op, plan, parameter.value(op));
+
+  // A new velocity starts as the gradient, undamped.
+  if (auto* rule = std::get_if<fn::Momentum>(&plan_.rule); rule && state.tensors.empty())
+    rule->gradient_weight = 1;
 
   // A sparse parameter's gradient has its pattern, so the two are updated as their values.
   gradient_ = grad.is_sparse() && !parameter.is_sparse()
@@ -55,6 +44,12 @@ Update::Update(std::string_view op, const Plan& plan, const Tensor& parameter, c
                   : dense::RowGradient{dense::contiguous(grad.value(op).stored()), {}};
   if (plan.rows == Plan::Rows::kNonZero && !parameter.is_meta()) drop_zero_rows();
   if (plan.has_one_sum_for_each_row) scale_by_row_sums(std::get<fn::Adagrad>(plan.rule));
+
+  if (!parameter_.is_contiguous() && gradient_.rows.defined() && plan_.rows != Plan::Rows::kAll) {
+    gather_rows();
+  } else {
+    working_ = dense::contiguous(parameter_);
+  }
 }
 
 void Update::drop_zero_rows() {
@@ -66,12 +61,12 @@ void Update::drop_zero_rows() {
 }
 
 void Update::scale_by_row_sums(const fn::Adagrad& rule) {
-  const DenseTensor& sums = state_->tensors[0];
+  const DenseTensor& sums = states()[0];
   Tensor rows = as_matrix_of_rows(gradient_.values).to(sums.dtype());
   if (rule.weight_decay != 0) {
     if (gradient_.rows.defined())
       rows = ops::put_distinct(rows, std::exchange(gradient_.rows, {}), sums.numel());
-    rows = rows.add(as_matrix_of_rows(working_), rule.weight_decay);
+    rows = rows.add(as_matrix_of_rows(parameter_), rule.weight_decay);
   }
   const Tensor squares = rows.square().mean(1);
   const Tensor scale =
@@ -81,12 +76,29 @@ void Update::scale_by_row_sums(const fn::Adagrad& rule) {
   plan_ = {fn::Descent{rule.rate, 0}, Plan::Rows::kWithGradient};
 }
 
-void Update::apply() const {
+void Update::gather_rows() {
+  working_ = dense::take_rows(parameter_, gradient_.rows);
+  gathered_ = {{}, dense::places_of_rows(parameter_, gradient_.rows)};
+  for (size_t s = 0; s < plan_.state_names.size(); ++s)
+    gathered_->states.push_back(dense::take_rows(states()[s], gradient_.rows));
+}
+
+void Update::apply() {
+  if (refitted_) *state_ = *std::exchange(refitted_, std::nullopt);
   if (row_squares_.defined())
-    dense::update(fn::Accumulate(), state_->tensors[0], {}, {row_squares_, gradient_.rows}, false);
-  dense::update(plan_.rule, working_, std::span(state_->tensors).first(plan_.state_names.size()),
-                gradient_, plan_.rows == Plan::Rows::kAll);
-  if (!parameter_.is_contiguous()) dense::copy_into(parameter_, working_);
+    dense::update(fn::Accumulate(), states()[0], {}, {row_squares_, gradient_.rows}, false);
+
+  if (gathered_) {
+    dense::update(plan_.rule, working_, gathered_->states, {gradient_.values, {}},
+                  /*all_rows=*/false, rounding_seed_);
+    dense::put_at_places(parameter_, working_, gathered_->places);
+    for (size_t s = 0; s < gathered_->states.size(); ++s)
+      dense::put_rows_into(states()[s], gathered_->states[s], gradient_.rows);
+  } else {
+    dense::update(plan_.rule, working_, std::span(states()).first(plan_.state_names.size()),
+                  gradient_, plan_.rows == Plan::Rows::kAll, rounding_seed_);
+    if (!parameter_.is_contiguous()) dense::copy_into(parameter_, working_);
+  }
   parameter_.storage()->mark_written();
   ++state_->steps;
 }
