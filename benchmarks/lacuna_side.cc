@@ -66,4 +66,21 @@ Tensor load(const std::string& path) { return fw::io::load(path).at("x"); }
 Tensor canonical(const Tensor& x) { return x; }
 Tensor sparse_softmax(const Tensor& x) { return x.softmax(1); }
 
+Product graph_maximum(const Tensor& graph) {
+  return [graph](const Tensor& x) { return fw::aggregate(graph, x, fw::Reduce::kMax); };
+}
+
+Product bag_maximum(const Tensor& graph) {
+  return [ids = graph.col_indices(), offsets = graph.crow_indices()](const Tensor& table) {
+    return fw::embedding_bag(table, ids, offsets,
+                             {.mode = fw::Reduce::kMax, .include_last_offset = true});
+  };
+}
+
+Product segment_maximum(const Tensor& graph) {
+  return [graph](const Tensor& values) {
+    return fw::reduce_stored(graph.with_values(values), 1, fw::Reduce::kMax);
+  };
+}
+
 }  // namespace bench

@@ -48,6 +48,12 @@ Product features_times(const Tensor& offsets, const Tensor& columns, const Tenso
 /// The product of a CSR matrix with a dense one. With `learned` the matrix gets a gradient too.
 Product graph_times(const Tensor& graph, bool learned, Form form);
 
+/// The maximum over each row of a CSR matrix: of its entries times the rows of `x`; of the rows of
+/// a table that it names; and of values that have a row for each entry.
+Product graph_maximum(const Tensor& graph);
+Product bag_maximum(const Tensor& graph);
+Product segment_maximum(const Tensor& graph);
+
 /// softmax(q kᵀ at the graph's entries) v.
 std::function<Tensor(const Tensor& q, const Tensor& k, const Tensor& v)> attention_on(
     const Tensor& graph);

@@ -139,6 +139,25 @@ Tensor read_pattern(const std::string& path) {
   return bench::build_csr(entries, Inputs(fw::kCPU).reals(entries.size(1)), size);
 }
 
+void add_maxima(const std::string& form, const std::function<Tensor()>& graph, int64_t width) {
+  using Method = std::pair<std::string, decltype(&bench::graph_maximum)>;
+  for (const auto& [name, make] : {Method{"aggregate_max", bench::graph_maximum},
+                                   {"bag_max", bench::bag_maximum},
+                                   {"stored_max", bench::segment_maximum}}) {
+    for (const bool backward : {false, true}) {
+      add(name + form + (backward ? "/both" : "/forward"),
+          [=, prepare = make]() -> std::function<void()> {
+            const int64_t rows =
+                prepare == bench::segment_maximum ? graph().values().size(0) : graph().size(0);
+            const Tensor x = Inputs(fw::kCPU).parameter({rows, width}, 1).requires_grad_(backward);
+            auto forward = [x, maximum = prepare(graph())] { return maximum(x); };
+            if (!backward) return forward;
+            return forward_and_backward(forward, {x});
+          });
+    }
+  }
+}
+
 void add_sparse(const std::string& name, const std::function<Tensor()>& make) {
   const auto graph = [make, made = std::make_shared<Tensor>()] {
     return made->defined() ? *made : *made = make();
@@ -158,6 +177,7 @@ void add_sparse(const std::string& name, const std::function<Tensor()>& make) {
           },
           {x});
     });
+    add_maxima(form, graph, width);
     add("attention" + form + "/both", [=] {
       const Tensor x = draw();
       return forward_and_backward(
@@ -219,6 +239,7 @@ int main(int argc, char** argv) try {
   add_optimizers();
   add_checkpoints();
   add_sparse("skewed", [] { return Inputs(fw::kCPU).graph(20'000, 300'000); });
+  add_maxima("/large/width_128", [] { return Inputs(fw::kCPU).graph(100'000, 2'000'000); }, 128);
   for (int i = 1; i < argc; ++i) {
     add_sparse(std::filesystem::path(argv[i]).stem(),
                [path = std::string(argv[i])] { return read_pattern(path); });

@@ -139,9 +139,11 @@ Variable sum_patches(std::span<const Patch> patches, const OutputSpec& spec, DTy
   OutputSpec converted = spec;
   converted.dtype = dtype;
   Variable total = zeros_for(converted);
-  for (const auto& [values, window] : patches) {
-    const DenseTensor place = window.of(total.value("pad").stored());
-    dense::map_into<fn::Add>("pad", place, place, values.dense("pad"));
+  for (const Patch& patch : patches) {
+    const DenseTensor place = patch.window.of(total.value("pad").stored());
+    const DenseTensor& values = patch.values.dense("pad");
+    &patch == patches.data() ? dense::copy_into(place, values)
+                             : dense::map_into<fn::Add>("pad", place, place, values);
   }
   const auto requires_grad = [](const Patch& patch) { return patch.values.requires_grad(); };
   if (std::ranges::any_of(patches, requires_grad) && should_record())

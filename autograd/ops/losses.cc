@@ -166,13 +166,17 @@ Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, const HuberLoss
 }
 
 Tensor kl_div(const Tensor& input, const Tensor& target, const LossOptions& options) {
-  const Traced traced("kl_div");
-  check_pair("kl_div", input, target);
-  const Tensor p = unrounded(target);
-  const Tensor is_impossible = p == 0;
-  const Tensor log_q =
-      stop_at_masks("kl_div", where(is_impossible & (input == -HUGE_VAL), 0, unrounded(input)));
-  const Tensor terms = p * (where(is_impossible, 1, p).log() - log_q);
+  constexpr const char* kOp = "kl_div";
+  const Traced traced(kOp);
+  check_pair(kOp, input, target);
+  const auto by_input = [](Grad g, Saved log_q, Saved p) { return unmasked(-g * p, log_q); };
+  const auto by_target = [](Grad g, Saved log_q, Saved p) {
+    const Tensor is_possible = p != 0;
+    return unmasked(g * (where(is_possible, p, 1).log() + is_possible - log_q), log_q);
+  };
+  const Tensor terms =
+      record(kOp, map<fn::Divergence>(kOp, unrounded(constant(kOp, input)), target),
+             wrt(input, by_input, input, target), wrt(target, in_steps(by_target), input, target));
   return reduced(terms, options.reduction).to(result_dtype(input, target));
 }
 

@@ -1,7 +1,9 @@
 #include "lacuna/autograd/ops/scaling.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <span>
 
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
@@ -15,8 +17,11 @@ bool is_known_in_range(const Tensor& magnitudes, double p) {
   if (magnitudes.numel() == 0) return true;
   if (!magnitudes.is_cpu()) return false;
   const double limit = std::exp2((magnitudes.dtype() == kDouble ? 900 : 100) / std::abs(p));
-  const Tensor plain = constant("norm", magnitudes);
-  return plain.amax().item<double>() < limit && plain.amin().item<double>() > 1 / limit;
+  const DenseTensor all = dense::contiguous(magnitudes.dense("norm"));
+  return visit_floating_dtype(all.dtype(), [&]<class T>(T) {
+    return std::ranges::all_of(std::span(all.data<T>(), all.numel()),
+                               [&](T x) { return x < limit && x * limit > 1; });
+  });
 }
 
 Tensor typical_magnitude(const Tensor& x, const ReducedShape& shape, bool largest) {

@@ -66,8 +66,8 @@ struct Div : Floating<2> { LACUNA_APPLY(V a, V b) { return a / b; } };
 struct AbsMul : Floating<2> { LACUNA_APPLY(V a, V b) { return abs(a * b); } };
 struct Pow : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return power(a, b); } };
 struct AddScaled : Arithmetic<3> { LACUNA_APPLY(V a, V b, V scale) { return a + b * scale; } };
-struct Maximum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return select(a > b || is_nan(a), a, b); } };
-struct Minimum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return select(a < b || is_nan(a), a, b); } };
+struct Maximum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return maximum(a, b); } };
+struct Minimum : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return minimum(a, b); } };
 struct Where : Arithmetic<3> { LACUNA_APPLY(V test, V a, V b) { return select(test == V(0), b, a); } };
 
 // NaN passes, and a bound that is NaN limits nothing.
@@ -136,6 +136,10 @@ struct LogisticSlope : Floating<3> {
     const V no = select(x < V(0), V(1), tail);
     return Unmasked::apply(((V(1) - target) * yes - pos_weight * target * no) / (V(1) + tail), x);
   }
+};
+
+struct Divergence : Floating<2> {
+  LACUNA_APPLY(V log_q, V p) { return Weigh::apply(p, log(select(p == V(0), V(1), p)) - log_q); }
 };
 
 struct LeakyRelu : Floating<2> { LACUNA_APPLY(V x, V slope) { return select(x > V(0), x, x * slope); } };
@@ -221,7 +225,7 @@ using Elementwise =
              TanhGeluBackward, SubScaled, Standardize, AbsoluteError, AbsoluteErrorBackward,
              AbsBackward, SqrtBackward, RsqrtBackward, DivisorBackward, Weigh, CancelsInfinity,
              Unmasked, ShareUnmasked, FiniteOrZero, LogBackward, AbsMul, SigmoidBackwardFromInput,
-             LogisticLoss, LogisticSlope, SquaredDeviation, Drop>;
+             LogisticLoss, LogisticSlope, SquaredDeviation, Drop, Divergence>;
 
 /// Whether a functor is ever asked to compute in T.
 template <class F, class T>

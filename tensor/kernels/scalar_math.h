@@ -5,6 +5,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 #include "lacuna/tensor/support/portable.h"
 
@@ -21,6 +22,20 @@ LACUNA_PORTABLE T select(bool condition, T if_true, T if_false) {
 template <class T>
 LACUNA_PORTABLE bool is_nan(T x) {
   return x != x;  // NOLINT(misc-redundant-expression)
+}
+
+/// NaN wins. Only the test of `b` is a branch, so that a fold into `a` has none that it could
+/// mispredict.
+template <class T>
+  requires std::is_arithmetic_v<T>
+LACUNA_PORTABLE T maximum(T a, T b) {
+  return is_nan(b) ? b : a < b ? b : a;
+}
+
+template <class T>
+  requires std::is_arithmetic_v<T>
+LACUNA_PORTABLE T minimum(T a, T b) {
+  return is_nan(b) ? b : b < a ? b : a;
 }
 
 template <std::floating_point T>

@@ -38,8 +38,6 @@ struct Lanes {
   static constexpr int kCount = packet::packet_traits<T>::size;
 
   struct Mask {
-    friend Mask operator||(Mask a, Mask b) { return {packet::por(a.bits, b.bits)}; }
-
     Packet bits;
   };
 
@@ -112,6 +110,15 @@ struct Lanes {
     return of(packet::pselect(mask.bits, a.p, b.p));
   }
 
+  // As std::max does, these instructions keep a NaN in `a`. One in `b` sets all bits, which is NaN
+  // too.
+  friend Lanes maximum(Lanes a, Lanes b) {
+    return of(packet::por(packet::pmax(a.p, b.p), is_nan(b).bits));
+  }
+  friend Lanes minimum(Lanes a, Lanes b) {
+    return of(packet::por(packet::pmin(a.p, b.p), is_nan(b).bits));
+  }
+
   friend Lanes abs(Lanes x) { return of(packet::pabs(x.p)); }
   friend Lanes cos(Lanes x) { return of(packet::pcos(x.p)); }
   friend Lanes erf(Lanes x) {
@@ -177,6 +184,8 @@ struct Lanes<int64_t, I> {
   int64_t fold(auto /*reduction*/) const { return value; }
 
   friend Lanes abs(Lanes x) { return x < 0 ? -x : x.value; }
+  friend Lanes maximum(Lanes a, Lanes b) { return larger(a, b); }
+  friend Lanes minimum(Lanes a, Lanes b) { return smaller(a, b); }
   friend Lanes multiply_add(Lanes a, Lanes b, Lanes c) { return a * b + c; }
   friend Lanes power(Lanes a, Lanes b) { return fn::power(a.value, b.value); }
 
