@@ -1,17 +1,37 @@
-# Turns the last table of ./dev bench into an SVG of its ratios.
-BEGIN { FS = "|" }
-$2 ~ /Step/ { count = 0 }
-$5 ~ /×/ { name[++count] = $2; ratio[count] = $5 + 0 }
+# Turns the last table of ./dev bench into an SVG of its ratios, on a logarithmic axis.
+function place(ratio) { return 470 + 100 * log(ratio) / log(10) }
+function text(x, y, anchor, colour, words) {
+  printf "<text x='%.0f' y='%d' text-anchor='%s' fill='%s'>%s</text>\n", x, y, anchor, colour, words
+}
+function bar(y, ratio, colour, peer,    x, slower) {
+  if (ratio == "-") return
+  x = place(ratio + 0); slower = ratio + 0 < 1
+  printf "<path d='M%d %dH%.0f' stroke='%s' stroke-width='11'/>", place(1), y, x, colour
+  text(slower ? x - 5 : x + 5, y + 4, slower ? "end" : "start", colour, ratio " " peer)
+}
+BEGIN { FS = " *[|] *" }
+$6 == "Fastest peer" { count = 0 }
+$8 ~ /×/ {
+  gsub(/`/, "")
+  name[++count] = $2; to_libtorch[count] = $5; fastest[count] = $6; to_fastest[count] = $8
+}
 END {
-  left = 110; unit = 34; row = 22
-  printf "<svg xmlns='http://www.w3.org/2000/svg' width='680' height='%d' font-family='sans-serif' font-size='13'>\n", row * (count + 2)
+  top = 50; row = 30; bottom = top + row * count
+  printf "<svg xmlns='http://www.w3.org/2000/svg' width='760' height='%d' font-family='sans-serif' font-size='12'>\n", bottom + 26
   print "<rect width='100%' height='100%' fill='white'/>"
-  for (i = 1; i <= count; ++i) {
-    y = row * i
-    printf "<text x='%d' y='%d' text-anchor='end'>%s</text>", left - 6, y + 4, name[i]
-    printf "<rect x='%d' y='%d' width='%.0f' height='16' fill='#47a'/>", left, y - 8, unit * ratio[i]
-    printf "<text x='%.0f' y='%d'>%.1f×</text>\n", left + unit * ratio[i] + 6, y + 4, ratio[i]
+  text(10, 20, "start", "#222", "A peer's time divided by Lacuna's, for <tspan fill='#777'>libtorch</tspan> and for <tspan fill='#258'>the fastest peer</tspan>")
+  text(place(1) - 8, top - 8, "end", "#222", "← Lacuna is slower")
+  text(place(1) + 8, top - 8, "start", "#222", "Lacuna is faster →")
+  for (i = 1; i <= count; i += 2) printf "<rect y='%d' width='100%%' height='%d' fill='#f4f4f4'/>\n", top + row * (i - 1), row
+  for (power = -2; power <= 1; ++power) {
+    printf "<path d='M%.0f %dV%d' stroke='%s'/>", place(10 ^ power), top, bottom + 4, power == 0 ? "#222" : "#ddd"
+    text(place(10 ^ power), bottom + 18, "middle", "#222", 10 ^ power "×")
   }
-  printf "<path d='M%d 8v%d' stroke='#c33'/>", left + unit, row * count + 4
-  printf "<text x='%d' y='%d' fill='#c33'>libtorch</text>\n</svg>\n", left + unit - 20, row * (count + 1) + 8
+  for (i = 1; i <= count; ++i) {
+    y = top + row * (i - 0.5)
+    text(10, y + 4, "start", "#222", name[i])
+    bar(y - 6, to_libtorch[i], "#777", "")
+    bar(y + 6, to_fastest[i], "#258", fastest[i])
+  }
+  print "</svg>"
 }

@@ -1,24 +1,37 @@
 #!/usr/bin/env bash
-# compare.sh OURS PEER DEVICE THREADS VARIATION [NAME...]: runs each workload on both sides in turn, and
-# prints a table. It fails if Lacuna does, or if the two reach different losses.
+# compare.sh OURS LIBTORCH DEVICE THREADS VARIATION [NAME...]: runs each workload on each side in turn, and
+# prints a table. OTHER_PEERS may name peer/time_others.sh, which times the peers beyond libtorch.
+# It fails if Lacuna or one of those does, or if a peer reaches another loss than Lacuna.
 set -euo pipefail
-ours=$1 peer=$2 setting=("$3" "$4" "$5")
+ours=$1 libtorch=$2 setting=("$3" "$4" "$5")
 shift 5
 [[ $# -gt 0 ]] || set -- $("$ours")
 
+# On the CPU this is tight enough to tell row-wise Adagrad from plain Adagrad.
+[[ ${setting[0]} == cpu ]] && tolerance=1e-5 || tolerance=1e-4
+
+# Peers get from glibc what Lacuna's allocator gives it: freed blocks are kept, on huge pages.
+# Otherwise they would pay for a page fault in every 4 KB of each large temporary.
+allocator=$(printf 'glibc.malloc.%s:' hugetlb=1 mmap_max=0 arena_max=1 trim_threshold=17179869184 top_pad=67108864)
+
+# Prints "ms MB loss side" for each side that can do the step.
+time_sides() {
+  local result
+  # Lacuna cannot do these two yet.
+  if [[ $1 != @(sample|mlp_bf16) ]]; then
+    result=$("$ours" "$1" "${setting[@]}") || return
+    echo "$result Lacuna"
+    result=$(GLIBC_TUNABLES=$allocator timeout "${PEER_SECONDS:-600}" "$libtorch" "$1" "${setting[@]}" \
+      2> >(grep -v Warning | head -1 >&2)) && echo "$result libtorch"
+  fi
+  [[ -z ${OTHER_PEERS:-} ]] || GLIBC_TUNABLES=$allocator "$OTHER_PEERS" "$ours" "$libtorch" "$1" "${setting[@]:1}"
+}
+
 printf '\n%s, threads: %s, %s\n\n' "${setting[@]}"
-echo '| Step        | Lacuna ms | libtorch ms |  Ratio | Lacuna MB | libtorch MB |'
-echo '|-------------|----------:|------------:|-------:|----------:|------------:|'
+echo '| Step               | Lacuna ms | libtorch ms |  Ratio | Fastest peer      |  Its ms |  Ratio | Lacuna MB | libtorch MB |'
+echo '|--------------------|----------:|------------:|-------:|-------------------|--------:|-------:|----------:|------------:|'
 status=0
 for name in "$@"; do
-  mine=$("$ours" "$name" "${setting[@]}")
-  theirs=$(timeout "${PEER_SECONDS:-600}" "$peer" "$name" "${setting[@]}" 2> >(grep -v Warning | head -1 >&2)) ||
-    theirs=
-  awk '
-    NF == 4 { printf "| %-11s | %9.3g | %11s | %6s | %9.0f | %11s |\n", $1, $2, "no result", "", $3, "" }
-    NF == 7 {
-      printf "| %-11s | %9.3g | %11.3g | %5.1f× | %9.0f | %11.0f |\n", $1, $2, $5, $5 / $2, $3, $6
-      if (!(($4 - $7) ^ 2 <= (1e-4 * $7) ^ 2)) { print "the losses differ: " $4 " and " $7; exit 1 }
-    }' <<<"$name $mine $theirs" || status=1
+  time_sides "$name" | awk -v step="$name" -v tolerance="$tolerance" -f "$(dirname "$0")/row.awk" || status=1
 done
 exit "$status"

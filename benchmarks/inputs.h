@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cmath>
+#include <ostream>
 #include <random>
+#include <type_traits>
 #include <vector>
 
 #include "benchmarks/side.h"
@@ -11,7 +13,10 @@ namespace bench {
 /// Makes the same inputs for both sides, on a device.
 class Inputs {
  public:
-  explicit Inputs(fw::Device device, double skew = 3) : device_(device), skew_(skew) {}
+  /// For the peers in Python, each tensor is also written to `copy`: a line with its NumPy dtype
+  /// and its sizes, and then its bytes.
+  explicit Inputs(fw::Device device, double skew = 3, std::ostream* copy = nullptr)
+      : device_(device), skew_(skew), copy_(copy) {}
 
   /// Uniform in (-bound, bound).
   Tensor reals(fw::IntArrayRef sizes, double bound = 1) {
@@ -20,6 +25,17 @@ class Inputs {
 
   Tensor parameter(fw::IntArrayRef sizes, double bound) {
     return reals(sizes, bound).requires_grad_();
+  }
+
+  /// A dense matrix of square blocks. A block is zero with the probability `zeros`, and otherwise
+  /// uniform in (-1, 1).
+  Tensor pruned_matrix(int64_t rows, int64_t columns, double zeros, int64_t block) {
+    std::vector<double> draws(columns);  // for the current row of blocks
+    return make<float>({rows, columns}, fw::kFloat, [&](int64_t i) {
+      const int64_t column = i % columns;
+      if (i / columns % block == 0 && column % block == 0) draws[column / block] = uniform();
+      return draws[column / block] < zeros ? 0 : 2 * uniform() - 1;
+    });
   }
 
   /// Ids below `bound`, of which a few, spread over the range, are far more common than the rest.
@@ -56,11 +72,18 @@ class Inputs {
     const Tensor host = fw::empty(sizes, dtype);
     T* data = host.data_ptr<T>();
     for (int64_t i = 0, count = host.numel(); i < count; ++i) data[i] = static_cast<T>(element(i));
+    if (copy_ != nullptr) {
+      *copy_ << (std::is_same_v<T, float> ? "float32" : "int64");
+      for (const int64_t size : sizes) *copy_ << ' ' << size;
+      *copy_ << '\n';
+      copy_->write(static_cast<const char*>(host.data_ptr()), host.numel() * int64_t{sizeof(T)});
+    }
     return host.to(device_);
   }
 
   fw::Device device_;
   double skew_;
+  std::ostream* copy_;
   std::mt19937_64 engine_;
 };
 

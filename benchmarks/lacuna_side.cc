@@ -22,6 +22,15 @@ Optimizer adam(const std::vector<Tensor>& parameters, double rate) {
   return std::make_shared<fw::optim::Adam>(parameters, fw::optim::AdamOptions{.lr = rate});
 }
 
+Optimizer row_wise_adagrad(const std::vector<Tensor>& tables, double rate) {
+  return std::make_shared<fw::optim::Adagrad>(
+      tables, fw::optim::AdagradOptions{.lr = rate, .row_wise = true});
+}
+
+Optimizer adamw(const std::vector<Tensor>& tables, double rate) {
+  return std::make_shared<fw::optim::AdamW>(tables, fw::optim::AdamWOptions{.lr = rate});
+}
+
 Tensor look_up(const Tensor& table, const Tensor& ids) { return fw::embedding(table, ids); }
 
 Tensor sum_bags(const Tensor& table, const Tensor& ids, const Tensor& offsets) {
@@ -53,6 +62,12 @@ std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
   return [graph](const Tensor& q, const Tensor& k, const Tensor& v) {
     return fw::matmul(fw::softmax(fw::sampled_matmul(graph, q, k.t()), 1), v);
   };
+}
+
+Tensor pruned_weight(const Tensor& dense) { return dense.to_sparse_csr(); }
+
+Tensor solve(const Tensor& a, const Tensor& b, bool positive_definite) {
+  return fw::solve(a, b, {.positive_definite = positive_definite});
 }
 
 Tensor contiguous_copy(const Tensor& x) { return x.clone(); }

@@ -32,6 +32,10 @@ Optimizer sgd(const std::vector<Tensor>& parameters, double rate);
 Optimizer adagrad(const std::vector<Tensor>& parameters, double rate);
 Optimizer adam(const std::vector<Tensor>& parameters, double rate);
 
+/// These are for tables with sparse gradients. AdamW is exact: every row moves in every step.
+Optimizer row_wise_adagrad(const std::vector<Tensor>& tables, double rate);
+Optimizer adamw(const std::vector<Tensor>& tables, double rate);
+
 /// These give the table a sparse gradient.
 Tensor look_up(const Tensor& table, const Tensor& ids);
 Tensor sum_bags(const Tensor& table, const Tensor& ids, const Tensor& offsets);
@@ -47,6 +51,12 @@ Product features_times(const Tensor& offsets, const Tensor& columns, const Tenso
 
 /// The product of a CSR matrix with a dense one. With `learned` the matrix gets a gradient too.
 Product graph_times(const Tensor& graph, bool learned, Form form);
+
+/// A weight with many zeros, in the layout in which this side trains it through `linear`.
+Tensor pruned_weight(const Tensor& dense);
+
+/// Orders, factors and solves a CSR system, by Cholesky or by LU.
+Tensor solve(const Tensor& a, const Tensor& b, bool positive_definite);
 
 /// The maximum over each row of a CSR matrix: of its entries times the rows of `x`; of the rows of
 /// a table that it names; and of values that have a row for each entry.

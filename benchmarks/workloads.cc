@@ -2,6 +2,7 @@
 
 #include "benchmarks/workloads.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
@@ -9,6 +10,8 @@
 
 namespace bench {
 namespace {
+
+using MakeOptimizer = Optimizer (*)(const std::vector<Tensor>& parameters, double rate);
 
 Step training(Optimizer optimizer, Step loss_of) {
   return [optimizer = std::move(optimizer), loss_of = std::move(loss_of)](int i) {
@@ -58,25 +61,47 @@ Step mlp(const Setting& s, int64_t batch, std::vector<int64_t> widths) {
   });
 }
 
+template <MakeOptimizer kOptimizer>
 Step bags(const Setting& s) {
   const int64_t count = s.scaled(2048);
   const Tensor table = s.inputs.parameter({s.rows(1'000'000), s.wide(64)}, 0.1);
   const Tensor ids = ids_by_step(s, count * 20, table.size(0));
   const Tensor offsets = s.inputs.multiples(count, 20);
   const Tensor target = s.inputs.reals({count, s.wide(64)});
-  return training(adagrad({table}, 0.01),
+  return training(kOptimizer({table}, 0.01),
                   [=](int i) { return fw::mse_loss(sum_bags(table, ids[i], offsets), target); });
 }
 
+template <MakeOptimizer kOptimizer>
 Step factorize(const Setting& s) {
   const Tensor users = s.inputs.parameter({s.rows(500'000), s.wide(64)}, 0.1);
   const Tensor items = s.inputs.parameter({s.rows(200'000), s.wide(64)}, 0.1);
   const Tensor user_ids = ids_by_step(s, s.scaled(8192), users.size(0));
   const Tensor chosen = ids_by_step(s, s.scaled(8192), items.size(0));
   const Tensor others = ids_by_step(s, s.scaled(8192), items.size(0));
-  return training(adagrad({users, items}, 0.01), [=](int i) {
+  return training(kOptimizer({users, items}, 0.01), [=](int i) {
     const Tensor preference = look_up(items, chosen[i]) - look_up(items, others[i]);
     return -fw::log_sigmoid((look_up(users, user_ids[i]) * preference).sum(1)).mean();
+  });
+}
+
+Step dlrm(const Setting& s) {
+  // Like the 26 tables of Criteo's click logs, capped at a million rows.
+  constexpr std::array kRows = {1460,   583,       1'000'000, 1'000'000, 305,       24,   12'517,
+                                633,    3,         93'145,    5683,      1'000'000, 3194, 27,
+                                14'992, 1'000'000, 10,        5652,      2173,      4,    1'000'000,
+                                18,     15,        286'181,   105,       142'572};
+  std::vector<Tensor> tables;
+  std::vector<Tensor> ids;
+  for (const int rows : kRows) {
+    tables.push_back(s.inputs.parameter({std::max<int64_t>(s.rows(rows), 1), s.wide(64)}, 0.1));
+    ids.push_back(ids_by_step(s, s.scaled(2048), tables.back().size(0)));
+  }
+  const Tensor target = s.inputs.reals({s.scaled(2048), std::ssize(kRows) * s.wide(64)});
+  return training(row_wise_adagrad(tables, 0.01), [=](int i) {
+    std::vector<Tensor> features(tables.size());
+    for (size_t k = 0; k < tables.size(); ++k) features[k] = look_up(tables[k], ids[k][i]);
+    return fw::mse_loss(fw::cat(features, 1), target);
   });
 }
 
@@ -152,12 +177,52 @@ Step build(const Setting& s) {
   return [=](int) { return build_csr(entries, values, size).values(); };
 }
 
-constexpr std::array<Workload, 13> kWorkloads = {{
+// A linear layer with both gradients. Its weight is dense if none of it is pruned.
+Step pruned(const Setting& s, double zeros, int64_t block) {
+  const Tensor dense = s.inputs.pruned_matrix(s.wide(768), s.wide(3072), zeros, block);
+  const Tensor weight = (zeros > 0 ? pruned_weight(dense) : dense).detach().requires_grad_();
+  const Tensor x = s.inputs.parameter({s.scaled(8), 64, dense.size(1)}, 1);
+  const Tensor gradient = s.inputs.reals({s.scaled(8), 64, dense.size(0)});
+  return [=](int) {
+    weight.mutable_grad().reset();
+    x.mutable_grad().reset();
+    fw::linear(x, weight).backward(gradient);
+    return x.grad();
+  };
+}
+
+// The 7-point Laplacian on a cube of points, in double.
+Tensor laplacian(int64_t side) {
+  const int64_t points = side * side * side;
+  std::vector<int64_t> places;
+  for (int64_t point = 0; point < points; ++point) places.insert(places.end(), {point, point});
+  for (const int64_t stride : {int64_t{1}, side, side * side}) {
+    for (int64_t point = 0; point < points; ++point) {
+      if (point / stride % side > 0)
+        places.insert(places.end(), {point, point - stride, point - stride, point});
+    }
+  }
+  const Tensor entries = fw::tensor(places).view({-1, 2}).t();
+  return build_csr(entries, (entries[0] == entries[1]).to(fw::kDouble) * 7 - 1, points);
+}
+
+template <bool kPositiveDefinite>
+Step direct_solve(const Setting& s) {
+  const Tensor a = laplacian(Setting::times(40, std::cbrt(s.variation.batch)));
+  const Tensor b = s.inputs.reals(a.size(0)).to(fw::kDouble);
+  return [=](int) { return bench::solve(a, b, kPositiveDefinite); };
+}
+
+constexpr std::array<Workload, 23> kWorkloads = {{
     {"chain", 100, chain},
     {"mlp_small", 5000, [](const Setting& s) { return mlp(s, 32, {64, 128, 10}); }},
     {"mlp_large", 30, [](const Setting& s) { return mlp(s, 512, {784, 1024, 1024, 10}); }},
-    {"bags", 60, bags},
-    {"factorize", 60, factorize},
+    {"bags", 60, bags<adagrad>},
+    {"bags_row_wise", 60, bags<row_wise_adagrad>},
+    {"adamw", 400, bags<adamw>},
+    {"factorize", 60, factorize<adagrad>},
+    {"factorize_row_wise", 60, factorize<row_wise_adagrad>},
+    {"dlrm", 60, dlrm},
     {"tied", 60, tied},
     {"logistic", 60, logistic},
     {"spmm", 15, spmm<Form::kPlain>},
@@ -166,6 +231,12 @@ constexpr std::array<Workload, 13> kWorkloads = {{
     {"gcn_expert", 12, gcn<Form::kExpert>},
     {"attention", 15, attention},
     {"build", 8, build},
+    {"pruned", 30, [](const Setting& s) { return pruned(s, 0.9, 1); }},
+    {"pruned_blocks", 30, [](const Setting& s) { return pruned(s, 0.9, 16); }},
+    {"pruned_70", 30, [](const Setting& s) { return pruned(s, 0.7, 1); }},
+    {"unpruned", 30, [](const Setting& s) { return pruned(s, 0, 1); }},
+    {"cholesky", 1, direct_solve<true>},
+    {"lu", 1, direct_solve<false>},
 }};
 
 }  // namespace

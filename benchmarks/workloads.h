@@ -35,7 +35,7 @@ struct Setting {
 
 struct Workload {
   std::string_view name;
-  int steps;
+  int steps;  // 1 for a step so long that it is timed once, and only when asked for by name
   Step (*prepare)(const Setting&);
 };
 

@@ -52,7 +52,7 @@ bench_ranks() {
 }
 
 bench() {
-  local threads=(1 "$(nproc)") variation=batch=1 count
+  local threads=(1 "$(nproc)") variation=batch=1 others=benchmarks/peer/time_others.sh count
   cd "$root"
   case ${1:-} in
     operations) bench_operations "${2:-}" ;;
@@ -66,15 +66,20 @@ bench() {
       --threads) threads=("${2:?}") ;;
       --scale) variation+=,batch=${2:?} ;;
       --widths | --rows | --uses | --skew) variation+=,${1#--}=${2:?} ;;
-      --isa) export LACUNA_MAX_ISA=${2:?} ATEN_CPU_CAPABILITY=$2 {MKL_ENABLE_INSTRUCTIONS,ONEDNN_MAX_CPU_ISA}="${2^^}" ;;
+      --isa)
+        export LACUNA_MAX_ISA=${2:?} ATEN_CPU_CAPABILITY=$2 {MKL_ENABLE_INSTRUCTIONS,ONEDNN_MAX_CPU_ISA}="${2^^}"
+        others='' # which this does not cap
+        ;;
       *) die "usage: ./dev bench [--threads N] [--isa avx2] [--scale|--widths|--rows|--uses|--skew X] [NAME...]" ;;
     esac
     shift 2
   done
   build_quietly //benchmarks:time_workload
   build_peer time_workload benchmarks/{time_workload,workloads,peer/libtorch_side}.cc
+  # The _expert forms appear as peers of their steps.
+  [[ $# -gt 0 ]] || set -- $(bazel-bin/benchmarks/time_workload | grep -v _expert)
   for count in $(printf '%s\n' "${threads[@]}" | uniq); do
-    benchmarks/compare.sh bazel-bin/benchmarks/time_workload .env/peer/time_workload \
+    OTHER_PEERS=$others benchmarks/compare.sh bazel-bin/benchmarks/time_workload .env/peer/time_workload \
       cpu "$count" "$variation" "$@"
   done
 }

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -62,6 +63,68 @@ struct ExpertProduct : torch::autograd::Function<ExpertProduct> {
   }
 };
 
+// libtorch has no row-wise Adagrad, so this is its sparse Adagrad with one sum for each row.
+class RowWiseAdagrad : public torch::optim::Optimizer {
+ public:
+  RowWiseAdagrad(const std::vector<Tensor>& tables, double rate)
+      : Optimizer(tables, std::make_unique<torch::optim::AdagradOptions>(rate)) {
+    for (const Tensor& table : tables) sums_.push_back(table.new_zeros(table.size(0)));
+  }
+
+  Tensor step(LossClosure /*closure*/) override {
+    const torch::NoGradGuard no_grad;
+    for (size_t i = 0; i < sums_.size(); ++i) {
+      const Tensor& table = param_groups_[0].params()[i];
+      const Tensor grad = table.grad().coalesce();
+      const Tensor rows = grad.indices()[0];
+      sums_[i].index_add_(0, rows, grad.values().square().mean(1));
+      grad.values().div_(sums_[i].index_select(0, rows).sqrt_().add_(1e-10).unsqueeze(1));
+      table.add_(grad, -defaults_->get_lr());
+    }
+    return {};
+  }
+
+ private:
+  std::vector<Tensor> sums_;
+};
+
+// The kernel of Python's AdamW(fused=True), which the C++ optimizer does not use. It needs dense
+// gradients, so these are kept between steps, and only the rows that were used are cleared.
+class FusedAdamW : public torch::optim::Optimizer {
+ public:
+  FusedAdamW(const std::vector<Tensor>& tables, double rate)
+      : Optimizer(tables, std::make_unique<torch::optim::AdamWOptions>(rate)),
+        steps_(tables[0].new_zeros({})) {
+    for (const Tensor& table : tables)
+      states_.push_back({zeros_like(table), zeros_like(table), zeros_like(table)});
+  }
+
+  Tensor step(LossClosure /*closure*/) override {
+    const torch::NoGradGuard no_grad;
+    steps_ += 1;
+    for (size_t i = 0; i < states_.size(); ++i) {
+      const Tensor& table = param_groups_[0].params()[i];
+      const auto& [grad, mean, mean_square] = states_[i];
+      grad.add_(table.grad());
+      torch::_fused_adamw_(table, grad, mean, mean_square, {}, steps_, defaults_->get_lr(), 0.9,
+                           0.999, /*weight_decay=*/0.01, /*eps=*/1e-8, /*amsgrad=*/false,
+                           /*maximize=*/false);
+      grad.index_fill_(0, table.grad()._indices()[0], 0);
+    }
+    return {};
+  }
+
+ private:
+  struct State {
+    Tensor grad;
+    Tensor mean;
+    Tensor mean_square;
+  };
+
+  Tensor steps_;
+  std::vector<State> states_;
+};
+
 }  // namespace
 
 void use_threads(int count) { torch::set_num_threads(count); }
@@ -80,6 +143,14 @@ Optimizer adagrad(const std::vector<Tensor>& parameters, double rate) {
 
 Optimizer adam(const std::vector<Tensor>& parameters, double rate) {
   return std::make_shared<torch::optim::Adam>(parameters, rate);
+}
+
+Optimizer row_wise_adagrad(const std::vector<Tensor>& tables, double rate) {
+  return std::make_shared<RowWiseAdagrad>(tables, rate);
+}
+
+Optimizer adamw(const std::vector<Tensor>& tables, double rate) {
+  return std::make_shared<FusedAdamW>(tables, rate);
 }
 
 Tensor look_up(const Tensor& table, const Tensor& ids) {
@@ -125,6 +196,13 @@ std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
     return weighted_bags(v, graph.col_indices(), graph.crow_indices(),
                          weights / totals.index_select(0, rows));
   };
+}
+
+// The zeros are stored, as torch.nn.utils.prune stores them.
+Tensor pruned_weight(const Tensor& dense) { return dense; }
+
+Tensor solve(const Tensor& /*a*/, const Tensor& /*b*/, bool /*positive_definite*/) {
+  throw std::runtime_error("libtorch has no sparse solve on the CPU");
 }
 
 Tensor contiguous_copy(const Tensor& x) { return x.clone(torch::MemoryFormat::Contiguous); }
