@@ -43,7 +43,7 @@ cc_binary(
     ],
     deps = [
         "//:lacuna",
-        "@eigen",
+        "@lacuna_eigen",
         "@google_benchmark//:benchmark",
     ],
 )

@@ -34,7 +34,7 @@ lacuna_library(
 lacuna_library(
     name = "factorize",
     srcs = glob(["cpu/eigen/*.cc"]),
-    implementation_deps = ["@eigen"],
+    implementation_deps = ["@lacuna_eigen"],
     kernels = True,
     local_defines = eigen_defines("solvers"),
     deps = [

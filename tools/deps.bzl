@@ -1,23 +1,32 @@
-"""Lacuna's dependencies, for projects that use a WORKSPACE file."""
+"""Lacuna's dependencies: its private ones, and all of them for projects that use a WORKSPACE file."""
 
 load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
 load("//tools:mpi.bzl", "mpi")
 load("//tools/cuda:toolkit.bzl", "cuda_toolkit")
 
-def lacuna_deps():
-    """Declares each dependency that the workspace has not declared already.
-
-    Bazel itself supplies `rules_cc` and `platforms` to a WORKSPACE build.
-    """
+def _private_repositories():
+    """Declares what is Lacuna's alone. Eigen is among them, so that the user's `@eigen` keeps its version."""
     maybe(
         http_archive,
-        name = "eigen",
+        name = "lacuna_eigen",
+        add_prefix = "lacuna_eigen",
         build_file = Label("//tools/third_party:eigen.BUILD"),
         integrity = "sha256-6cMm3IwFzR4ETHHzDxsuNKYWGjtuz0RdVrU/8WaePew=",
         strip_prefix = "eigen-5.0.1",
         url = "https://gitlab.com/libeigen/eigen/-/archive/5.0.1/eigen-5.0.1.tar.gz",
     )
+    maybe(cuda_toolkit, name = "lacuna_cuda")
+    maybe(mpi, name = "lacuna_mpi")
+
+# The same for MODULE.bazel.
+private_repositories = module_extension(implementation = lambda _: _private_repositories())
+
+def lacuna_deps():
+    """Declares each dependency that the workspace has not declared already.
+
+    Bazel itself supplies `rules_cc` and `platforms` to a WORKSPACE build.
+    """
     maybe(
         http_archive,
         name = "googletest",
@@ -71,5 +80,4 @@ def lacuna_deps():
         strip_prefix = "zlib-1.3.2",
         url = "https://github.com/madler/zlib/releases/download/v1.3.2/zlib-1.3.2.tar.gz",
     )
-    maybe(cuda_toolkit, name = "lacuna_cuda")
-    maybe(mpi, name = "lacuna_mpi")
+    _private_repositories()

@@ -35,7 +35,7 @@ expose() {
 # Points every dependency at the environment's copy, so that Bazel downloads nothing.
 write_offline_bazelrc() {
   local prefix=$root/.env/build repository
-  expose eigen "$root/tools/third_party/eigen.BUILD" . "$prefix"/include/eigen3/{Eigen,unsupported}
+  expose lacuna_eigen "$root/tools/third_party/eigen.BUILD" lacuna_eigen "$prefix"/include/eigen3/{Eigen,unsupported}
   expose dlpack "$root/tools/third_party/dlpack.BUILD" include "$prefix/include/dlpack"
   expose nlohmann_json "$root/tools/third_party/nlohmann_json.BUILD" include "$prefix/include/nlohmann"
   expose bzip2 "$root/tools/third_party/bzip2.BUILD" . "$prefix"/{include/bzlib.h,lib/libbz2.a}

@@ -69,7 +69,7 @@ def lacuna_simd_library(name, srcs, deps, visibility = None):
                 "//conditions:default": ["@platforms//:incompatible"] if flags else [],
             }),
             visibility = visibility,
-            implementation_deps = ["@eigen"],
+            implementation_deps = ["@lacuna_eigen"],
             deps = deps,
         )
     cc_library(

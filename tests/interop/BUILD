@@ -6,6 +6,6 @@ lacuna_test(
     every_device = False,
     deps = [
         "@dlpack",
-        "@eigen",
+        "@lacuna_eigen",
     ],
 )

@@ -8,7 +8,7 @@ lacuna_test(
         "memory_test.cc",
     ],
     every_device = False,
-    deps = ["@eigen"],
+    deps = ["@lacuna_eigen"],
 )
 
 # These have a process of their own, since the others measure its peak memory.
