@@ -15,6 +15,7 @@ bool_flag(
     visibility = ["//visibility:public"],
 )
 
+# A program can include these headers, and those of the `api` targets, but no others.
 lacuna_library(
     name = "lacuna",
     hdrs = [
@@ -22,11 +23,9 @@ lacuna_library(
         "eigen.h",
         "lacuna.h",
     ],
+    implementation_deps = ["//train"],
     visibility = ["//visibility:public"],
-    deps = [
-        "//autograd",
-        "//train",
-    ],
+    deps = ["//train:api"],
 )
 
 # GoogleTest matchers for users' own tests.

@@ -44,7 +44,10 @@ Managed* lend(const Tensor& x) {
     Tensor tensor;
     Managed managed = {};
   };
-  auto loan = std::make_unique<Loan>(Loan{Tensor(x.dense("toDLPack"))});
+  if (x.is_sparse())
+    fail("toDLPack", "expected a dense tensor, but got a ", x.layout(),
+         " one; use to_dense() or values()");
+  auto loan = std::make_unique<Loan>(Loan{x.detach()});
   const Tensor& held = loan->tensor;
   loan->managed.dl_tensor = {
       held.data_ptr(),

@@ -19,9 +19,9 @@ using EigenMap = Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eig
 /// A dense matrix of any strides, or a vector as one column.
 template <class T>
 EigenMap<T> as_eigen(const Tensor& x) {
-  if (x.dense("as_eigen").dim() < 1 || x.dim() > 2 || !x.is_cpu()) {
-    fail("as_eigen", "expected a vector or a matrix on the cpu, but got shape ", x.sizes(), " on ",
-         x.device());
+  if (x.is_sparse() || x.dim() < 1 || x.dim() > 2 || !x.is_cpu()) {
+    fail("as_eigen", "expected a dense vector or matrix on the cpu, but got shape ", x.sizes(),
+         " on ", x.device());
   }
   const bool is_matrix = x.dim() == 2;
   return {x.data_ptr<T>(),
@@ -46,19 +46,12 @@ Tensor from_eigen(Dense& x) {
 /// A COO or CSR matrix as row-major, or a CSC one as column-major.
 template <class T, int kOrder = Eigen::RowMajor>
 Eigen::Map<const Eigen::SparseMatrix<T, kOrder>> as_eigen_sparse(const Tensor& x) {
-  const Pattern& pattern = x.sparse("as_eigen_sparse").sparsity().pattern();
-  const bool fits = x.dim() == 2 && x.sparse_dim() == 2 &&
-                    (x.layout() == kSparseCsc) == (kOrder == Eigen::ColMajor) &&
-                    pattern.coordinate(1).dtype() == kInt && pattern.offsets().dtype() == kInt;
-  if (!fits)
+  if (!x.is_sparse() || (x.layout() == kSparseCsc) != (kOrder == Eigen::ColMajor))
     fail("as_eigen_sparse", "a ", x.layout(), " tensor of shape ", x.sizes(),
-         " is not a matrix of that order with 32-bit indices");
-  return {x.size(0),
-          x.size(1),
-          x.nnz(),
-          pattern.offsets().data<int>(),
-          pattern.coordinate(1).data<int>(),
-          as_span<const T>(x.values()).data()};
+         " is not a matrix of that order");
+  const auto [offsets, indices] = compressed_indices(x);
+  return {x.size(0),      x.size(1),      x.nnz(),
+          offsets.data(), indices.data(), as_span<const T>(x.values()).data()};
 }
 
 /// A compressed matrix as CSR or CSC. Its values are shared; its indices are checked, and so

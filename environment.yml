@@ -7,6 +7,7 @@ dependencies:
   - bzip2=1.0.8
   - dlpack=1.3
   - eigen=5.0.1
+  - fast_float=8.1.0
   - gtest=1.17.0=h84d6215_1
   - nlohmann_json=3.12.0
   - xxhash=0.8.3

@@ -6,12 +6,13 @@
 #include <string_view>
 #include <utility>
 
-#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/internal/checks.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/engine/anomaly.h"
-#include "lacuna/engine/grad_mode.h"
+#include "lacuna/engine/modes.h"
 #include "lacuna/engine/recomputation.h"
-#include "lacuna/tensor/device_guard.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/runtime/device_guard.h"
 
 namespace lacuna::autograd {
 namespace {
@@ -23,14 +24,14 @@ constexpr std::string_view kOp = "checkpoint";
 std::vector<engine::Fingerprint> fingerprints(const variable_list& outputs) {
   std::vector<engine::Fingerprint> prints;
   for (const Tensor& y : outputs) {
-    if (y.requires_grad()) prints.emplace_back(y.value(kOp));
+    if (y.requires_grad()) prints.emplace_back(value_of(kOp, y));
   }
   return prints;
 }
 
-class Checkpoint final : public engine::Recomputation {
+class CheckpointedCall final : public engine::Recomputation {
  public:
-  Checkpoint(ListFunction f, const variable_list& inputs) : f_(std::move(f)) {
+  CheckpointedCall(ListFunction f, const variable_list& inputs) : f_(std::move(f)) {
     for (const Tensor& x : inputs) inputs_.emplace_back().save(x, name_);
   }
 
@@ -74,7 +75,7 @@ class Checkpoint final : public engine::Recomputation {
 }  // namespace
 
 variable_list checkpoint(ListFunction f, const variable_list& inputs) {
-  return GradMode::is_enabled() ? Ref<Checkpoint>::make(std::move(f), inputs)->run(inputs)
+  return GradMode::is_enabled() ? Ref<CheckpointedCall>::make(std::move(f), inputs)->run(inputs)
                                 : f(inputs);
 }
 

@@ -10,10 +10,11 @@
 #include <string_view>
 
 #include "lacuna/engine/anomaly.h"
-#include "lacuna/engine/grad_mode.h"
 #include "lacuna/engine/linear_nodes.h"
+#include "lacuna/engine/modes.h"
 #include "lacuna/engine/saved_value.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna::autograd {
 namespace {
@@ -42,8 +43,8 @@ class Untracked final : public engine::Node {
                      std::string_view function, const char* reason) {
     const auto node = Ref<Untracked>::make(function, reason);
     for (const engine::Edge& edge : depends_on) node->add_input(edge);
-    Tensor wrapped(x.value(function));
-    wrapped.become_output_of(*node);
+    Tensor wrapped(value_of(function, x));
+    become_output_of(wrapped, *node);
     return wrapped;
   }
 
@@ -71,7 +72,7 @@ class FunctionNode final : public engine::Node {
  public:
   explicit FunctionNode(const FunctionCall& call)
       : type_(call.type), backward_(call.backward), is_tensor_(call.is_tensor) {
-    for (const Tensor& input : call.inputs) add_input(input.edge());
+    for (const Tensor& input : call.inputs) add_input(edge_of(input));
   }
 
   static variable_list apply(const FunctionCall& call,
@@ -92,11 +93,11 @@ class FunctionNode final : public engine::Node {
     }
     for (const Tensor& x : made) {
       if (engine::detects_anomalies && x.defined())
-        engine::check_for_anomaly(readable_name(call.type), x.value("apply"), call.inputs);
+        engine::check_for_anomaly(readable_name(call.type), value_of("apply", x), call.inputs);
     }
     // New handles, since forward may return one of its inputs.
     variable_list results;
-    for (const Tensor& x : made) results.push_back(x.defined() ? Tensor(x.value("apply")) : x);
+    for (const Tensor& x : made) results.push_back(x.defined() ? Tensor(value_of("apply", x)) : x);
     if (recorded) Ref<FunctionNode>::make(call)->adopt(std::move(ctx), call.inputs, made, results);
     return results;
   }
@@ -117,7 +118,7 @@ class FunctionNode final : public engine::Node {
       if (!grad.defined() && result.spec && settings_.materialize_grads_) {
         grad = engine::zeros_for(*result.spec);
       }
-      depends_on.push_back(grad.edge());
+      depends_on.push_back(edge_of(grad));
       output_grads.push_back(std::move(grad));
     }
 
@@ -153,10 +154,10 @@ class FunctionNode final : public engine::Node {
     for (size_t i = 0; i < made.size(); ++i) {
       Result& result = results_.emplace_back();
       if (!made[i].defined()) continue;
-      result.spec.emplace(made[i].value("apply"));
+      result.spec.emplace(value_of("apply", made[i]));
       if (!made[i].is_floating_point() || contains(ctx.constants_, made[i])) continue;
-      results[i].become_output_of(*this);
-      result.output = results[i].edge().output;
+      become_output_of(results[i], *this);
+      result.output = edge_of(results[i]).output;
     }
 
     const auto keep = [&](const Tensor& x, std::optional<std::string> key) {

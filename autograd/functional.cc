@@ -3,11 +3,12 @@
 #include <tuple>
 #include <vector>
 
-#include "lacuna/autograd/linearization.h"
+#include "lacuna/autograd/internal/linearization.h"
+#include "lacuna/autograd/internal/primitives.h"
 #include "lacuna/autograd/ops/join.h"
 #include "lacuna/autograd/ops/matmul.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/engine/grad_mode.h"
+#include "lacuna/engine/modes.h"
+#include "lacuna/engine/variable_state.h"
 
 namespace lacuna::autograd {
 namespace {
@@ -17,7 +18,7 @@ Tensor stored(const Tensor& x) { return x.is_sparse() ? x.values() : x; }
 variable_list jacobian_of(const Linearization& f, bool create_graph) {
   const AutoGradMode mode(create_graph);
   const Tensor y = f.value();
-  const Dims sizes = y.value("jacobian").stored().sizes().dims();
+  const Dims sizes = value_of("jacobian", y).stored().sizes().dims();
   std::vector<variable_list> rows(f.inputs().size());
   for (int64_t k = 0; k < product(sizes); ++k) {
     const Tensor unit = y.new_zeros(sizes);
@@ -29,8 +30,8 @@ variable_list jacobian_of(const Linearization& f, bool create_graph) {
   for (size_t i = 0; i < rows.size(); ++i) {
     const Tensor& x = f.inputs()[i];
     if (!x.requires_grad()) continue;
-    const Dims block = concat(sizes, x.value("jacobian").stored().sizes());
-    blocks[i] = rows[i].empty() ? x.new_zeros(block) : ops::shaped(stack(rows[i]), block);
+    const Dims block = concat(sizes, value_of("jacobian", x).stored().sizes());
+    blocks[i] = rows[i].empty() ? x.new_zeros(block) : internal::shaped(stack(rows[i]), block);
   }
   return blocks;
 }

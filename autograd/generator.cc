@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "lacuna/autograd/ops/factories.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/random_stream.h"
 
 namespace lacuna {
 namespace {
@@ -13,13 +15,19 @@ constexpr int64_t kStateBytes = sizeof(Philox);
 
 }  // namespace
 
+Generator::Generator(uint64_t seed) : stream_(std::make_shared<RandomStream>(seed)) {}
+
+void Generator::manual_seed(uint64_t seed) const { stream_->seek({seed, 0}); }
+
+uint64_t Generator::current_seed() const { return stream_->position().seed; }
+
 Tensor Generator::get_state() const {
   Philox position = stream_->position();
   return from_blob(&position, kStateBytes, kByte).clone();
 }
 
 void Generator::set_state(const Tensor& state) const {
-  const DenseTensor& bytes = state.dense("set_state");
+  const DenseTensor& bytes = dense_of("set_state", state);
   if (bytes.dtype() != kByte || !state.is_cpu() || bytes.sizes() != kStateBytes) {
     fail("set_state", "expected what get_state gives, ", kStateBytes,
          " Byte elements on the cpu, but got shape ", bytes.sizes(), " of ", bytes.dtype(), " on ",

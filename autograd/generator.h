@@ -3,26 +3,27 @@
 #include <memory>
 
 #include "lacuna/autograd/tensor.h"
-#include "lacuna/tensor/random_stream.h"
 
 namespace lacuna {
+
+class RandomStream;
 
 /// A source of random numbers, for any device. It is a handle: copies are the same generator.
 class Generator {
  public:
-  explicit Generator(uint64_t seed = 0) : stream_(std::make_shared<RandomStream>(seed)) {}
+  explicit Generator(uint64_t seed = 0);
 
   /// Starts the stream of `seed` from its beginning.
-  void manual_seed(uint64_t seed) const { stream_->seek({seed, 0}); }
-  uint64_t current_seed() const { return stream_->position().seed; }
+  void manual_seed(uint64_t seed) const;
+  uint64_t current_seed() const;
 
   /// 16 bytes on the CPU: the seed and the position in its stream, each little-endian.
   Tensor get_state() const;
   void set_state(const Tensor& state) const;
 
-  RandomStream& stream() const { return *stream_; }
-
  private:
+  friend RandomStream& stream_of(const Generator& generator) { return *generator.stream_; }
+
   std::shared_ptr<RandomStream> stream_;
 };
 

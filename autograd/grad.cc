@@ -11,6 +11,7 @@
 #include "lacuna/engine/hooks.h"
 #include "lacuna/engine/leaf.h"
 #include "lacuna/engine/linear_nodes.h"
+#include "lacuna/engine/variable_state.h"
 
 namespace lacuna {
 namespace autograd {
@@ -36,7 +37,7 @@ std::vector<engine::Seed> make_seeds(std::string_view op, const variable_list& o
       fail(op, "output ", i, " has shape ", output.sizes(),
            ", so it needs a gradient of that shape; or take its sum() first");
     }
-    seeds.push_back({output.edge(), given ? grads[i].to(output.dtype()) : ones_like(output)});
+    seeds.push_back({edge_of(output), given ? grads[i].to(output.dtype()) : ones_like(output)});
   }
   return seeds;
 }
@@ -55,7 +56,7 @@ variable_list grad(const variable_list& outputs, const variable_list& inputs,
   std::vector<engine::Edge> targets;
   for (const Tensor& input : inputs) {
     check_requires_grad("grad", "input", targets.size(), input);
-    targets.push_back(input.edge());
+    targets.push_back(edge_of(input));
   }
   variable_list grads;
   for (engine::Variable& found :
@@ -73,11 +74,11 @@ variable_list grad(const variable_list& outputs, const variable_list& inputs,
 }  // namespace autograd
 
 const Tensor& Tensor::requires_grad_(bool requires_grad) const {
-  set_leaf_requires_grad(requires_grad);
+  set_leaf_requires_grad(*this, requires_grad);
   return *this;
 }
 
-Tensor Tensor::grad() const { return leaf() ? leaf()->grad() : Variable(); }
+Tensor Tensor::grad() const { return leaf_of(*this) ? leaf_of(*this)->grad() : Variable(); }
 
 MutableGrad Tensor::mutable_grad() const { return MutableGrad(*this); }
 
@@ -88,7 +89,7 @@ void Tensor::backward(const Tensor& gradient, std::optional<bool> retain_graph,
 
 void Tensor::retain_grad() const {
   if (!requires_grad()) fail("retain_grad", "the tensor does not require a gradient");
-  keep_gradient();
+  keep_gradient(*this);
 }
 
 unsigned Tensor::add_hook(std::function<Tensor(const Tensor&)> hook,
@@ -99,16 +100,17 @@ unsigned Tensor::add_hook(std::function<Tensor(const Tensor&)> hook,
         Tensor replacement = hook(grad);
         return replacement.defined() ? std::move(replacement) : std::move(grad);
       });
-  return edge().node->hooks().add({edge().output, std::move(run), takes_sparse_grads});
+  return edge_of(*this).node->hooks().add(
+      {edge_of(*this).output, std::move(run), takes_sparse_grads});
 }
 
 void Tensor::remove_hook(unsigned id) const {
-  const engine::Node* node = requires_grad() ? edge().node.get() : leaf();
+  const engine::Node* node = requires_grad() ? edge_of(*this).node.get() : leaf_of(*this);
   if (!node || !node->hooks().remove(id)) fail("remove_hook", "the tensor has no hook ", id);
 }
 
 MutableGrad& MutableGrad::operator=(const Tensor& grad) {
-  if (engine::Leaf* leaf = leaf_.leaf()) {
+  if (engine::Leaf* leaf = leaf_of(leaf_)) {
     leaf->set_grad(grad.defined()
                        ? engine::own(engine::conform("mutable_grad", grad, leaf->outputs()[0]))
                        : Variable());

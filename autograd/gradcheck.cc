@@ -9,13 +9,14 @@
 #include <utility>
 #include <vector>
 
-#include "lacuna/autograd/linearization.h"
+#include "lacuna/autograd/internal/linearization.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/indexing.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/dense/views.h"
 #include "lacuna/tensor/kernels/philox.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/map.h"
-#include "lacuna/tensor/ops/views.h"
 
 namespace lacuna::autograd {
 namespace {
@@ -24,7 +25,7 @@ constexpr std::string_view kOp = "gradcheck";
 
 using Numbers = std::vector<double>;
 
-const DenseTensor& stored(const Tensor& x) { return x.value(kOp).stored(); }
+const DenseTensor& stored(const Tensor& x) { return value_of(kOp, x).stored(); }
 
 // The numbers of `x` at the places where `like` stores some. An undefined tensor is zero.
 Numbers read(const Tensor& x, const Tensor& like) {
@@ -53,7 +54,7 @@ Dims index_of(const Tensor& x, int64_t position) {
   Dims index = unravel(position, stored(x).sizes());
   if (!x.is_sparse()) return index;
   Dims entry;
-  for (const DenseTensor& coordinate : x.sparse(kOp).sparsity().coordinates()) {
+  for (const DenseTensor& coordinate : sparse_of(kOp, x).sparsity().coordinates()) {
     entry.push_back(dense::item(coordinate, index[0]).to<int64_t>());
   }
   return concat(entry, IntArrayRef(index).slice(1));

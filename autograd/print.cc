@@ -1,9 +1,10 @@
-#include "lacuna/tensor/print.h"
+#include "lacuna/tensor/dense/print.h"
 
 #include <ostream>
 #include <string_view>
 
 #include "lacuna/autograd/tensor.h"
+#include "lacuna/engine/variable_state.h"
 
 namespace lacuna {
 
@@ -12,9 +13,9 @@ std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
   const auto print = [&](std::string_view lead, const DenseTensor& elements) {
     out << lead << dense::format_elements(elements, lead.size());
   };
-  const DenseTensor& stored = tensor.value("print").stored();
+  const DenseTensor& stored = value_of("print", tensor).stored();
   if (tensor.is_sparse()) {
-    print("tensor(indices=", tensor.indices().dense("print"));
+    print("tensor(indices=", dense_of("print", tensor.indices()));
     out << ",\n";
     print("       values=", stored);
     out << ",\n       size=" << tensor.sizes() << ", layout=" << tensor.layout();
@@ -25,7 +26,7 @@ std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
   if (tensor.dtype() != kFloat) out << ", dtype=" << tensor.dtype();
   if (!tensor.is_cpu()) out << ", device=" << tensor.device();
   if (!tensor.is_leaf()) {
-    out << ", grad_fn=" << tensor.edge().node->name();
+    out << ", grad_fn=" << edge_of(tensor).node->name();
   } else if (tensor.requires_grad()) {
     out << ", requires_grad";
   }

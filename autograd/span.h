@@ -10,8 +10,8 @@ namespace lacuna {
 /// cannot see writes.
 template <class T>
 std::span<T> as_span(const Tensor& x) {
-  if (!x.dense("as_span").is_contiguous() || !x.is_cpu())
-    fail("as_span", "the tensor must be contiguous and on the cpu; use cpu().contiguous()");
+  if (x.is_sparse() || !x.is_cpu() || !x.is_contiguous())
+    fail("as_span", "the tensor must be dense, contiguous and on the cpu; use cpu().contiguous()");
   return {x.data_ptr<std::remove_const_t<T>>(), static_cast<size_t>(x.numel())};
 }
 
@@ -20,5 +20,16 @@ template <Number T, size_t N>
 Tensor from_span(std::span<T, N> elements, IntArrayRef sizes = -1) {
   return from_blob(elements.data(), std::ssize(elements), kDTypeOf<T>).view(sizes);
 }
+
+/// The index arrays of a compressed sparse matrix.
+struct CompressedIndices {
+  std::span<const int32_t>
+      offsets;  ///< Where each row (or column, for CSC) starts, and then the end.
+  std::span<const int32_t> indices;  ///< The column (or row, for CSC) of each entry.
+};
+
+/// Returns the index arrays of a sparse matrix on the CPU, without copying them. The matrix must
+/// have 32-bit indices, and must outlive the spans.
+CompressedIndices compressed_indices(const Tensor& x);
 
 }  // namespace lacuna

@@ -6,24 +6,24 @@
 #include <vector>
 
 #include "lacuna/autograd/generator.h"
-#include "lacuna/autograd/linearization.h"
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/linearization.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_products.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/join.h"
-#include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/random.h"
-#include "lacuna/autograd/ops/sparse_products.h"
-#include "lacuna/autograd/record.h"
-#include "lacuna/engine/grad_mode.h"
-#include "lacuna/sparse/ops/colouring.h"
-#include "lacuna/tensor/ops/rows.h"
-#include "lacuna/tensor/ops/views.h"
+#include "lacuna/engine/modes.h"
+#include "lacuna/sparse/algebra/colouring.h"
+#include "lacuna/tensor/dense/rows.h"
+#include "lacuna/tensor/dense/views.h"
 
 namespace lacuna::autograd {
 namespace {
 
-using namespace ops;
+using namespace internal;
 
 // A long column needs as many colours of rows as it has entries, so then columns are coloured
 // instead.
@@ -58,7 +58,7 @@ Tensor recover(std::string_view op, Linearization f, const Tensor& pattern, bool
   const Tensor& x = f.inputs()[0];
   const Tensor y = f.value();
   const sparse::Matrix whole = as_matrix(op, pattern);
-  if (whole.rows() != y.dense(op).numel() || whole.columns() != x.numel()) {
+  if (whole.rows() != dense_of(op, y).numel() || whole.columns() != x.numel()) {
     fail(op, "the pattern must have shape ", IntArrayRef({y.numel(), x.numel()}), ", not ",
          pattern.sizes());
   }
@@ -89,7 +89,7 @@ Tensor recover(std::string_view op, Linearization f, const Tensor& pattern, bool
 
 Linearization linearize(std::string_view op, const std::function<Tensor(const Tensor&)>& f,
                         const Tensor& x, bool create_graph) {
-  x.dense(op);
+  dense_of(op, x);
   check_floating(op, x);
   return {op, [&](const variable_list& inputs) { return f(inputs[0]); }, {x}, create_graph};
 }

@@ -1,9 +1,10 @@
 #include "lacuna/autograd/tensor.h"
 
-#include "lacuna/engine/grad_mode.h"
-#include "lacuna/tensor/device_guard.h"
+#include "lacuna/engine/modes.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/meta/backend.h"
-#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/tensor/runtime/device_guard.h"
 
 namespace lacuna {
 
@@ -11,38 +12,55 @@ static_assert(sizeof(Tensor) == sizeof(void*));
 
 int64_t Tensor::size(int64_t dim) const { return sizes()[existing_dim("size", dim, sizes())]; }
 
+IntArrayRef Tensor::strides() const { return dense_of("strides", *this).strides(); }
+
+bool Tensor::is_contiguous() const { return dense_of("is_contiguous", *this).is_contiguous(); }
+
+int64_t Tensor::storage_offset() const {
+  return dense_of("storage_offset", *this).storage_offset();
+}
+
+const Ref<Storage>& Tensor::storage() const {
+  engine::graph_was_bypassed |= requires_grad();
+  return dense_of("storage", *this).storage();
+}
+
 int64_t Tensor::stride(int64_t dim) const {
   return strides()[existing_dim("stride", dim, sizes())];
 }
 
 Scalar Tensor::item() const {
   engine::graph_was_bypassed |= requires_grad();
-  return dense::item(is_sparse() && numel() == 1 ? to_dense().dense("item") : dense("item"));
+  return dense::item(is_sparse() && numel() == 1 ? dense_of("item", to_dense())
+                                                 : dense_of("item", *this));
 }
 
 void* Tensor::data_ptr() const {
   engine::graph_was_bypassed |= requires_grad();
   if (is_meta()) meta::fail_without_data("data_ptr");
   const DeviceGuard guard(device());
-  dense("data_ptr").storage()->use(Access::kRead);
-  return dense("data_ptr").data();
+  dense_of("data_ptr", *this).storage()->use(Access::kRead);
+  return dense_of("data_ptr", *this).data();
 }
 
 Tensor Tensor::detach() const {
   engine::graph_was_bypassed |= requires_grad();
-  return Tensor(value("detach"));
+  return Tensor(value_of("detach", *this));
 }
 
 void Tensor::set_data(const Tensor& value) const {
   if (!defined() || !is_leaf()) fail("set_data", "the tensor must be a leaf");
-  const engine::Value& replacement = value.value("set_data", engine::Reader::kProgram);
+  engine::graph_was_bypassed |= value.requires_grad();
+  const engine::Value& replacement = value_of("set_data", value);
   if (requires_grad() && !value.is_floating_point())
     fail("set_data", "a tensor that requires a gradient cannot be ", value.dtype());
-  replacement.stored().inherit_share(this->value("set_data").stored());
+  replacement.stored().inherit_share(value_of("set_data", *this).stored());
   if (Storage& storage = *replacement.stored().storage(); storage.is_excerpt())
     storage.mark_excerpt(false);
-  replace_value(replacement);
-  mark_view(value.is_view());
+  replace_value(*this, replacement);
+  mark_view(*this, value.is_view());
 }
+
+Operand::Operand(Scalar number) : number_(DenseTensor::number(number)), tensor_(&number_) {}
 
 }  // namespace lacuna

@@ -9,12 +9,13 @@
 #include <utility>
 #include <vector>
 
-#include "lacuna/engine/grad_mode.h"
+#include "lacuna/autograd/grad_mode.h"
 #include "lacuna/engine/variable.h"
-#include "lacuna/sparse/layout.h"
-#include "lacuna/tensor/error.h"
-#include "lacuna/tensor/scalar.h"
-#include "lacuna/tensor/tensor_options.h"
+#include "lacuna/tensor/runtime/error.h"
+#include "lacuna/tensor/runtime/storage.h"
+#include "lacuna/tensor/types/layout.h"
+#include "lacuna/tensor/types/scalar.h"
+#include "lacuna/tensor/types/tensor_options.h"
 
 namespace lacuna {
 
@@ -49,17 +50,11 @@ class Tensor : public engine::Variable {
   int64_t dim() const { return std::ssize(sizes()); }
   int64_t size(int64_t dim) const;
   int64_t numel() const { return product(sizes()); }
-  IntArrayRef strides() const { return dense("strides", engine::Reader::kLibrary).strides(); }
+  IntArrayRef strides() const;
   int64_t stride(int64_t dim) const;
-  bool is_contiguous() const {
-    return dense("is_contiguous", engine::Reader::kLibrary).is_contiguous();
-  }
-  const Ref<Storage>& storage() const {
-    return dense("storage", engine::Reader::kProgram).storage();
-  }
-  int64_t storage_offset() const {
-    return dense("storage_offset", engine::Reader::kLibrary).storage_offset();
-  }
+  bool is_contiguous() const;
+  const Ref<Storage>& storage() const;
+  int64_t storage_offset() const;
   DType scalar_type() const { return dtype(); }
   int64_t element_size() const { return lacuna::element_size(dtype()); }
   bool is_floating_point() const { return lacuna::is_floating_point(dtype()); }
@@ -315,7 +310,7 @@ class Tensor : public engine::Variable {
 class Operand {
  public:
   Operand(const Tensor& tensor) : tensor_(&tensor) {}
-  Operand(Scalar number) : number_(DenseTensor::number(number)), tensor_(&number_) {}
+  Operand(Scalar number);
   template <Number T>
   Operand(T number) : Operand(Scalar(number)) {}
   Operand(const Operand&) = delete;

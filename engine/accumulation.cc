@@ -3,9 +3,9 @@
 #include <array>
 #include <utility>
 
-#include "lacuna/engine/grad_mode.h"
 #include "lacuna/engine/linear_nodes.h"
-#include "lacuna/tensor/device_guard.h"
+#include "lacuna/engine/modes.h"
+#include "lacuna/tensor/runtime/device_guard.h"
 
 namespace lacuna::engine {
 namespace {
@@ -16,25 +16,25 @@ constexpr std::string_view kOp = "backward";
 // the sparse one is scattered into it at the cost of its entries.
 bool can_absorb(const Variable& total, const Variable& term) {
   return is_reusable(total) &&
-         (!total.is_sparse() || are_aligned(total.value(kOp), term.value(kOp)));
+         (!total.is_sparse() || are_aligned(value_of(kOp, total), value_of(kOp, term)));
 }
 
 void order_after_users(const Variable& grad) {
-  grad.value(kOp).stored().storage()->order_after_users();
+  value_of(kOp, grad).stored().storage()->order_after_users();
 }
 
 }  // namespace
 
 bool is_reusable(const Variable& grad) {
-  const DenseTensor& stored = grad.value(kOp).stored();
+  const DenseTensor& stored = value_of(kOp, grad).stored();
   return grad.use_count() == 1 && stored.storage()->use_count() == 1 && stored.is_contiguous() &&
-         !stored.storage()->is_borrowed() && !grad.requires_grad() && !GradMode::is_enabled();
+         !stored.storage()->is_borrowed() && !grad.requires_grad() && !grad_is_enabled;
 }
 
 Variable own(Variable grad) {
   if (!is_reusable(grad)) return add({&grad, 1});
-  grad.mark_view(false);
-  grad.value(kOp).stored().storage()->mark_excerpt(false);
+  mark_view(grad, false);
+  value_of(kOp, grad).stored().storage()->mark_excerpt(false);
   return grad;
 }
 
@@ -47,10 +47,10 @@ Accumulation::Accumulation(Variable& held, Variable incoming)
   if (!held.defined()) {
     total_ = std::move(incoming);
   } else if (can_absorb(held, incoming)) {
-    addend_.emplace(held.value(kOp), incoming.value(kOp));
+    addend_.emplace(value_of(kOp, held), value_of(kOp, incoming));
   } else if (can_absorb(incoming, held)) {
     order_after_users(incoming);
-    addend_.emplace(incoming.value(kOp), held.value(kOp));
+    addend_.emplace(value_of(kOp, incoming), value_of(kOp, held));
     total_ = std::move(incoming);
   } else {
     total_ = add(std::array{held, std::move(incoming)});
@@ -60,7 +60,7 @@ Accumulation::Accumulation(Variable& held, Variable incoming)
 void Accumulation::commit() {
   const DeviceGuard guard(device_);
   if (total_.defined()) std::swap(held_, total_);
-  if (addend_) addend_->add_into(held_.value(kOp));
+  if (addend_) addend_->add_into(value_of(kOp, held_));
 }
 
 }  // namespace lacuna::engine

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "lacuna/engine/addend.h"
-#include "lacuna/engine/variable.h"
+#include "lacuna/engine/variable_state.h"
 
 namespace lacuna::engine {
 

@@ -1,7 +1,7 @@
 #include "lacuna/engine/addend.h"
 
-#include "lacuna/sparse/ops/convert.h"
-#include "lacuna/tensor/ops/map.h"
+#include "lacuna/sparse/algebra/convert.h"
+#include "lacuna/tensor/dense/map.h"
 
 namespace lacuna::engine {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lacuna/engine/value.h"
-#include "lacuna/tensor/ops/update.h"
+#include "lacuna/tensor/dense/update.h"
 
 namespace lacuna::engine {
 

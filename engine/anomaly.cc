@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-#include "lacuna/tensor/error.h"
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/map.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/runtime/error.h"
 
 namespace lacuna::engine {
 

@@ -9,15 +9,15 @@
 
 #include "lacuna/engine/accumulation.h"
 #include "lacuna/engine/anomaly.h"
-#include "lacuna/engine/grad_mode.h"
 #include "lacuna/engine/hooks.h"
 #include "lacuna/engine/input_buffer.h"
 #include "lacuna/engine/leaf.h"
 #include "lacuna/engine/linear_nodes.h"
+#include "lacuna/engine/modes.h"
 #include "lacuna/engine/node_index.h"
-#include "lacuna/tensor/device_guard.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/runtime/device_guard.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna::engine {
 namespace {
@@ -64,7 +64,7 @@ struct Task {
 class Pass {
  public:
   Pass(PassOptions options, bool targets_leaves)
-      : mode_(options.create_graph),
+      : mode_(grad_is_enabled, options.create_graph),
         retain_graph_(options.retain_graph),
         targets_leaves_(targets_leaves) {
     graph_was_bypassed |= !options.create_graph;
@@ -212,14 +212,14 @@ class Pass {
   // The operations inside a derivative are not checked, so that an error names the node.
   static void run_checked(Node& node, const BackwardCall& call) {
     const auto is_nan = [](const Variable& grad) {
-      return grad.defined() && has_nan(grad.value("backward"));
+      return grad.defined() && has_nan(value_of("backward", grad));
     };
     const bool came_with_nan = std::ranges::any_of(call.output_grads, is_nan);
     const ScopedValue unchecked(detects_anomalies, false);
     node.backward(call);
     for (size_t i = 0; i < call.wanted.size() && !came_with_nan; ++i) {
       if (call.wanted[i] && is_nan(call.input_grads[i]))
-        fail_anomaly(node.name(), call.input_grads[i].value("backward"), /*in_backward=*/true);
+        fail_anomaly(node.name(), value_of("backward", call.input_grads[i]), /*in_backward=*/true);
     }
   }
 
@@ -267,7 +267,7 @@ class Pass {
     }
   }
 
-  AutoGradMode mode_;
+  ScopedValue<bool> mode_;
   StreamJoin streams_;
   bool retain_graph_;
   bool targets_leaves_;

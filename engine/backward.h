@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "lacuna/engine/variable.h"
+#include "lacuna/engine/variable_state.h"
 
 namespace lacuna::engine {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "lacuna/engine/value.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/fingerprint.h"
 #include "lacuna/tensor/kernels/hashing.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/fingerprint.h"
 
 namespace lacuna::engine {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "lacuna/engine/leaf.h"
-#include "lacuna/engine/variable.h"
+#include "lacuna/engine/variable_state.h"
 
 namespace lacuna::engine {
 

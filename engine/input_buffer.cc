@@ -4,7 +4,7 @@
 
 #include "lacuna/engine/accumulation.h"
 #include "lacuna/engine/linear_nodes.h"
-#include "lacuna/tensor/device_guard.h"
+#include "lacuna/tensor/runtime/device_guard.h"
 
 namespace lacuna::engine {
 
@@ -70,7 +70,7 @@ void InputBuffer::sum_in(Variable incoming) {
     *term = cast(*term, kFloat);
   }
   if (held_.is_sparse() && incoming.is_sparse() &&
-      !are_aligned(held_.value("backward"), incoming.value("backward"))) {
+      !are_aligned(value_of("backward", held_), value_of("backward", incoming))) {
     backlog().pieces.push_back(std::exchange(held_, std::move(incoming)));
     return;
   }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lacuna/engine/linear_nodes.h"
-#include "lacuna/engine/variable.h"
+#include "lacuna/engine/variable_state.h"
 
 namespace lacuna::engine {
 

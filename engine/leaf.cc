@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "lacuna/engine/accumulation.h"
-#include "lacuna/engine/grad_mode.h"
 #include "lacuna/engine/linear_nodes.h"
-#include "lacuna/tensor/device_guard.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/map.h"
+#include "lacuna/engine/modes.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/runtime/device_guard.h"
 
 namespace lacuna::engine {
 
@@ -18,15 +18,15 @@ namespace {
 
 constexpr std::string_view kOp = "backward";
 
-int64_t entries_of(const Variable& grad) { return grad.sparse(kOp).sparsity().nnz(); }
+int64_t entries_of(const Variable& grad) { return sparse_of(kOp, grad).sparsity().nnz(); }
 
 // The unrounded sum holds only for the elements that the user has not written to since.
 Variable with_lost_bits(const Variable& grad, const DenseTensor& unrounded) {
-  const DenseTensor& rounded = grad.value(kOp).stored();
+  const DenseTensor& rounded = value_of(kOp, grad).stored();
   const DenseTensor is_intact =
       dense::map<fn::Equal>(kOp, dense::cast(unrounded, grad.dtype()), rounded);
   return Variable(
-      grad.value(kOp).with_stored(dense::map<fn::Where>(kOp, is_intact, unrounded, rounded)));
+      value_of(kOp, grad).with_stored(dense::map<fn::Where>(kOp, is_intact, unrounded, rounded)));
 }
 
 }  // namespace
@@ -34,9 +34,9 @@ Variable with_lost_bits(const Variable& grad, const DenseTensor& unrounded) {
 Variable Leaf::grad() {
   const std::scoped_lock lock(mutex_);
   if (!total_.pending.empty()) {
-    const NoGradGuard no_grad;
+    const ScopedValue<bool> no_grad(grad_is_enabled, false);
     total_ = merged({});
-    total_.grad.value(kOp).stored().storage()->order_future_users();
+    value_of(kOp, total_.grad).stored().storage()->order_future_users();
   }
   return total_.grad;
 }
@@ -93,13 +93,14 @@ Leaf::Total Leaf::merged(const Variable& incoming) const {
   terms.insert(terms.end(), total_.pending.begin(), total_.pending.end());
   if (incoming.defined()) terms.push_back(incoming);
   // Earlier passes may have run on other streams.
-  for (const Variable& term : terms) term.value(kOp).stored().storage()->order_after_users();
+  for (const Variable& term : terms) value_of(kOp, term).stored().storage()->order_after_users();
 
   if (total_.unrounded.defined() && !terms[0].requires_grad())
     terms[0] = with_lost_bits(terms[0], total_.unrounded);
   for (Variable& term : terms) term = cast(term, compute_dtype(dtype));
   const Variable sum = add(terms);
-  return {cast(sum, dtype), is_half_type(dtype) ? kept(sum.value(kOp).stored()) : DenseTensor()};
+  return {cast(sum, dtype),
+          is_half_type(dtype) ? kept(value_of(kOp, sum).stored()) : DenseTensor()};
 }
 
 }  // namespace lacuna::engine

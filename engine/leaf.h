@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "lacuna/engine/node.h"
-#include "lacuna/engine/variable.h"
+#include "lacuna/engine/variable_state.h"
 
 namespace lacuna::engine {
 

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "lacuna/engine/addend.h"
-#include "lacuna/engine/grad_mode.h"
-#include "lacuna/sparse/ops/convert.h"
-#include "lacuna/tensor/error.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/map.h"
+#include "lacuna/engine/modes.h"
+#include "lacuna/sparse/algebra/convert.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/runtime/error.h"
 
 namespace lacuna::engine {
 namespace {
@@ -52,7 +52,7 @@ class PatchSum final : public Node {
  public:
   explicit PatchSum(std::span<const Patch> patches) {
     for (const Patch& patch : patches) {
-      add_input(patch.values.edge());
+      add_input(edge_of(patch.values));
       windows_.push_back(patch.window);
     }
   }
@@ -75,32 +75,33 @@ Variable record(std::string_view name, Value value, std::span<const Variable> in
   Variable result(std::move(value));
   if (std::ranges::none_of(inputs, &Variable::requires_grad) || !should_record()) return result;
   const auto node = Ref<HandOn>::make(name, inputs[0].dtype(), densifies);
-  for (const Variable& input : inputs) node->add_input(input.edge());
-  result.become_output_of(*node);
+  for (const Variable& input : inputs) node->add_input(edge_of(input));
+  become_output_of(result, *node);
   return result;
 }
 
 Value sum_of(std::span<const Variable> terms) {
-  const auto stored = [](const Variable& term) { return term.value("add").stored(); };
+  const auto stored = [](const Variable& term) { return value_of("add", term).stored(); };
   const auto dense_term = std::ranges::find(terms, false, &Variable::is_sparse);
   const Variable& base = dense_term == terms.end() ? terms.front() : *dense_term;
   const auto aligned = [&](const Variable& term) {
-    return are_aligned(base.value("add"), term.value("add"));
+    return are_aligned(value_of("add", base), value_of("add", term));
   };
 
   if (base.is_sparse() && !std::ranges::all_of(terms, aligned)) {
     std::vector<SparseTensor> pieces;
     pieces.reserve(terms.size());
-    for (const Variable& term : terms) pieces.push_back(term.sparse("add"));
+    for (const Variable& term : terms) pieces.push_back(sparse_of("add", term));
     return sparse::merge(pieces);
   }
 
   const bool is_pair = terms.size() == 2 && std::ranges::all_of(terms, aligned);
-  Value total = base.value("add").with_stored(
-      is_pair ? dense::map<fn::Add>("add", stored(terms[0]), stored(terms[1]))
-              : dense::clone(stored(base)));
+  Value total =
+      value_of("add", base)
+          .with_stored(is_pair ? dense::map<fn::Add>("add", stored(terms[0]), stored(terms[1]))
+                               : dense::clone(stored(base)));
   for (const Variable& term : terms) {
-    if (!is_pair && &term != &base) Addend(total, term.value("add")).add_into(total);
+    if (!is_pair && &term != &base) Addend(total, value_of("add", term)).add_into(total);
   }
   return total;
 }
@@ -110,27 +111,29 @@ Value sum_of(std::span<const Variable> terms) {
 Variable add(std::span<const Variable> terms) { return record("add", sum_of(terms), terms); }
 
 Variable project(const Variable& x, const Sparsity& onto) {
-  if (x.is_sparse()) return record("project", sparse::project(x.sparse("project"), onto), {&x, 1});
-  return record("project", sparse::project(x.dense("project"), onto), {&x, 1}, /*densifies=*/true);
+  if (x.is_sparse())
+    return record("project", sparse::project(sparse_of("project", x), onto), {&x, 1});
+  return record("project", sparse::project(dense_of("project", x), onto), {&x, 1},
+                /*densifies=*/true);
 }
 
 Variable densify(const Variable& x) {
-  return record("to_dense", sparse::to_dense(x.sparse("to_dense")), {&x, 1});
+  return record("to_dense", sparse::to_dense(sparse_of("to_dense", x)), {&x, 1});
 }
 
 Variable cast(const Variable& x, DType dtype) {
   if (x.dtype() == dtype) return x;
-  const Value& value = x.value("to");
+  const Value& value = value_of("to", x);
   return record("to", value.with_stored(dense::clone(value.stored(), dtype)), {&x, 1});
 }
 
 Variable slice(const char* op, const Variable& x, Window window) {
-  Variable view(window.of(x.value(op).stored()));
-  view.mark_view(true);
+  Variable view(window.of(value_of(op, x).stored()));
+  mark_view(view, true);
   if (x.requires_grad() && should_record()) {
     const auto node = Ref<Slice>::make(op, window);
-    node->add_input(x.edge());
-    view.become_output_of(*node);
+    node->add_input(edge_of(x));
+    become_output_of(view, *node);
   }
   return view;
 }
@@ -140,14 +143,14 @@ Variable sum_patches(std::span<const Patch> patches, const OutputSpec& spec, DTy
   converted.dtype = dtype;
   Variable total = zeros_for(converted);
   for (const Patch& patch : patches) {
-    const DenseTensor place = patch.window.of(total.value("pad").stored());
-    const DenseTensor& values = patch.values.dense("pad");
+    const DenseTensor place = patch.window.of(value_of("pad", total).stored());
+    const DenseTensor& values = dense_of("pad", patch.values);
     &patch == patches.data() ? dense::copy_into(place, values)
                              : dense::map_into<fn::Add>("pad", place, place, values);
   }
   const auto requires_grad = [](const Patch& patch) { return patch.values.requires_grad(); };
   if (std::ranges::any_of(patches, requires_grad) && should_record())
-    total.become_output_of(*Ref<PatchSum>::make(patches));
+    become_output_of(total, *Ref<PatchSum>::make(patches));
   return total;
 }
 
@@ -159,7 +162,7 @@ Variable zeros_for(const OutputSpec& spec) {
 }
 
 Variable conform(std::string_view source, Variable grad, const OutputSpec& spec) {
-  const Value& value = grad.value(source);
+  const Value& value = value_of(source, grad);
   const DenseTensor& stored = value.stored();
   if (value.sizes() != spec.sizes || stored.dtype() != spec.dtype ||
       stored.device() != spec.device) {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "lacuna/engine/variable.h"
+#include "lacuna/engine/variable_state.h"
 #include "lacuna/engine/window.h"
 #include "lacuna/sparse/sparsity.h"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "lacuna/engine/hooks.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna::engine {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "lacuna/engine/value.h"
 #include "lacuna/sparse/sparsity.h"
-#include "lacuna/tensor/stream.h"
+#include "lacuna/tensor/runtime/internal/ref.h"
+#include "lacuna/tensor/runtime/stream.h"
 #include "lacuna/tensor/support/lazy.h"
-#include "lacuna/tensor/support/ref.h"
 #include "lacuna/tensor/support/small_vector.h"
 
 namespace lacuna::engine {

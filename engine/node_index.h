@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "lacuna/tensor/cpu/host_memory.h"
+#include "lacuna/tensor/runtime/host/host_memory.h"
 
 namespace lacuna::engine {
 

@@ -3,8 +3,8 @@
 #include <mutex>
 #include <optional>
 
-#include "lacuna/engine/grad_mode.h"
-#include "lacuna/tensor/error.h"
+#include "lacuna/engine/modes.h"
+#include "lacuna/tensor/runtime/error.h"
 
 namespace lacuna::engine {
 namespace {
@@ -16,10 +16,10 @@ constinit thread_local bool recomputing = false;
 bool is_recomputing() { return recomputing; }
 
 Recomputation::Identity::Identity(const Variable& variable)
-    : version_(variable.value("save").stored().storage()->version()),
-      first_(variable.value("save")) {
+    : version_(value_of("save", variable).stored().storage()->version()),
+      first_(value_of("save", variable)) {
   if (!variable.requires_grad() || !variable.is_leaf())
-    first_ = Fingerprint(variable.value("save"));
+    first_ = Fingerprint(value_of("save", variable));
 }
 
 bool Recomputation::Identity::matches(const Value& value) const {
@@ -31,7 +31,7 @@ bool Recomputation::Identity::matches(const Value& value) const {
 }
 
 std::optional<size_t> Recomputation::intercept(const Variable& variable, const Node& owner) {
-  const Value& value = variable.value("save");
+  const Value& value = value_of("save", variable);
   const std::scoped_lock lock(mutex_);
   if (!next_to_refill_) {
     slots_.emplace_back(variable);
@@ -51,8 +51,7 @@ std::optional<size_t> Recomputation::intercept(const Variable& variable, const N
 Value Recomputation::take(size_t slot, Node& owner) {
   const std::scoped_lock lock(mutex_);
   std::optional<SavedValue>& value = slots_[slot].value;
-  const bool becomes_permanent =
-      GradMode::is_enabled() && !is_permanent_ && has_finished_first_run();
+  const bool becomes_permanent = grad_is_enabled && !is_permanent_ && has_finished_first_run();
   if (!value || becomes_permanent) {
     const ScopedValue again(running_, this);
     const ScopedValue<std::optional<size_t>> from_start(next_to_refill_, 0);
@@ -68,7 +67,7 @@ Value Recomputation::take(size_t slot, Node& owner) {
     }
   }
   if (!value) fail_to_repeat();
-  Value taken = value->unpack(owner).value("checkpoint");
+  Value taken = value_of("checkpoint", value->unpack(owner));
   is_permanent_ |= becomes_permanent;
   if (becomes_permanent) forget_function();
   if (!is_permanent_) value.reset();

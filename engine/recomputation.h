@@ -8,8 +8,8 @@
 #include "lacuna/engine/fingerprint.h"
 #include "lacuna/engine/node.h"
 #include "lacuna/engine/saved_value.h"
-#include "lacuna/engine/variable.h"
-#include "lacuna/tensor/random_stream.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/random_stream.h"
 
 namespace lacuna::engine {
 

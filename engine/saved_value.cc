@@ -3,15 +3,15 @@
 #include <utility>
 
 #include "lacuna/engine/recomputation.h"
-#include "lacuna/tensor/error.h"
+#include "lacuna/tensor/runtime/error.h"
 
 namespace lacuna::engine {
 
 void SavedValue::save(const Variable& variable, const Node& owner) {
   if (!variable.defined()) return;
-  is_output_ = variable.edge().node.get() == &owner;
-  edge_.output = variable.edge().output;
-  if (!is_output_) edge_.node = variable.edge().node;
+  is_output_ = edge_of(variable).node.get() == &owner;
+  edge_.output = edge_of(variable).output;
+  if (!is_output_) edge_.node = edge_of(variable).node;
   if (Recomputation* stretch = Recomputation::running()) [[unlikely]] {
     if (const auto slot = stretch->intercept(variable, owner)) {
       recomputation_ = Ref<RefCounted>(stretch);
@@ -19,7 +19,7 @@ void SavedValue::save(const Variable& variable, const Node& owner) {
       return;
     }
   }
-  Storage& storage = *value_.emplace(variable.value("save")).stored().storage();
+  Storage& storage = *value_.emplace(value_of("save", variable)).stored().storage();
   storage.add_watchers(1);
   version_ = storage.version();
 }
@@ -32,14 +32,15 @@ Variable SavedValue::unpack(Node& owner) const {
   }
   const auto edge = [&] { return is_output_ ? Edge{Ref<Node>(&owner), edge_.output} : edge_; };
   if (recomputation_)
-    return Variable(static_cast<Recomputation&>(*recomputation_).take(version_, owner), edge());
+    return make_variable(static_cast<Recomputation&>(*recomputation_).take(version_, owner),
+                         edge());
   if (!value_) return {};
   if (value_->stored().storage()->version() != version_) {
     fail(owner.name(), "a tensor of shape ", value_->sizes(),
          " that it saved for backward has since been changed in place; change a clone(), or "
          "change it after backward");
   }
-  return Variable(*value_, edge());
+  return make_variable(Value(*value_), edge());
 }
 
 void SavedValue::release() noexcept {

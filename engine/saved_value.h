@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "lacuna/engine/node.h"
-#include "lacuna/engine/variable.h"
+#include "lacuna/engine/variable_state.h"
 #include "lacuna/tensor/support/scoped.h"
 
 namespace lacuna::engine {

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "lacuna/sparse/sparse_tensor.h"
-#include "lacuna/tensor/dense_tensor.h"
+#include "lacuna/tensor/dense/dense_tensor.h"
 
 namespace lacuna::engine {
 

@@ -2,84 +2,93 @@
 
 #include "lacuna/engine/hooks.h"
 #include "lacuna/engine/leaf.h"
-#include "lacuna/tensor/error.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/runtime/error.h"
 
 namespace lacuna::engine {
 
-constinit const Edge Variable::kNowhere;
+constinit const Edge kNowhere;
 
-void Variable::rebind(const Variable& other) const {
-  const bool keeps_gradient = state_->own_leaf && !is_leaf();
-  if (state_->own_leaf) state_->abandon_leaf();
-  state_->value = other.state_->value;
-  state_->edge = other.state_->edge;
-  if (keeps_gradient) keep_gradient();
-}
+Variable::Variable(Value&& value) : header_(Ref<VariableState>::make(std::move(value))) {}
+Variable::Variable(const Value& value) : header_(Ref<VariableState>::make(value)) {}
 
-void Variable::replace_value(Value value) const {
-  Ref<Leaf> next;
-  if (const Leaf* old = leaf(); old && is_floating_point(value.stored().dtype())) {
-    next = Ref<Leaf>::make(value);
-    next->set_collecting(requires_grad());
-    if (old->find_hooks()) next->hooks().copy_from(old->hooks());
-  }
-  if (state_->own_leaf) {
-    if (requires_grad()) leaf()->mark_replaced();
-    state_->abandon_leaf();
-  }
-  state_->value = std::move(value);
-  state_->edge = requires_grad() ? Edge{next} : Edge{};
-  state_->own_leaf = std::move(next);
-}
+bool Variable::is_leaf() const { return !requires_grad() || edge_of(*this).node->is_leaf(); }
 
-void Variable::set_leaf_requires_grad(bool requires_grad) const {
-  constexpr std::string_view kOp = "requires_grad_";
-  State& self = state(kOp);
-  if (requires_grad == this->requires_grad()) return;
-  if (!is_leaf()) {
-    fail(kOp, "this tensor is the result of ", edge().node->name(),
-         ", not a leaf; detach() gives one that requires no gradient");
-  }
-  if (!is_floating_point(dtype())) {
-    fail(kOp, "only floating-point tensors can require a gradient, and this one is ", dtype());
-  }
-  if (requires_grad && !self.own_leaf) self.own_leaf = Ref<Leaf>::make(self.value);
-  if (self.own_leaf) leaf()->set_collecting(requires_grad);
-  // A parameter is a tensor in its own right, whatever it was cut from.
-  if (Storage& storage = *self.value.stored().storage(); requires_grad && storage.is_excerpt())
-    storage.mark_excerpt(false);
-  self.edge = requires_grad ? Edge{self.own_leaf} : Edge{};
-}
+void Variable::fail_undefined(std::string_view op) { fail(op, "the tensor is undefined"); }
 
-void Variable::keep_gradient() const {
-  if (is_leaf() || state_->own_leaf) return;
-  const auto keeper = Ref<Leaf>::make(state_->value);
-  edge().node->hooks().add({.output = edge().output, .keeper = keeper});
-  state_->own_leaf = keeper;
-}
-
-Leaf* Variable::leaf() const {
-  const State& self = state("grad");
-  Node* node = self.own_leaf ? self.own_leaf.get() : self.edge.node.get();
-  return node && node->is_leaf() ? static_cast<Leaf*>(node) : nullptr;
-}
-
-void Variable::State::abandon_leaf() noexcept {
+void VariableState::abandon_leaf() noexcept {
   auto& leaf = static_cast<Leaf&>(*own_leaf);
   leaf.set_collecting(false);
   leaf.set_grad({});
   own_leaf = {};
 }
 
-void Variable::fail_undefined(std::string_view op) { fail(op, "the tensor is undefined"); }
-
-void Variable::fail_not_dense(std::string_view op) const {
-  fail(op, "expected a dense tensor, but got a ", layout(), " one of shape ", sizes(),
+void fail_not_dense(std::string_view op, const Variable& x) {
+  fail(op, "expected a dense tensor, but got a ", x.layout(), " one of shape ", x.sizes(),
        "; use to_dense(), or with_values(f(values())) to work on the stored entries");
 }
 
-void Variable::fail_not_sparse(std::string_view op) const {
-  fail(op, "expected a sparse tensor, but got a dense one of shape ", sizes());
+void fail_not_sparse(std::string_view op, const Variable& x) {
+  fail(op, "expected a sparse tensor, but got a dense one of shape ", x.sizes());
+}
+
+Leaf* leaf_of(const Variable& x) {
+  const VariableState& state = VariableState::of("grad", x);
+  Node* node = state.own_leaf ? state.own_leaf.get() : state.edge().node.get();
+  return node && node->is_leaf() ? static_cast<Leaf*>(node) : nullptr;
+}
+
+void rebind(const Variable& x, const Variable& other) {
+  VariableState& state = VariableState::of("rebind", x);
+  const bool keeps_gradient = state.own_leaf && !x.is_leaf();
+  if (state.own_leaf) state.abandon_leaf();
+  state.set_value(value_of("rebind", other));
+  state.set_edge(edge_of(other));
+  if (keeps_gradient) keep_gradient(x);
+}
+
+void replace_value(const Variable& x, Value value) {
+  VariableState& state = VariableState::of("set_data", x);
+  Ref<Leaf> next;
+  if (const Leaf* old = leaf_of(x); old && is_floating_point(value.stored().dtype())) {
+    next = Ref<Leaf>::make(value);
+    next->set_collecting(x.requires_grad());
+    if (old->find_hooks()) next->hooks().copy_from(old->hooks());
+  }
+  if (state.own_leaf) {
+    if (x.requires_grad()) leaf_of(x)->mark_replaced();
+    state.abandon_leaf();
+  }
+  state.set_value(std::move(value));
+  state.set_edge(x.requires_grad() ? Edge{next} : Edge{});
+  state.own_leaf = std::move(next);
+}
+
+void set_leaf_requires_grad(const Variable& x, bool requires_grad) {
+  constexpr std::string_view kOp = "requires_grad_";
+  VariableState& state = VariableState::of(kOp, x);
+  if (requires_grad == x.requires_grad()) return;
+  if (!x.is_leaf()) {
+    fail(kOp, "this tensor is the result of ", state.edge().node->name(),
+         ", not a leaf; detach() gives one that requires no gradient");
+  }
+  if (!is_floating_point(x.dtype())) {
+    fail(kOp, "only floating-point tensors can require a gradient, and this one is ", x.dtype());
+  }
+  if (requires_grad && !state.own_leaf) state.own_leaf = Ref<Leaf>::make(state.value());
+  if (state.own_leaf) leaf_of(x)->set_collecting(requires_grad);
+  // A parameter is a tensor in its own right, whatever it was cut from.
+  if (Storage& storage = *state.value().stored().storage(); requires_grad && storage.is_excerpt())
+    storage.mark_excerpt(false);
+  state.set_edge(requires_grad ? Edge{state.own_leaf} : Edge{});
+}
+
+void keep_gradient(const Variable& x) {
+  VariableState& state = VariableState::of("retain_grad", x);
+  if (x.is_leaf() || state.own_leaf) return;
+  const auto keeper = Ref<Leaf>::make(state.value());
+  state.edge().node->hooks().add({.output = state.edge().output, .keeper = keeper});
+  state.own_leaf = keeper;
 }
 
 }  // namespace lacuna::engine

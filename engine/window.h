@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/dense/views.h"
 
 namespace lacuna::engine {
 

@@ -1,7 +1,8 @@
 load("//tools:rules.bzl", "eigen_defines", "lacuna_library", "lacuna_simd_library")
 load("//tools/cuda:rules.bzl", "lacuna_toolkit_library")
 
-# Patterns, sparse tensors and their kernels. It knows nothing of gradients.
+# Patterns, sparse tensors and their kernels. It knows nothing of gradients. Each target can include
+# only those above it in this file, and the back ends see no tensors.
 
 package(default_visibility = [
     "//engine:__pkg__",
@@ -9,15 +10,25 @@ package(default_visibility = [
 ])
 
 lacuna_library(
-    name = "headers",
-    hdrs = glob(["**/*.h"]),
-    deps = ["//tensor:headers"],
+    name = "kernels",
+    srcs = glob(["kernels/*.cc"]),
+    hdrs = glob(["kernels/*.h"]),
+    deps = ["//tensor:kernels"],
+)
+
+lacuna_library(
+    name = "cpu_headers",
+    hdrs = glob(["cpu/**/*.h"]),
+    deps = [
+        ":kernels",
+        "//tensor:cpu_headers",
+    ],
 )
 
 lacuna_simd_library(
     name = "simd",
     srcs = glob(["cpu/simd/*.cc"]),
-    deps = [":headers"],
+    deps = [":cpu_headers"],
 )
 
 lacuna_library(
@@ -25,21 +36,17 @@ lacuna_library(
     srcs = glob(["cpu/*.cc"]),
     kernels = True,
     deps = [
-        ":headers",
+        ":cpu_headers",
         ":simd",
-        "//tensor",
     ],
 )
 
 lacuna_library(
-    name = "factorize",
-    srcs = glob(["cpu/eigen/*.cc"]),
-    implementation_deps = ["@lacuna_eigen"],
-    kernels = True,
-    local_defines = eigen_defines("solvers"),
+    name = "cuda_headers",
+    hdrs = glob(["cuda/**/*.h"]),
     deps = [
-        ":headers",
-        "//tensor",
+        ":kernels",
+        "//tensor:cuda",
     ],
 )
 
@@ -50,24 +57,46 @@ lacuna_toolkit_library(
         "cuda/toolkit/*.cu",
     ]),
     otherwise = ["cuda/without_toolkit.cc"],
-    deps = [":headers"],
+    deps = [":cuda_headers"],
+)
+
+lacuna_library(
+    name = "cuda",
+    srcs = ["cuda/backend.cc"],
+    deps = [
+        ":cuda_headers",
+        ":toolkit",
+    ],
+)
+
+lacuna_library(
+    name = "patterns",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        ":kernels",
+        "//tensor",
+    ],
+)
+
+lacuna_library(
+    name = "factorize",
+    srcs = glob(["eigen/*.cc"]),
+    hdrs = glob(["eigen/*.h"]),
+    implementation_deps = ["@lacuna_eigen"],
+    kernels = True,
+    local_defines = eigen_defines("solvers"),
+    deps = [":patterns"],
 )
 
 lacuna_library(
     name = "sparse",
-    srcs = glob(
-        [
-            "*.cc",
-            "cuda/*.cc",
-            "ops/*.cc",
-        ],
-        exclude = ["cuda/without_toolkit.cc"],
-    ),
+    srcs = glob(["algebra/*.cc"]),
+    hdrs = glob(["algebra/*.h"]),
     deps = [
         ":cpu",
+        ":cuda",
         ":factorize",
-        ":headers",
-        ":toolkit",
-        "//tensor",
+        ":patterns",
     ],
 )

@@ -1,7 +1,7 @@
 #include "lacuna/sparse/entry_list.h"
 
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/rows.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/rows.h"
 
 namespace lacuna {
 
@@ -12,10 +12,12 @@ EntryList::EntryList(IntArrayRef sizes, const Coordinates& coordinates)
   for (int64_t d = 0; d < dim(); ++d) side_->axes[d].coordinate.set(kept(coordinates[d]));
 }
 
-EntryList::EntryList(const DenseTensor& offsets, const DenseTensor& columns, int64_t column_count)
+EntryList::EntryList(const DenseTensor& offsets, const DenseTensor& columns, int64_t column_count,
+                     bool is_canonical)
     : shared_(std::make_shared<Shared>(Dims{offsets.numel() - 1, column_count}, columns.numel(),
                                        columns.device())),
       side_(&shared_->original) {
+  shared_->is_canonical = is_canonical;
   side_->offsets.set(kept(offsets));
   side_->axes[1].coordinate.set(kept(columns));
 }

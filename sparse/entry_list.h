@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "lacuna/sparse/groups.h"
-#include "lacuna/sparse/plan_cache.h"
-#include "lacuna/tensor/dense_tensor.h"
+#include "lacuna/sparse/kernels/plan_cache.h"
+#include "lacuna/tensor/dense/dense_tensor.h"
 #include "lacuna/tensor/support/lazy.h"
 
 namespace lacuna {
@@ -23,8 +23,9 @@ class EntryList {
   /// From the valid coordinates of a pattern. No one may change them afterwards.
   EntryList(IntArrayRef sizes, const Coordinates& coordinates);
 
-  /// A matrix, from where each row's columns start.
-  EntryList(const DenseTensor& offsets, const DenseTensor& columns, int64_t column_count);
+  /// A matrix, from where each row's columns start. It is canonical only if the caller says so.
+  EntryList(const DenseTensor& offsets, const DenseTensor& columns, int64_t column_count,
+            bool is_canonical = false);
 
   IntArrayRef sizes() const { return side_->sizes; }
   int64_t dim() const { return std::ssize(sizes()); }

@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/rows.h"
-#include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/rows.h"
+#include "lacuna/tensor/dense/views.h"
 
 namespace lacuna {
 

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "lacuna/tensor/dense_tensor.h"
+#include "lacuna/tensor/dense/dense_tensor.h"
+#include "lacuna/tensor/runtime/internal/ref.h"
 #include "lacuna/tensor/support/lazy.h"
-#include "lacuna/tensor/support/ref.h"
 
 namespace lacuna {
 

@@ -2,10 +2,10 @@
 
 #include <tuple>
 
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/map.h"
-#include "lacuna/tensor/ops/rows.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/dense/rows.h"
 
 namespace lacuna {
 

@@ -19,6 +19,12 @@ class Pattern : public EntryList {
   /// From row-major positions that ascend strictly.
   static Pattern from_keys(IntArrayRef sizes, const DenseTensor& keys);
 
+  /// From the offsets of a matrix's rows, in each of which the columns ascend strictly.
+  static Pattern from_offsets(const DenseTensor& offsets, const DenseTensor& columns,
+                              int64_t column_count) {
+    return Pattern(EntryList(offsets, columns, column_count, /*is_canonical=*/true));
+  }
+
   /// From valid coordinates in any order, with repeats. Group i holds those that became entry i.
   static std::pair<Pattern, Groups> from_coordinates(IntArrayRef sizes,
                                                      const Coordinates& coordinates);

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "lacuna/tensor/dense_tensor.h"
+#include "lacuna/tensor/dense/dense_tensor.h"
 
 namespace lacuna::sparse {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "lacuna/sparse/sparsity.h"
-#include "lacuna/tensor/dense_tensor.h"
+#include "lacuna/tensor/dense/dense_tensor.h"
 
 namespace lacuna {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "lacuna/sparse/layout.h"
 #include "lacuna/sparse/pattern.h"
+#include "lacuna/tensor/types/layout.h"
 
 namespace lacuna {
 

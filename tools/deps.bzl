@@ -29,6 +29,14 @@ def lacuna_deps():
     """
     maybe(
         http_archive,
+        name = "fast_float",
+        build_file = Label("//tools/third_party:fast_float.BUILD"),
+        integrity = "sha256-uQs6QV5EEIIvUMcL1Ehc8sXmliwrBc8NyIBF2K+VnMw=",
+        strip_prefix = "fast_float-8.2.4",
+        url = "https://github.com/fastfloat/fast_float/archive/refs/tags/v8.2.4.tar.gz",
+    )
+    maybe(
+        http_archive,
         name = "googletest",
         integrity = "sha256-Zfq3AdmCnTjLd8FKzcQx0hCL/b+JeeQOuK5Wft8Qsnw=",
         strip_prefix = "googletest-1.17.0",

@@ -38,6 +38,7 @@ write_offline_bazelrc() {
   expose lacuna_eigen "$root/tools/third_party/eigen.BUILD" lacuna_eigen "$prefix"/include/eigen3/{Eigen,unsupported}
   expose dlpack "$root/tools/third_party/dlpack.BUILD" include "$prefix/include/dlpack"
   expose nlohmann_json "$root/tools/third_party/nlohmann_json.BUILD" include "$prefix/include/nlohmann"
+  expose fast_float "$root/tools/third_party/fast_float.BUILD" include "$prefix/include/fast_float"
   expose bzip2 "$root/tools/third_party/bzip2.BUILD" . "$prefix"/{include/bzlib.h,lib/libbz2.a}
   expose xxhash "$root/tools/third_party/xxhash.BUILD" . "$prefix/include/xxhash.h"
   expose zlib "$root/tools/third_party/zlib.BUILD" . "$prefix"/{include/z{conf,lib}.h,lib/libz.a}

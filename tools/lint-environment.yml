@@ -3,5 +3,5 @@ channels:
   - conda-forge
 dependencies:
   - buildifier=8
-  - clang-21=21.1.8
-  - clang-tools=21.1.8
+  - clang-22=22.1.0
+  - clang-tools=22.1.0

@@ -41,7 +41,7 @@ def lacuna_library(name, kernels = False, local_defines = [], **attributes):
         copts = optimise + ARITHMETIC + _SHORT_CALLS,
         include_prefix = "/".join(["lacuna", native.package_name()]).rstrip("/"),
         linkstatic = True,
-        local_defines = local_defines + ["LACUNA_LIBRARY"] + select({
+        local_defines = local_defines + select({
             _WIDE_ISAS: ["LACUNA_WIDE_ISAS"],
             "//conditions:default": [],
         }),

@@ -2,42 +2,51 @@ load("//tools:rules.bzl", "lacuna_library", "lacuna_simd_library")
 
 # Modules, optimizers, files and the profiler.
 
+package(default_visibility = [
+    "//:__pkg__",
+    "//tests:__subpackages__",
+    "//train/distributed:__pkg__",
+])
+
 lacuna_library(
-    name = "checksum_header",
-    hdrs = ["io/checksum.h"],
+    name = "api",
+    hdrs = glob([
+        "*.h",
+        "*/*.h",
+    ]),
+    deps = ["//autograd:api"],
+)
+
+lacuna_library(
+    name = "headers",
+    hdrs = glob(["*/internal/*.h"]),
     deps = [
+        ":api",
         "//autograd",
-        "@xxhash",
     ],
 )
 
 lacuna_simd_library(
     name = "simd",
-    srcs = glob(["io/simd/*.cc"]),
-    visibility = ["//tests:__subpackages__"],
-    deps = [":checksum_header"],
+    srcs = glob(["io/internal/simd/*.cc"]),
+    deps = [
+        ":headers",
+        "@xxhash",
+    ],
 )
 
 lacuna_library(
     name = "train",
     srcs = glob(
         ["**/*.cc"],
-        exclude = ["io/simd/*"],
-    ),
-    hdrs = glob(
-        ["**/*.h"],
-        exclude = ["io/checksum.h"],
+        exclude = ["io/internal/simd/*"],
     ),
     implementation_deps = [
-        ":checksum_header",
         ":simd",
         "@bzip2//:bz2",
+        "@fast_float",
         "@nlohmann_json//:json",
         "@zlib",
     ],
-    visibility = [
-        "//:__pkg__",
-        "//train/distributed:__pkg__",
-    ],
-    deps = ["//autograd"],
+    deps = [":headers"],
 )

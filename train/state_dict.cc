@@ -6,15 +6,16 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/ops/sparse_structure.h"
 #include "lacuna/engine/fingerprint.h"
-#include "lacuna/engine/grad_mode.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/narrowing.h"
-#include "lacuna/tensor/ops/views.h"
+#include "lacuna/engine/modes.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/narrowing.h"
+#include "lacuna/tensor/dense/views.h"
 
 namespace lacuna {
 namespace {
@@ -25,13 +26,15 @@ std::string describe(const Tensor& x) {
   return to_text(x.is_sparse() ? "sparse " : "", x.dtype(), ' ', x.sizes());
 }
 
-const DenseTensor& stored(const Tensor& x) { return x.value(kOp).stored(); }
+const DenseTensor& stored(const Tensor& x) { return value_of(kOp, x).stored(); }
 const Storage* storage_of(const Tensor& x) { return stored(x).storage().get(); }
 
-bool is_same_view(const Tensor& a, const Tensor& b) { return a.value(kOp).is(b.value(kOp)); }
+bool is_same_view(const Tensor& a, const Tensor& b) {
+  return value_of(kOp, a).is(value_of(kOp, b));
+}
 
 bool hold_the_same(const Tensor& a, const Tensor& b) {
-  return engine::Fingerprint(a.value(kOp)) == engine::Fingerprint(b.value(kOp)) ||
+  return engine::Fingerprint(value_of(kOp, a)) == engine::Fingerprint(value_of(kOp, b)) ||
          (a.sizes() == b.sizes() && equal(a, b.to(a.device())));
 }
 
@@ -40,13 +43,13 @@ bool hold_the_same(const Tensor& a, const Tensor& b) {
 Tensor in_layout_of(const Tensor& like, const Tensor& x) {
   if (!like.is_sparse()) return x.to_dense();
   if (x.is_sparse() && x.sparse_dim() <= like.sparse_dim())
-    return ops::to_layout(ops::with_sparse_dim(kOp, x, like.sparse_dim()), like.layout());
+    return internal::to_layout(internal::with_sparse_dim(kOp, x, like.sparse_dim()), like.layout());
   const Tensor whole = x.to_dense();
   if (!like.is_meta()) {
     Tensor masked = whole.sparse_mask(like);
     if (equal((masked.values() != 0).sum(), (whole != 0).sum())) return masked;
   }
-  return ops::to_layout(whole.to_sparse(like.sparse_dim()), like.layout());
+  return internal::to_layout(whole.to_sparse(like.sparse_dim()), like.layout());
 }
 
 }  // namespace
@@ -58,7 +61,7 @@ Tensor StateLoad::peek(const std::string& name) const {
 
 Tensor StateLoad::take(const std::string& name, bool required) {
   const auto entry = unused_.extract(name);
-  if (entry && entry.mapped().defined()) return Tensor(entry.mapped().value(kOp));
+  if (entry && entry.mapped().defined()) return Tensor(value_of(kOp, entry.mapped()));
   if (required) keys_.missing_keys.push_back(name);
   return {};
 }
@@ -99,7 +102,7 @@ void StateLoad::restore(const std::string& name, const Tensor& target) {
     tied = places_by_storage_.emplace(storage_of(target), places_.size());
     places_.emplace_back();
   }
-  Place& place = places_[tied->second];
+  Destination& place = places_[tied->second];
   place.names.push_back(name);
   place.targets.push_back(target);
 
@@ -116,13 +119,13 @@ void StateLoad::restore(const std::string& name, const Tensor& target) {
 Tensor StateLoad::upcoming(const Tensor& target) const {
   const auto [first, last] = places_by_storage_.equal_range(storage_of(target));
   for (const auto& [storage, number] : std::ranges::subrange(first, last)) {
-    const Place& place = places_[number];
+    const Destination& place = places_[number];
     if (place.value.defined() && is_same_view(place.targets[0], target)) return place.saved;
   }
   return target;
 }
 
-void StateLoad::prepare(Place& place) {
+void StateLoad::prepare(Destination& place) {
   if (!place.saved.defined()) {
     keys_.missing_keys.insert(keys_.missing_keys.end(), place.names.begin(), place.names.end());
     return;
@@ -134,9 +137,10 @@ void StateLoad::prepare(Place& place) {
       options_.assign && is_assignable ? place.saved : converted(place.source, place.saved, target);
   if (!place.value.defined()) return;
 
-  place.is_replaced = options_.assign || target.is_meta() ||
-                      (target.is_sparse() && !target.sparse(kOp).sparsity().has_entries_of(
-                                                 place.value.sparse(kOp).sparsity()));
+  place.is_replaced =
+      options_.assign || target.is_meta() ||
+      (target.is_sparse() &&
+       !sparse_of(kOp, target).sparsity().has_entries_of(sparse_of(kOp, place.value).sparsity()));
   if (place.is_replaced ? !std::ranges::all_of(place.targets, &Tensor::is_leaf)
                         : dense::overlaps_itself(stored(target))) {
     report(place.source, place.is_replaced ? "cannot be replaced: it is not a leaf"
@@ -153,7 +157,7 @@ void StateLoad::prepare(Place& place) {
 
 void StateLoad::check() {
   if (!std::exchange(is_checked_, true)) {
-    for (Place& place : places_) prepare(place);
+    for (Destination& place : places_) prepare(place);
     for (const auto& read : later_reads_) read();
     for (const auto& [name, tensor] : std::exchange(unused_, {}))
       keys_.unexpected_keys.push_back(name);
@@ -167,7 +171,7 @@ void StateLoad::check() {
 
 IncompatibleKeys StateLoad::finish() {
   check();
-  for (const Place& place : places_) {
+  for (const Destination& place : places_) {
     if (place.is_replaced) {
       for (const Tensor& target : place.targets) target.set_data(place.value);
     } else if (place.value.defined()) {

@@ -74,7 +74,7 @@ class StateLoad : Scoped {
 
  private:
   // The names of one tensor, and its handles. Several of either mean that it is tied.
-  struct Place {
+  struct Destination {
     std::vector<std::string> names;
     std::vector<Tensor> targets;
     std::string source;  // the name of its entry
@@ -84,13 +84,13 @@ class StateLoad : Scoped {
   };
 
   Tensor converted(const std::string& name, const Tensor& found, const Tensor& like);
-  void prepare(Place& place);
+  void prepare(Destination& place);
 
   StateDict unused_;
   LoadOptions options_;
   IncompatibleKeys keys_;
   std::string problems_;
-  std::vector<Place> places_;
+  std::vector<Destination> places_;
   std::unordered_multimap<const Storage*, size_t> places_by_storage_;
   std::vector<std::function<void()>> later_reads_;
   std::vector<std::function<void()>> changes_;

@@ -4,19 +4,21 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/sparse_reductions.h"
+#include "lacuna/autograd/internal/unary_op.h"
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
-#include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/reductions.h"
-#include "lacuna/autograd/ops/sparse_reductions.h"
-#include "lacuna/autograd/ops/unary_op.h"
-#include "lacuna/tensor/ops/map_reduce.h"
-#include "lacuna/tensor/ops/reduce.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/map_reduce.h"
+#include "lacuna/tensor/dense/reduce.h"
+#include "lacuna/tensor/dense/softmax.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
@@ -48,14 +50,14 @@ Tensor softmax_in_groups(const Groups& groups, const Tensor& values, bool logari
   };
   // A group that is all masked is shifted by 0, and its sum of 0 is raised to the 1 that any other
   // reaches.
-  const Tensor x(values.dense("softmax"));
+  const Tensor x(dense_of("softmax", values));
   const Tensor largest = extreme_of_groups(Fold::kMax, groups, x);
   const Tensor shifted = x - spread(groups, unmasked(largest, largest));
   const Tensor weights = shifted.exp();
   const Tensor sums = sum_groups(groups, weights).clamp_min(1);
   const Tensor result =
       logarithm ? shifted - spread(groups, sums.log()) : weights / spread(groups, sums);
-  return record_softmax(result.dense("softmax"), values, logarithm, total);
+  return record_softmax(dense_of("softmax", result), values, logarithm, total);
 }
 
 Tensor dense_softmax(const Tensor& x, int64_t dim, bool logarithm) {
@@ -63,10 +65,11 @@ Tensor dense_softmax(const Tensor& x, int64_t dim, bool logarithm) {
     if constexpr (std::same_as<F, fn::Copy>) {
       return sum(terms..., dims, /*keepdim=*/true);
     } else {
-      return Tensor(dense::sum_of<F>("softmax", dims, 1, terms.dense("softmax")...));
+      return Tensor(dense::sum_of<F>("softmax", dims, 1, dense_of("softmax", terms)...));
     }
   };
-  return record_softmax(dense::softmax(x.dense("softmax"), dim, logarithm), x, logarithm, total);
+  return record_softmax(dense::softmax(dense_of("softmax", x), dim, logarithm), x, logarithm,
+                        total);
 }
 
 Tensor softmax_along(std::string_view op, const Tensor& x, int64_t dim, bool logarithm) {

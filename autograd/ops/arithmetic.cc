@@ -2,16 +2,16 @@
 
 #include <utility>
 
-#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/masks.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_arithmetic.h"
+#include "lacuna/autograd/internal/summed_products.h"
 #include "lacuna/autograd/ops/compare.h"
-#include "lacuna/autograd/ops/masks.h"
-#include "lacuna/autograd/ops/sparse_arithmetic.h"
-#include "lacuna/autograd/ops/summed_products.h"
-#include "lacuna/autograd/record.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
@@ -31,7 +31,7 @@ Tensor pow_number(const Tensor& x, const Tensor& exponent) {
     if (!(n > 0)) fail_would_fill("pow", x);
     return x.with_values(pow_number(x.values(), exponent));
   }
-  if (is_floating_point(x.dense("pow").dtype())) {
+  if (is_floating_point(dense_of("pow", x).dtype())) {
     if (n == 1) return x.clone();
     if (n == 2) return x.square();
     if (n == 3 && !is_half_type(x.dtype())) return x.square() * x;
@@ -68,7 +68,8 @@ Tensor add(const Operand& a, const Operand& b, Scalar alpha) {
 }
 
 Tensor sub(const Operand& a, const Operand& b, Scalar alpha) {
-  if (a->value("sub").stored().dtype() == kBool && b->value("sub").stored().dtype() == kBool) {
+  if (value_of("sub", *a).stored().dtype() == kBool &&
+      value_of("sub", *b).stored().dtype() == kBool) {
     fail("sub", "Bool tensors cannot be subtracted; use != or convert them");
   }
   if (alpha.to<double>() != 1) return add_scaled("sub", *a, *b, -alpha);
@@ -82,7 +83,7 @@ Tensor mul(const Operand& a, const Operand& b) {
   DenseTensor product = map<fn::Mul>("mul", *a, *b);
   const Op op = {"mul", is_scaling(*a, *b)};
   const auto is_summed = [&](const Tensor& x) {
-    return x.requires_grad() && x.dense("mul").numel() < product.numel();
+    return x.requires_grad() && dense_of("mul", x).numel() < product.numel();
   };
   if (is_summed(*a) || is_summed(*b)) {
     const auto summed_to = [](const Tensor& own) {

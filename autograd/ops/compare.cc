@@ -4,14 +4,14 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/record.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/factories.h"
-#include "lacuna/autograd/record.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
@@ -20,17 +20,17 @@ Tensor compare(std::string_view op, const Operand& a, const Operand& b) {
   return Tensor(map<F>(op, *a, *b));
 }
 
-Tensor truth(std::string_view op, const Tensor& x) { return Tensor(x.dense(op)).to(kBool); }
+Tensor truth(std::string_view op, const Tensor& x) { return Tensor(dense_of(op, x)).to(kBool); }
 
 const Tensor& checked_bool(std::string_view op, const Tensor& x) {
-  if (x.dense(op).dtype() != kBool) fail(op, "expected a Bool tensor, but got ", x.dtype());
+  if (dense_of(op, x).dtype() != kBool) fail(op, "expected a Bool tensor, but got ", x.dtype());
   return x;
 }
 
 // Dense tensors of the elements in which two tensors can differ, outside the graph.
 std::pair<Tensor, Tensor> comparable(std::string_view op, const Tensor& a, const Tensor& b) {
-  const Tensor left(a.value(op));
-  const Tensor right(b.value(op));
+  const Tensor left(value_of(op, a));
+  const Tensor right(value_of(op, b));
   if (!a.is_sparse() || !b.is_sparse()) return {left.to_dense(), right.to_dense()};
   const Tensor either = ones_like(a, kBool) + ones_like(b, kBool);
   return {left.expand(either.sizes()).sparse_mask(either).values(),
@@ -79,7 +79,7 @@ Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
 
 Tensor masked_fill(const Tensor& x, const Tensor& mask, Scalar value) {
   constexpr std::string_view kOp = "masked_fill";
-  if (!broadcasts_to(checked_bool(kOp, mask).sizes(), x.dense(kOp).sizes())) {
+  if (!broadcasts_to(checked_bool(kOp, mask).sizes(), dense_of(kOp, x).sizes())) {
     fail(kOp, "a mask of shape ", mask.sizes(), " does not broadcast to ", x.sizes());
   }
   return where(mask, x.new_full({}, checked_fit(kOp, value, x.dtype())), x);
@@ -96,14 +96,14 @@ Tensor isinf(const Tensor& x) {
 Tensor isfinite(const Tensor& x) { return constant("isfinite", x).abs() < HUGE_VAL; }
 
 bool equal(const Tensor& a, const Tensor& b) {
-  if (a.value("equal").sizes() != b.value("equal").sizes()) return false;
+  if (value_of("equal", a).sizes() != value_of("equal", b).sizes()) return false;
   const auto [left, right] = comparable("equal", a, b);
   return compare<fn::Equal>("equal", left, right).all().item<bool>();
 }
 
 Tensor isclose(const Tensor& a, const Tensor& b, double rtol, double atol, bool equal_nan) {
-  const Tensor x = Tensor(a.dense("isclose")).to(kDouble);
-  const Tensor y = Tensor(b.dense("isclose")).to(kDouble);
+  const Tensor x = Tensor(dense_of("isclose", a)).to(kDouble);
+  const Tensor y = Tensor(dense_of("isclose", b)).to(kDouble);
   const Tensor gap = Tensor(map<fn::Sub>("isclose", x, y)).abs();
   const Tensor close = (x == y) | ((gap <= atol + rtol * y.abs()) & (gap < HUGE_VAL));
   return equal_nan ? close | (x.isnan() & y.isnan()) : close;

@@ -3,18 +3,18 @@
 #include <array>
 #include <utility>
 
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/record.h"
-#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/tensor/dense/copy.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
 Tensor copy_to(const char* op, DenseTensor destination, const Tensor& x) {
-  const engine::Value& value = x.value(op);
+  const engine::Value& value = value_of(op, x);
   dense::copy_into(destination, value.stored());
   return record({op, kTakesSparseGradients}, value.with_stored(std::move(destination)),
                 wrt(x, kHandOn));
@@ -23,29 +23,30 @@ Tensor copy_to(const char* op, DenseTensor destination, const Tensor& x) {
 }  // namespace
 
 Tensor clone(const Tensor& x) {
-  const DenseTensor& stored = x.value("clone").stored();
+  const DenseTensor& stored = value_of("clone", x).stored();
   return copy_to("clone", stored.new_empty(stored.sizes()), x);
 }
 
 Tensor Tensor::clone() const { return lacuna::clone(*this); }
 
 Tensor Tensor::contiguous() const {
-  return value("contiguous").stored().is_contiguous() ? *this : clone();
+  return value_of("contiguous", *this).stored().is_contiguous() ? *this : clone();
 }
 
 Tensor Tensor::to(DType dtype) const {
-  const DenseTensor& stored = value("to").stored();
+  const DenseTensor& stored = value_of("to", *this).stored();
   if (stored.dtype() == dtype) return *this;
   return copy_to(
       "to", dense::empty_like_inputs(stored.sizes(), dtype, device(), std::array{&stored}), *this);
 }
 
 Tensor Tensor::to(Device device) const {
-  const Device from = value("to").stored().device();
+  const Device from = value_of("to", *this).stored().device();
   const Device target = resolve(device);
   if (from == target) return *this;
-  if (is_sparse()) return make_sparse(sparse("to").sparsity().to(target), values().to(target));
-  return record({"to", kTakesSparseGradients}, dense::to_device(dense("to"), target),
+  if (is_sparse())
+    return make_sparse(sparse_of("to", *this).sparsity().to(target), values().to(target));
+  return record({"to", kTakesSparseGradients}, dense::to_device(dense_of("to", *this), target),
                 wrt(*this, [from](Grad g) { return g.to(from); }));
 }
 

@@ -3,28 +3,28 @@
 #include <array>
 #include <string_view>
 
-#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_products.h"
+#include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/ops/sparse_products.h"
-#include "lacuna/autograd/ops/sparse_structure.h"
-#include "lacuna/autograd/record.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/rows.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/rows.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
 DenseTensor checked_ids(std::string_view op, const Tensor& weight, const Tensor& ids) {
   check_dim(op, "the table", weight, 2);
-  check_same_device(op, weight.dense(op).device(), ids.dense(op).device());
-  return dense::checked_indices(op, "the ids", ids.dense(op), weight.size(0));
+  check_same_device(op, dense_of(op, weight).device(), dense_of(op, ids).device());
+  return dense::checked_indices(op, "the ids", dense_of(op, ids), weight.size(0));
 }
 
 bool has_padding(std::string_view op, const Tensor& weight, int64_t padding_idx) {
@@ -41,7 +41,7 @@ Tensor with_frozen_row(const Tensor& weight, int64_t row) {
     if (g.is_sparse()) return keep_entries(g, g.indices()[0] != row);
     return where(arange(g.size(0), g.device()).unsqueeze(1) == row, 0, g);
   };
-  return record({"embedding", kTakesSparseGradients}, weight.dense("embedding"),
+  return record({"embedding", kTakesSparseGradients}, dense_of("embedding", weight),
                 wrt(weight, derivative));
 }
 
@@ -55,7 +55,7 @@ DenseTensor bag_bounds(std::string_view op, const Tensor& ids, const Tensor& off
   check_dim(op, "with offsets, the tensor of ids", ids, 1);
   check_dim(op, "the tensor of offsets", offsets, 1);
   check_same_device(op, ids.device(), offsets.device());
-  DenseTensor bounds = offsets.dense(op);
+  DenseTensor bounds = dense_of(op, offsets);
   if (!has_end || bounds.numel() == 0) {
     const DenseTensor end = dense::full(1, ids.numel(), kLong, ids.device());
     bounds = dense::cat(op, std::array{bounds, end}, 0);
@@ -70,7 +70,7 @@ Tensor embedding(const Tensor& weight, const Tensor& ids, int64_t padding_idx) {
   const DenseTensor checked = checked_ids("embedding", weight, ids);
   const Tensor table =
       has_padding("embedding", weight, padding_idx) ? with_frozen_row(weight, padding_idx) : weight;
-  const Tensor rows = take(table, checked, 0, RowGradient::kSparse);
+  const Tensor rows = take(table, checked, 0, GradientLayout::kSparse);
   return shaped(rows, concat(ids.sizes(), weight.size(1)));
 }
 
@@ -83,20 +83,20 @@ Tensor embedding_bag(const Tensor& weight, const Tensor& ids, const Tensor& offs
   Tensor factors = options.per_sample_weights;
   if (factors.defined()) {
     check_same_dtype_and_device(kOp, weight, factors);
-    if (factors.dense(kOp).sizes() != ids.sizes()) {
+    if (dense_of(kOp, factors).sizes() != ids.sizes()) {
       fail(kOp, "the ids have shape ", ids.sizes(), ", but their weights ", factors.sizes());
     }
     factors = factors.flatten();
   }
   if (has_padding(kOp, weight, options.padding_idx)) {
     const DenseTensor real =
-        dense::true_positions((Tensor(columns) != options.padding_idx).dense(kOp));
+        dense::true_positions(dense_of(kOp, Tensor(columns) != options.padding_idx));
     columns = dense::take_rows(columns, real);
     bounds = dense::count_below(real, bounds);
     if (factors.defined()) factors = take_distinct(factors, real);
   }
   const EntryList bags(bounds, columns, weight.size(0));
-  return reduce_rows(kOp, {bags}, factors, weight, options.mode, RowGradient::kSparse,
+  return reduce_rows(kOp, {bags}, factors, weight, options.mode, GradientLayout::kSparse,
                      Ties::kFirstWins);
 }
 

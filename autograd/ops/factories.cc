@@ -4,15 +4,17 @@
 #include <cmath>
 #include <utility>
 
+#include "lacuna/autograd/internal/leaves.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/launch.h"
+#include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/dense/narrowing.h"
 #include "lacuna/tensor/kernels/memory.h"
-#include "lacuna/tensor/launch.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/map.h"
-#include "lacuna/tensor/ops/narrowing.h"
 
 namespace lacuna {
-namespace ops {
+namespace internal {
 
 Tensor make_leaf(engine::Value value, const TensorOptions& options) {
   return Tensor(std::move(value)).requires_grad_(options.requires_grad());
@@ -20,11 +22,11 @@ Tensor make_leaf(engine::Value value, const TensorOptions& options) {
 
 Tensor make_like(std::string_view op, const Tensor& x, const TensorOptions& options,
                  const std::function<DenseTensor(IntArrayRef, DType, Device)>& make) {
-  const DenseTensor& stored = x.value(op).stored();
+  const DenseTensor& stored = value_of(op, x).stored();
   DenseTensor made =
       make(stored.sizes(), options.dtype_or(x.dtype()), options.device_or(x.device()));
   if (!x.is_sparse()) return make_leaf(std::move(made), options);
-  const Sparsity sparsity = x.sparse(op).sparsity().to(made.device());
+  const Sparsity sparsity = sparse_of(op, x).sparsity().to(made.device());
   return make_leaf(SparseTensor(sparsity, std::move(made)), options);
 }
 
@@ -32,13 +34,13 @@ Tensor copy_of(const void* data, int64_t count, DType dtype, const TensorOptions
   const Tensor source = from_blob(const_cast<void*>(data), count, dtype);
   const DType natural = is_floating_point(dtype) ? kFloat : kLong;
   const DType target = options.dtype_or(natural);
-  if (const auto misfit = dense::find_misfit(source.dense("tensor"), target))
+  if (const auto misfit = dense::find_misfit(dense_of("tensor", source), target))
     checked_fit("tensor", *misfit, target);
-  const DenseTensor copy = dense::clone(source.dense("tensor"), target);
+  const DenseTensor copy = dense::clone(dense_of("tensor", source), target);
   return make_leaf(dense::to_device(copy, options.device()), options);
 }
 
-}  // namespace ops
+}  // namespace internal
 
 namespace {
 
@@ -105,11 +107,12 @@ Tensor tensor(const TensorData& data, const TensorOptions& options) {
   const Output elements = {host.data(), host.dtype()};
   for (int64_t i = 0; i < host.numel(); ++i)
     elements.store(i, checked_fit("tensor", data.numbers_[i], host.dtype()));
-  return ops::make_leaf(dense::to_device(host, options.device()), options);
+  return internal::make_leaf(dense::to_device(host, options.device()), options);
 }
 
 Tensor tensor(const Tensor& other, const TensorOptions& options) {
-  const Tensor source(other.value("tensor", engine::Reader::kProgram));
+  engine::graph_was_bypassed |= other.requires_grad();
+  const Tensor source(value_of("tensor", other));
   const Tensor converted = source.to(inherited(source, options).requires_grad(false));
   return (converted.is_same(source) ? source.clone() : converted)
       .requires_grad_(options.requires_grad());
@@ -132,9 +135,9 @@ Tensor from_storage(Ref<Storage> storage, IntArrayRef sizes, IntArrayRef strides
     fail(kOp, "shape ", sizes, " of ", dtype, " with strides ", strides, " from element ", offset,
          " does not fit in ", storage->nbytes(), " bytes");
   }
-  Tensor view = ops::make_leaf(
+  Tensor view = internal::make_leaf(
       DenseTensor(std::move(storage), dtype, sizes.dims(), strides.dims(), offset), options);
-  view.mark_view(true);
+  mark_view(view, true);
   return view;
 }
 
@@ -161,12 +164,12 @@ Tensor from_blob(void* data, IntArrayRef sizes, IntArrayRef strides,
   const Device device = resolve(options.device_or(kCPU));
   if (device.is_meta()) fail(kOp, "the meta device has no memory to view");
   Ref<Storage> storage = Storage::borrow(data, bytes, device, std::move(deleter));
-  return ops::make_leaf(DenseTensor(std::move(storage), dtype, sizes.dims(), strides.dims()),
-                        options);
+  return internal::make_leaf(DenseTensor(std::move(storage), dtype, sizes.dims(), strides.dims()),
+                             options);
 }
 
 Tensor empty(IntArrayRef sizes, const TensorOptions& options) {
-  return ops::make_leaf(DenseTensor::empty(sizes, options.dtype(), options.device()), options);
+  return internal::make_leaf(DenseTensor::empty(sizes, options.dtype(), options.device()), options);
 }
 
 Tensor zeros(IntArrayRef sizes, const TensorOptions& options) {
@@ -182,22 +185,22 @@ Tensor ones(IntArrayRef sizes, const TensorOptions& options) {
 Tensor full(IntArrayRef sizes, Scalar value, const TensorOptions& options) {
   checked_numel("full", sizes);
   const DType dtype = options.dtype_or(value.default_dtype());
-  return ops::make_leaf(
+  return internal::make_leaf(
       dense::full(sizes, checked_fit("full", value, dtype), dtype, options.device()), options);
 }
 
 Tensor empty_like(const Tensor& x, const TensorOptions& options) {
-  return ops::make_like("empty_like", x, options, DenseTensor::empty);
+  return internal::make_like("empty_like", x, options, DenseTensor::empty);
 }
 
 Tensor zeros_like(const Tensor& x, const TensorOptions& options) {
-  return ops::make_like("zeros_like", x, options, dense::zeros);
+  return internal::make_like("zeros_like", x, options, dense::zeros);
 }
 
 Tensor ones_like(const Tensor& x, const TensorOptions& options) { return full_like(x, 1, options); }
 
 Tensor full_like(const Tensor& x, Scalar value, const TensorOptions& options) {
-  return ops::make_like(
+  return internal::make_like(
       "full_like", x, options, [&](IntArrayRef sizes, DType dtype, Device device) {
         return dense::full(sizes, checked_fit("full_like", value, dtype), dtype, device);
       });
@@ -221,14 +224,14 @@ Tensor arange(Scalar start, Scalar end, Scalar step, const TensorOptions& option
              : Scalar(start.to<int64_t>() + step.to<int64_t>() * (count - 1)),
         dtype);
   }
-  return ops::make_leaf(dense::arange(count, start, step, dtype, options.device()), options);
+  return internal::make_leaf(dense::arange(count, start, step, dtype, options.device()), options);
 }
 
 Tensor eye(int64_t n, const TensorOptions& options) {
   checked_numel("eye", {n, n});
   const DenseTensor matrix = dense::zeros({n, n}, options.dtype(), options.device());
   dense::copy_into(matrix.as_strided({n}, {n + 1}), dense::number(1));
-  return ops::make_leaf(matrix, options);
+  return internal::make_leaf(matrix, options);
 }
 
 Tensor Tensor::new_tensor(const TensorData& data, const TensorOptions& options) const {

@@ -69,18 +69,11 @@ Tensor arange(Scalar start, Scalar end, Scalar step, const TensorOptions& option
 
 Tensor eye(int64_t n, const TensorOptions& options = {});
 
-namespace ops {
-
-/// A leaf of a new value, which requires a gradient if the options say so.
-Tensor make_leaf(engine::Value value, const TensorOptions& options);
-
-/// A leaf like `x`, whose stored numbers `make` provides.
-Tensor make_like(std::string_view op, const Tensor& x, const TensorOptions& options,
-                 const std::function<DenseTensor(IntArrayRef, DType, Device)>& make);
+namespace internal {
 
 Tensor copy_of(const void* data, int64_t count, DType dtype, const TensorOptions& options);
 
-}  // namespace ops
+}  // namespace internal
 
 template <Number T>
 Tensor tensor(const std::vector<T>& numbers, const TensorOptions& options = {}) {
@@ -88,7 +81,7 @@ Tensor tensor(const std::vector<T>& numbers, const TensorOptions& options = {}) 
     return tensor(std::vector<uint8_t>(numbers.begin(), numbers.end()),
                   options.dtype(options.dtype_or(kBool)));
   } else {
-    return ops::copy_of(numbers.data(), std::ssize(numbers), kDTypeOf<T>, options);
+    return internal::copy_of(numbers.data(), std::ssize(numbers), kDTypeOf<T>, options);
   }
 }
 

@@ -3,17 +3,17 @@
 #include <array>
 #include <string_view>
 
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
-#include "lacuna/autograd/ops/sparse_structure.h"
-#include "lacuna/autograd/record.h"
 #include "lacuna/engine/addend.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/views.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
@@ -24,7 +24,7 @@ void check_castable(std::string_view op, DType result, const Tensor& self) {
 }
 
 void check_not_excerpt(std::string_view op, const Tensor& self) {
-  if (self.value(op).stored().storage()->is_excerpt()) {
+  if (value_of(op, self).stored().storage()->is_excerpt()) {
     fail(op,
          "this part of a sparse tensor is a copy, so a write would not reach that tensor; write to "
          "its values(), or to a clone() of the part");
@@ -34,7 +34,7 @@ void check_not_excerpt(std::string_view op, const Tensor& self) {
 // The memory of `self`, which from here on counts as changed.
 const DenseTensor& begin_write(std::string_view op, const Tensor& self) {
   check_not_excerpt(op, self);
-  const DenseTensor& stored = self.value(op).stored();
+  const DenseTensor& stored = value_of(op, self).stored();
   if (dense::overlaps_itself(stored)) {
     fail(op, "several elements of this tensor are one place in memory (shape ", stored.sizes(),
          ", strides ", stored.strides(), "); write to a clone()");
@@ -51,7 +51,7 @@ DenseTensor apart_from(const DenseTensor& out, const DenseTensor& source) {
 }
 
 void check_rebindable(std::string_view op, const Tensor& self, std::string_view why) {
-  const Storage& storage = *self.value(op).stored().storage();
+  const Storage& storage = *value_of(op, self).stored().storage();
   const auto refuse = [&](std::string_view what) {
     fail(op, "cannot change ", what, " in place ", why,
          "; compute a new tensor instead, as in x = x + y",
@@ -78,13 +78,13 @@ const Tensor& assign(std::string_view op, const Tensor& self, Tensor result) {
   if (result.requires_grad()) {
     check_rebindable(op, self, "while a graph is recorded");
   } else if (self.is_sparse() &&
-             !self.sparse(op).sparsity().has_entries_of(result.sparse(op).sparsity())) {
+             !sparse_of(op, self).sparsity().has_entries_of(sparse_of(op, result).sparsity())) {
     check_rebindable(op, self, "so that its pattern changes");
   } else {
-    dense::copy_into(begin_write(op, self), result.value(op).stored());
+    dense::copy_into(begin_write(op, self), value_of(op, result).stored());
     return self;
   }
-  self.rebind(result);
+  rebind(self, result);
   return self;
 }
 
@@ -95,8 +95,8 @@ bool is_direct(const Tensor& self, const Tensor& other) {
 template <class F, class... Numbers>
 const Tensor& write(std::string_view op, const Tensor& self, const Tensor& other,
                     const Numbers&... numbers) {
-  const DenseTensor& out = self.dense(op);
-  const DenseTensor source = apart_from(out, other.dense(op));
+  const DenseTensor& out = dense_of(op, self);
+  const DenseTensor source = apart_from(out, dense_of(op, other));
   const DType promoted = dense::result_type(std::array{&out, &source, &numbers...});
   check_castable(op, F::kKind == fn::Kind::kFloating ? promote_types(promoted, kHalf) : promoted,
                  self);
@@ -115,22 +115,22 @@ const Tensor& write(std::string_view op, const Tensor& self, const Tensor& other
 // A sparse tensor into a dense one at the cost of its entries, as a hand-written optimizer needs.
 bool try_scatter(std::string_view op, const Tensor& self, const Tensor& other, Scalar alpha) {
   if (self.is_sparse() || !other.is_sparse() || is_recorded(self, other) ||
-      !self.dense(op).is_contiguous() || other.sizes() != self.sizes()) {
+      !dense_of(op, self).is_contiguous() || other.sizes() != self.sizes()) {
     return false;
   }
   check_same_device(op, self.device(), other.device());
   const Tensor scaled = other * alpha;
   check_castable(op, scaled.dtype(), self);
-  const engine::Addend addend(self.value(op), scaled.to(self.dtype()).value(op));
+  const engine::Addend addend(value_of(op, self), value_of(op, scaled.to(self.dtype())));
   begin_write(op, self);
-  addend.add_into(self.value(op));
+  addend.add_into(value_of(op, self));
   return true;
 }
 
 // `source` as a value for all of `self`, which is recorded as not depending on what it was.
 Tensor replacement(const char* op, const Tensor& self, const Tensor& source) {
   const Tensor fitted = source.to(self.dtype()).expand(self.sizes());
-  const engine::Value& value = fitted.value(op);
+  const engine::Value& value = value_of(op, fitted);
   return record(op, value.with_stored(dense::clone(value.stored())), wrt(fitted, kHandOn),
                 wrt(self, [](Grad) { return Tensor(); }));
 }
@@ -162,7 +162,7 @@ const Tensor& Tensor::div_(const Operand& other) const {
 
 const Tensor& Tensor::copy_(const Tensor& source) const {
   constexpr const char* kOp = "copy_";
-  if (!broadcasts_to(source.value(kOp).sizes(), value(kOp).sizes())) {
+  if (!broadcasts_to(value_of(kOp, source).sizes(), value_of(kOp, *this).sizes())) {
     fail(kOp, "shape ", source.sizes(), " does not broadcast to the destination's ", sizes());
   }
   check_numbers_fit(kOp, dtype(), source);
@@ -172,8 +172,9 @@ const Tensor& Tensor::copy_(const Tensor& source) const {
   }
   if (!is_direct(*this, source))
     return assign(kOp, *this, replacement(kOp, *this, source.to(device())));
-  const DenseTensor from = is_number(source) ? source.dense(kOp) : source.to(device()).dense(kOp);
-  dense::copy_into(begin_write(kOp, *this), apart_from(dense(kOp), from));
+  const DenseTensor from =
+      is_number(source) ? dense_of(kOp, source) : dense_of(kOp, source.to(device()));
+  dense::copy_into(begin_write(kOp, *this), apart_from(dense_of(kOp, *this), from));
   return *this;
 }
 
@@ -185,13 +186,13 @@ const Tensor& Tensor::fill_(const Operand& value) const {
 }
 
 const Tensor& Tensor::zero_() const {
-  const DenseTensor& stored = value("zero_").stored();
+  const DenseTensor& stored = value_of("zero_", *this).stored();
   return is_sparse() ? copy_(with_values(new_zeros(stored.sizes()))) : fill_(0);
 }
 
 // NOLINTNEXTLINE(misc-unconventional-assign-operator,readability-make-member-function-const)
 const Tensor& Tensor::operator=(const Operand& source) && {
-  const Storage& storage = *value("operator=").stored().storage();
+  const Storage& storage = *value_of("operator=", *this).stored().storage();
   check_not_excerpt("operator=", *this);
   if (use_count() == 1 && storage.viewers() == 1 && !storage.is_borrowed())
     fail("operator=", "this temporary tensor is a copy, not a view, so the write would be lost");

@@ -5,40 +5,41 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_reductions.h"
+#include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/join.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/ops/sparse_reductions.h"
-#include "lacuna/autograd/ops/sparse_structure.h"
-#include "lacuna/autograd/record.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/map.h"
-#include "lacuna/tensor/ops/rows.h"
-#include "lacuna/tensor/ops/views.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/dense/rows.h"
+#include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
 DenseTensor checked_index(std::string_view op, const Tensor& x, int64_t dim, const Tensor& index) {
-  check_same_device(op, x.device(), index.dense(op).device());
-  return dense::checked_indices(op, "the indices", index.dense(op), x.dim() > 0 ? x.size(dim) : 1);
+  check_same_device(op, x.device(), dense_of(op, index).device());
+  return dense::checked_indices(op, "the indices", dense_of(op, index),
+                                x.dim() > 0 ? x.size(dim) : 1);
 }
 
 DenseTensor checked_vector(std::string_view op, const Tensor& x, int64_t dim, const Tensor& index) {
-  if (index.dense(op).dim() > 0) check_dim(op, "the index", index, 1);
+  if (dense_of(op, index).dim() > 0) check_dim(op, "the index", index, 1);
   return checked_index(op, x, dim, index);
 }
 
 void check_fits(std::string_view op, const Tensor& index, const Tensor& x,
                 std::optional<int64_t> free_dim) {
-  bool fits = index.dense(op).dim() == x.dense(op).dim();
+  bool fits = dense_of(op, index).dim() == dense_of(op, x).dim();
   for (int64_t d = 0; fits && d < x.dim(); ++d) fits = d == free_dim || index.size(d) <= x.size(d);
   if (!fits) fail(op, "an index of shape ", index.sizes(), " does not fit shape ", x.sizes());
 }
@@ -66,7 +67,7 @@ Tensor gather_elements(const Tensor& x, int64_t dim, const Tensor& index) {
   const int64_t extent = strided_extent(x.sizes(), x.strides());
   DenseTensor places = dense::locate(kOp, chosen, index.sizes(), dim, x.strides(), extent);
   DenseTensor found = dense::reshape(
-      dense::take_rows(x.dense(kOp).as_strided({extent}, {1}), places), index.sizes());
+      dense::take_rows(dense_of(kOp, x).as_strided({extent}, {1}), places), index.sizes());
   if (x.requires_grad() && !x.is_contiguous())
     places = row_major_positions(kOp, x, dim, index, chosen);
   return record(kOp, std::move(found), wrt(x, [places, sizes = x.sizes().dims()](Grad g) {
@@ -79,14 +80,13 @@ Tensor gather_elements(const Tensor& x, int64_t dim, const Tensor& index) {
 class RowIndex {
  public:
   RowIndex(std::string_view op, const Tensor& x, int64_t dim, const Tensor& index)
-      : dim_(wrap_dim(op, dim, x.dense(op).dim())) {
+      : dim_(wrap_dim(op, dim, dense_of(op, x).dim())) {
     check_fits(op, index, x, dim_);
     by_slice_ = names_slices(x, dim_, index);
-    rows_ = by_slice_
-                ? checked_index(
-                      op, x, dim_,
-                      Tensor(index.dense(op).as_strided({index.size(dim_)}, {index.stride(dim_)})))
-                : row_major_positions(op, x, dim_, index, checked_index(op, x, dim_, index));
+    rows_ = by_slice_ ? checked_index(op, x, dim_,
+                                      Tensor(dense_of(op, index).as_strided({index.size(dim_)},
+                                                                            {index.stride(dim_)})))
+                      : row_major_positions(op, x, dim_, index, checked_index(op, x, dim_, index));
   }
 
   const DenseTensor& rows() const { return rows_; }
@@ -129,7 +129,7 @@ Tensor reduce_by_name(std::string_view name, const Groups& groups, const Tensor&
 Tensor index_select(const Tensor& x, int64_t dim, const Tensor& index) {
   constexpr std::string_view kOp = "index_select";
   const Traced traced(kOp);
-  dim = existing_dim(kOp, dim, x.value(kOp).sizes());
+  dim = existing_dim(kOp, dim, value_of(kOp, x).sizes());
   const DenseTensor checked = checked_vector(kOp, x, dim, index);
   return x.is_sparse() ? take_sparse(x, dim, checked) : take(x, checked, dim);
 }
@@ -137,11 +137,11 @@ Tensor index_select(const Tensor& x, int64_t dim, const Tensor& index) {
 Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
   constexpr std::string_view kOp = "index_add";
   const Traced traced(kOp);
-  dim = existing_dim(kOp, dim, x.dense(kOp).sizes());
+  dim = existing_dim(kOp, dim, dense_of(kOp, x).sizes());
   const DenseTensor checked = checked_vector(kOp, x, dim, index);
   Dims expected = x.sizes().dims();
   expected[dim] = index.numel();
-  if (source.dense(kOp).sizes() != expected) {
+  if (dense_of(kOp, source).sizes() != expected) {
     fail(kOp, "the source must have shape ", IntArrayRef(expected), ", not ", source.sizes());
   }
   check_same_dtype_and_device(kOp, x, source);
@@ -153,7 +153,7 @@ Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor
 
 Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
   const Traced traced("gather");
-  dim = wrap_dim("gather", dim, x.dense("gather").dim());
+  dim = wrap_dim("gather", dim, dense_of("gather", x).dim());
   check_fits("gather", index, x, dim);
   if (!names_slices(x, dim, index)) return gather_elements(x, dim, index);
   const RowIndex places("gather", x, dim, index);
@@ -168,7 +168,8 @@ Tensor scatter(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& 
   const Groups groups(places.rows(), rows.size(0));
   const Tensor last = extreme_of_groups(Fold::kMax, groups, arange(groups.members(), x.device()));
   return places.from_rows(
-      replace_rows(rows, groups.keys(), take_distinct(incoming, last.dense("scatter"))), x.sizes());
+      replace_rows(rows, groups.keys(), take_distinct(incoming, dense_of("scatter", last))),
+      x.sizes());
 }
 
 Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
@@ -202,17 +203,17 @@ Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const T
 }
 
 Tensor one_hot(const Tensor& index, int64_t classes) {
-  const Dims sizes = concat(index.dense("one_hot").sizes(), classes);
+  const Dims sizes = concat(dense_of("one_hot", index).sizes(), classes);
   const int64_t count = checked_numel("one_hot", sizes);
   const DenseTensor chosen =
-      dense::checked_indices("one_hot", "the indices", index.dense("one_hot"), classes);
+      dense::checked_indices("one_hot", "the indices", dense_of("one_hot", index), classes);
   return shaped(put_distinct(index.new_ones(index.numel(), kLong),
                              dense::ravel({}, chosen, classes, count), count),
                 sizes);
 }
 
 Tensor nonzero(const Tensor& x) {
-  const Tensor plain(x.dense("nonzero"));
+  const Tensor plain(dense_of("nonzero", x));
   if (x.dim() == 0) return x.new_empty({plain.item<bool>() ? 1 : 0, 0}, kLong);
   return plain.to_sparse().indices().t().clone();
 }

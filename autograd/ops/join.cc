@@ -4,11 +4,11 @@
 #include <string_view>
 #include <utility>
 
-#include "lacuna/autograd/ops/sparse_structure.h"
-#include "lacuna/autograd/record.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/engine/linear_nodes.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 namespace {
@@ -17,7 +17,7 @@ class CatNode final : public engine::Node {
  public:
   CatNode(const std::vector<Tensor>& parts, int64_t dim) : dim_(dim) {
     for (const Tensor& part : parts) {
-      add_input(part.edge());
+      add_input(edge_of(part));
       lengths_.push_back(part.size(dim));
     }
   }
@@ -30,7 +30,7 @@ class CatNode final : public engine::Node {
     for (size_t i = 0; i < lengths_.size(); start += lengths_[i++]) {
       if (!call.wanted[i]) continue;
       call.input_grads[i] =
-          ops::fit_to_input(grad.narrow(dim_, start, lengths_[i]), edges()[i].spec());
+          internal::fit_to_input(grad.narrow(dim_, start, lengths_[i]), edges()[i].spec());
     }
   }
 
@@ -42,7 +42,7 @@ class CatNode final : public engine::Node {
 // One node for all parts, so that their gradients are joined once instead of each being padded.
 class SplitNode final : public engine::Node {
  public:
-  SplitNode(const Tensor& whole, int64_t dim) : dim_(dim) { add_input(whole.edge()); }
+  SplitNode(const Tensor& whole, int64_t dim) : dim_(dim) { add_input(edge_of(whole)); }
 
   std::string_view name() const override { return "split"; }
 
@@ -67,15 +67,16 @@ Dims equal_sizes(std::string_view op, int64_t parts, int64_t size) {
 Tensor join(std::string_view op, const std::vector<Tensor>& tensors, int64_t dim) {
   const Traced traced(op);
   if (tensors.empty()) fail(op, "there are no tensors to join");
-  if (std::ranges::any_of(tensors, &Tensor::is_sparse)) return ops::cat_sparse(op, tensors, dim);
+  if (std::ranges::any_of(tensors, &Tensor::is_sparse))
+    return internal::cat_sparse(op, tensors, dim);
   std::vector<DenseTensor> parts;
   parts.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) parts.push_back(tensor.dense(op));
+  for (const Tensor& tensor : tensors) parts.push_back(dense_of(op, tensor));
   dim = existing_dim(op, dim, parts.front().sizes());
 
   Tensor result(dense::cat(op, parts, dim));
   if (std::ranges::any_of(tensors, &Tensor::requires_grad) && engine::should_record()) {
-    result.become_output_of(*Ref<CatNode>::make(tensors, dim));
+    become_output_of(result, *Ref<CatNode>::make(tensors, dim));
   }
   return result;
 }
@@ -88,7 +89,7 @@ Tensor stack(const std::vector<Tensor>& tensors, int64_t dim) {
   std::vector<Tensor> slices;
   slices.reserve(tensors.size());
   for (const Tensor& tensor : tensors) {
-    if (tensor.value("stack").sizes() != tensors.front().sizes()) {
+    if (value_of("stack", tensor).sizes() != tensors.front().sizes()) {
       fail("stack", "shapes ", tensors.front().sizes(), " and ", tensor.sizes(), " differ");
     }
     slices.push_back(tensor.unsqueeze(wrap_dim("stack", dim, tensor.dim() + 1)));
@@ -98,18 +99,18 @@ Tensor stack(const std::vector<Tensor>& tensors, int64_t dim) {
 
 std::vector<Tensor> split_with_sizes(const Tensor& x, IntArrayRef sizes, int64_t dim) {
   constexpr std::string_view kOp = "split";
-  dim = existing_dim(kOp, dim, x.value(kOp).sizes());
+  dim = existing_dim(kOp, dim, value_of(kOp, x).sizes());
   const auto fail_sizes = [&] {
     fail(kOp, "sizes ", sizes, " do not add up to dimension ", dim, " of shape ", x.sizes());
   };
   const auto node =
-      !x.is_sparse() && ops::is_recorded(x) ? Ref<SplitNode>::make(x, dim) : Ref<SplitNode>();
+      !x.is_sparse() && internal::is_recorded(x) ? Ref<SplitNode>::make(x, dim) : Ref<SplitNode>();
   std::vector<Tensor> parts;
   int64_t start = 0;
   for (const int64_t size : sizes) {
     if (size < 0 || size > x.size(dim) - start) fail_sizes();
-    parts.push_back((node ? ops::constant(kOp, x) : x).narrow(dim, start, size));
-    if (node) parts.back().become_output_of(*node);
+    parts.push_back((node ? internal::constant(kOp, x) : x).narrow(dim, start, size));
+    if (node) become_output_of(parts.back(), *node);
     start += size;
   }
   if (start != x.size(dim)) fail_sizes();
@@ -117,7 +118,7 @@ std::vector<Tensor> split_with_sizes(const Tensor& x, IntArrayRef sizes, int64_t
 }
 
 std::vector<Tensor> split(const Tensor& x, int64_t size, int64_t dim) {
-  const int64_t length = x.size(existing_dim("split", dim, x.value("split").sizes()));
+  const int64_t length = x.size(existing_dim("split", dim, value_of("split", x).sizes()));
   if (size < 1) fail("split", "the size must be positive, not ", size);
   Dims sizes = equal_sizes("split", length / size, size);
   if (length % size != 0 || length == 0) sizes.push_back(length % size);
@@ -125,17 +126,17 @@ std::vector<Tensor> split(const Tensor& x, int64_t size, int64_t dim) {
 }
 
 std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int64_t dim) {
-  const int64_t length = x.size(existing_dim("chunk", dim, x.value("chunk").sizes()));
+  const int64_t length = x.size(existing_dim("chunk", dim, value_of("chunk", x).sizes()));
   if (chunks < 1) fail("chunk", "the number of chunks must be positive, not ", chunks);
   return length == 0 ? split_with_sizes(x, equal_sizes("chunk", chunks, 0), dim)
                      : split(x, (length - 1) / chunks + 1, dim);
 }
 
 std::vector<Tensor> unbind(const Tensor& x, int64_t dim) {
-  const int64_t length = x.size(existing_dim("unbind", dim, x.value("unbind").sizes()));
+  const int64_t length = x.size(existing_dim("unbind", dim, value_of("unbind", x).sizes()));
   std::vector<Tensor> parts = split_with_sizes(x, equal_sizes("unbind", length, 1), dim);
   for (Tensor& part : parts)
-    part = x.is_sparse() ? ops::as_part_of(x, part.squeeze(dim)) : part.squeeze(dim);
+    part = x.is_sparse() ? internal::as_part_of(x, part.squeeze(dim)) : part.squeeze(dim);
   return parts;
 }
 

@@ -5,28 +5,28 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/masks.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
 #include "lacuna/autograd/ops/activations.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
-#include "lacuna/autograd/ops/masks.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/record.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/map_reduce.h"
-#include "lacuna/tensor/ops/views.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/map_reduce.h"
+#include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
 void check_pair(std::string_view op, const Tensor& input, const Tensor& target) {
   check_floating(op, input);
-  if (input.dense(op).sizes() != target.dense(op).sizes()) {
+  if (dense_of(op, input).sizes() != dense_of(op, target).sizes()) {
     fail(op, "the input has shape ", input.sizes(), ", but the target ", target.sizes());
   }
   check_same_device(op, input.device(), target.device());
@@ -44,10 +44,11 @@ Tensor reduced(const Tensor& terms, Reduction reduction) {
 // The scores with their classes last, once the labels are known to fit them.
 Tensor classes_last(std::string_view op, const Tensor& scores, const Tensor& labels) {
   check_floating(op, scores);
-  const int64_t class_dim = existing_dim(op, scores.dense(op).dim() > 1 ? 1 : 0, scores.sizes());
+  const int64_t class_dim =
+      existing_dim(op, dense_of(op, scores).dim() > 1 ? 1 : 0, scores.sizes());
   Dims expected = scores.sizes().dims();
   expected.erase(class_dim);
-  if (labels.dense(op).sizes() != expected) {
+  if (dense_of(op, labels).sizes() != expected) {
     fail(op, "scores of shape ", scores.sizes(), " need labels of shape ", IntArrayRef(expected),
          ", not ", labels.sizes());
   }
@@ -73,7 +74,7 @@ Tensor negative_likelihood(const char* op, const Tensor& log_probabilities, DTyp
   const int64_t classes = log_probabilities.size(-1);
   const Tensor counted = labels != options.ignore_index;
   const DenseTensor chosen =
-      dense::checked_indices(op, "the labels", where(counted, labels, 0).dense(op), classes);
+      dense::checked_indices(op, "the labels", dense_of(op, where(counted, labels, 0)), classes);
   const DenseTensor positions = dense::ravel({}, chosen, classes, log_probabilities.numel());
   const Tensor picked = stop_at_masks(op, take_distinct(log_probabilities.flatten(), positions));
   Tensor terms = -shaped(picked, labels.sizes());
@@ -81,7 +82,7 @@ Tensor negative_likelihood(const char* op, const Tensor& log_probabilities, DTyp
 
   const Tensor weight = unrounded(options.weight);
   if (weight.defined()) {
-    if (weight.dense(op).sizes() != classes) {
+    if (dense_of(op, weight).sizes() != classes) {
       fail(op, "there are ", classes, " classes, but the weights have shape ", weight.sizes());
     }
     check_same_dtype_and_device(op, log_probabilities.new_empty({}, dtype), options.weight);
@@ -113,8 +114,8 @@ Tensor error_loss(const char* op, const Tensor& input, const Tensor& target, Red
   };
   const auto total = [&] {
     const DenseTensor wide =
-        dense::sum_of<F>(op, wrap_dims(op, {}, input.dim()), count, input.dense(op),
-                         target.dense(op), settings.dense(op)...);
+        dense::sum_of<F>(op, wrap_dims(op, {}, input.dim()), count, dense_of(op, input),
+                         dense_of(op, target), dense_of(op, settings)...);
     return dense::reshape(dense::cast(wide, result_dtype(input, target)), {});
   };
   return record_jointly(
@@ -199,7 +200,7 @@ Tensor binary_cross_entropy(const Tensor& probabilities, const Tensor& target,
   };
   const auto by_target = [=](Grad g, Saved p_) { return g * (log_no(p_) - log_yes(p_)); };
   const Tensor terms = (t - 1) * log_no(p) - t * log_yes(p);
-  return reduced(record(kOp, terms.dense(kOp),
+  return reduced(record(kOp, dense_of(kOp, terms),
                         wrt(probabilities, in_steps(by_probability), probabilities, target),
                         wrt(target, in_steps(by_target), probabilities)),
                  options.reduction)
@@ -212,7 +213,7 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
   const Traced traced(kOp);
   check_pair(kOp, logits, target);
   const Tensor weight = options.pos_weight.defined() ? options.pos_weight : *Operand(1);
-  if (!broadcasts_to(weight.dense(kOp).sizes(), target.sizes())) {
+  if (!broadcasts_to(dense_of(kOp, weight).sizes(), target.sizes())) {
     fail(kOp, "a pos_weight of shape ", weight.sizes(), " does not broadcast to ", target.sizes());
   }
 
@@ -232,7 +233,7 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
              wrt(weight, in_steps(by_weight), logits, target));
   return reduced(terms, options.reduction)
       .to(dense::result_type(
-          std::array{&logits.dense(kOp), &target.dense(kOp), &weight.dense(kOp)}));
+          std::array{&dense_of(kOp, logits), &dense_of(kOp, target), &dense_of(kOp, weight)}));
 }
 
 Tensor nll_loss(const Tensor& log_probabilities, const Tensor& labels,

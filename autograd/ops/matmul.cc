@@ -4,19 +4,19 @@
 #include <string_view>
 #include <vector>
 
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_products.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/join.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/ops/sparse_products.h"
-#include "lacuna/autograd/record.h"
-#include "lacuna/tensor/ops/matmul.h"
-#include "lacuna/tensor/ops/views.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/matmul.h"
+#include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
@@ -32,7 +32,7 @@ bool is_column_major(const Tensor& x) { return x.stride(-2) == 1 && x.stride(-1)
 // Matrices, or equal batches of them. The result has their promoted dtype unless one is given.
 Tensor gemm(const Tensor& a, const Tensor& b, Transposes t = {}, std::optional<DType> dtype = {}) {
   const auto read = [](const Tensor& x, bool transposed) {
-    return transposed ? dense::transpose(x.dense("matmul"), -2, -1) : x.dense("matmul");
+    return transposed ? dense::transpose(dense_of("matmul", x), -2, -1) : dense_of("matmul", x);
   };
   const auto by_a = [t](Grad g, Saved b_) {
     return t.a ? gemm(b_, g, {t.b, true}) : gemm(g, b_, {false, !t.b});
@@ -88,12 +88,12 @@ Tensor multiply(std::string_view op, const Tensor& a, const Tensor& b) {
 
 // Whether a sparse matrix has a trailing dimension of heads.
 bool has_heads(std::string_view op, const Tensor& a) {
-  return a.sparse(op).sparsity().dim() == 2 && a.dim() == 3;
+  return sparse_of(op, a).sparsity().dim() == 2 && a.dim() == 3;
 }
 
 // One tensor for each index of the last dimension.
 std::vector<Tensor> heads_of(std::string_view op, const Tensor& x, int64_t heads) {
-  if (x.dense(op).dim() < 2 || x.size(-1) != heads || heads == 0) {
+  if (dense_of(op, x).dim() < 2 || x.size(-1) != heads || heads == 0) {
     fail(op, "shape ", x.sizes(), " must end with the sparse matrix's heads, of which there are ",
          heads);
   }
@@ -123,7 +123,7 @@ Tensor dot(const Tensor& a, const Tensor& b) {
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   const Traced traced("linear");
-  if (weight.value("linear").sizes().size() != 1) check_dim("linear", "the weight", weight, 2);
+  if (value_of("linear", weight).sizes().size() != 1) check_dim("linear", "the weight", weight, 2);
   check_product("linear", x, weight, 1);
   const bool is_plain = !x.is_sparse() && !weight.is_sparse() && weight.dim() == 2;
   // A half type is rounded only after the bias is added, which may cancel most of the product.
@@ -139,15 +139,15 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   check_same_dtype_and_device("linear", x, bias);
   if (y.is_sparse() || bias.is_sparse()) return y + bias;
   // Nothing has saved the product, so the sum takes its place.
-  const DenseTensor& sum = y.dense("linear");
-  dense::map_into<fn::Add>("linear", sum, sum, bias.dense("linear"));
+  const DenseTensor& sum = dense_of("linear", y);
+  dense::map_into<fn::Add>("linear", sum, sum, dense_of("linear", bias));
   return record("linear", sum, wrt(y, kHandOn), wrt(bias, kHandOn)).to(dtype);
 }
 
 Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {
   constexpr std::string_view kOp = "sampled_matmul";
   const Traced traced(kOp);
-  if (a.dense(kOp).dim() == 3 && pattern.sparse(kOp).sparsity().dim() == 2) {
+  if (dense_of(kOp, a).dim() == 3 && sparse_of(kOp, pattern).sparsity().dim() == 2) {
     const int64_t heads = has_heads(kOp, pattern) ? pattern.size(2) : a.size(2);
     const Tensor matrix = pattern.with_values(pattern.new_empty({}).expand(pattern.nnz()));
     std::vector<Tensor> values = heads_of(kOp, a, heads);
@@ -159,7 +159,7 @@ Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {
   const sparse::Matrix matrix = as_matrix(kOp, pattern);
   check_product(kOp, a, b, -2);
   check_same_device(kOp, pattern.device(), a.device());
-  if (a.dense(kOp).dim() != 2 || b.dense(kOp).dim() != 2 || a.size(0) != matrix.rows() ||
+  if (dense_of(kOp, a).dim() != 2 || dense_of(kOp, b).dim() != 2 || a.size(0) != matrix.rows() ||
       b.size(1) != matrix.columns()) {
     fail(kOp, "the product of shapes ", a.sizes(), " and ", b.sizes(),
          " does not have the pattern's shape, ", pattern.sizes());

@@ -4,29 +4,30 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
-#include "lacuna/autograd/ops/sparse_structure.h"
-#include "lacuna/autograd/record.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/views.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
 void check_matrices(std::string_view op, const Tensor& x) {
-  if (x.value(op).sizes().size() < 2) fail(op, "shape ", x.sizes(), " has fewer than 2 dimensions");
+  if (value_of(op, x).sizes().size() < 2)
+    fail(op, "shape ", x.sizes(), " has fewer than 2 dimensions");
 }
 
 Tensor coordinate(const Tensor& x, int64_t dim) {
-  return Tensor(x.sparse("diagonal").sparsity().coordinate(dim)).to(kLong);
+  return Tensor(sparse_of("diagonal", x).sparsity().coordinate(dim)).to(kLong);
 }
 
 Tensor triangle(const char* op, const Tensor& x, int64_t diagonal, bool upper) {
@@ -46,8 +47,8 @@ Tensor triangle(const char* op, const Tensor& x, int64_t diagonal, bool upper) {
       dense::reshape(dense::arange(x.size(-2), bounded + (upper ? -1 : 1), 1, places, x.device()),
                      {x.size(-2), 1});
   const DenseTensor column = dense::arange(x.size(-1), 0, 1, places, x.device());
-  DenseTensor kept = x.dense(op).new_empty(x.sizes());
-  dense::map_into<fn::WhereLess>(op, kept, x.dense(op), upper ? outside : column,
+  DenseTensor kept = dense_of(op, x).new_empty(x.sizes());
+  dense::map_into<fn::WhereLess>(op, kept, dense_of(op, x), upper ? outside : column,
                                  upper ? column : outside);
   return record(op, std::move(kept),
                 wrt(x, [=](Grad g) { return triangle(op, g, diagonal, upper); }));
@@ -79,16 +80,16 @@ Tensor take_diagonal(const Tensor& x, Diagonal place);
 // The adjoint: `x` in its place among zeros.
 Tensor put_diagonal(const Tensor& x, Diagonal place, IntArrayRef sizes) {
   DenseTensor matrices = dense::zeros(sizes, x.dtype(), x.device());
-  dense::copy_into(place.of(matrices), x.dense("diag"));
+  dense::copy_into(place.of(matrices), dense_of("diag", x));
   return record("diag", std::move(matrices),
                 wrt(x, [place](Grad g) { return take_diagonal(g, place); }));
 }
 
 Tensor take_diagonal(const Tensor& x, Diagonal place) {
   Tensor view = record(
-      "diagonal", place.of(x.dense("diagonal")),
+      "diagonal", place.of(dense_of("diagonal", x)),
       wrt(x, [place, sizes = x.sizes().dims()](Grad g) { return put_diagonal(g, place, sizes); }));
-  view.mark_view(true);
+  mark_view(view, true);
   return view;
 }
 
@@ -101,9 +102,10 @@ Tensor sparse_diagonal(const Tensor& x, Diagonal place, IntArrayRef other_dims, 
   Coordinates coordinates;
   for (const int64_t dim : other_dims) {
     sizes.push_back(x.size(dim));
-    coordinates.push_back(on.sparse("diagonal").sparsity().coordinate(dim));
+    coordinates.push_back(sparse_of("diagonal", on).sparsity().coordinate(dim));
   }
-  coordinates.push_back(on.sparse("diagonal").sparsity().coordinate(place.row == 0 ? dim1 : dim2));
+  coordinates.push_back(
+      sparse_of("diagonal", on).sparsity().coordinate(place.row == 0 ? dim1 : dim2));
   return assemble(concat(sizes, place.length), coordinates, on.values(), kSparse);
 }
 
@@ -132,7 +134,7 @@ Tensor diagonal(const Tensor& x, int64_t offset, int64_t dim1, int64_t dim2) {
 
 Tensor diag(const Tensor& x, int64_t offset) {
   constexpr std::string_view kOp = "diag";
-  if (x.value(kOp).sizes().size() == 2) return diagonal(x, offset).clone();
+  if (value_of(kOp, x).sizes().size() == 2) return diagonal(x, offset).clone();
   check_dim(kOp, "unless it is a matrix, the tensor", x, 1);
   checked_numel(kOp, {offset < 0 ? -offset : offset, 2});
   const int64_t n = x.numel() + std::abs(offset);
@@ -140,7 +142,7 @@ Tensor diag(const Tensor& x, int64_t offset) {
   const Diagonal place(n, n, offset);
   if (!x.is_sparse()) return put_diagonal(x, place, {n, n});
   const auto shifted = [&](int64_t by) {
-    return (coordinate(x, 0) + by).to(dense::index_dtype(n)).dense(kOp);
+    return dense_of(kOp, (coordinate(x, 0) + by).to(dense::index_dtype(n)));
   };
   return assemble({n, n}, {shifted(place.row), shifted(place.column)}, x.values(), kSparse);
 }

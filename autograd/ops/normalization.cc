@@ -6,25 +6,25 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/masks.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/reduced_shape.h"
+#include "lacuna/autograd/internal/scaling.h"
+#include "lacuna/autograd/internal/summed_products.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
-#include "lacuna/autograd/ops/masks.h"
-#include "lacuna/autograd/ops/reduced_shape.h"
-#include "lacuna/autograd/ops/scaling.h"
-#include "lacuna/autograd/ops/summed_products.h"
-#include "lacuna/autograd/record.h"
 #include "lacuna/engine/recomputation.h"
-#include "lacuna/tensor/ops/map_reduce.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/map_reduce.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
 void check_shape(std::string_view op, std::string_view what, const Tensor& x, IntArrayRef sizes) {
-  if (x.defined() && x.dense(op).sizes() != sizes) {
+  if (x.defined() && dense_of(op, x).sizes() != sizes) {
     fail(op, what, " must have shape ", sizes, ", not ", x.sizes());
   }
 }
@@ -45,7 +45,7 @@ Standardized standardize_in_range(const char* op, const Tensor& x, const Reduced
   const Tensor variance(
       dense::sum_of<fn::SquaredError>(op, shape.dims(), shape.count(), y, offset));
   const Tensor scale = (variance + eps).rsqrt();
-  dense::map_into<fn::Standardize>(op, y, y, offset, scale.dense(op));
+  dense::map_into<fn::Standardize>(op, y, y, offset, dense_of(op, scale));
 
   const auto derivative = [op, shape](Grad g, Saved x_, Saved y_, Saved scale_, Saved eps_) {
     const Tensor along = sum_of_products(g, y_, shape.dims()) / shape.count();
@@ -55,7 +55,7 @@ Standardized standardize_in_range(const char* op, const Tensor& x, const Reduced
              (widened(op, x_).var(shape.dims(), false, true) + eps_).rsqrt();
     }
     const DenseTensor grad = map<fn::SubScaled>(op, g, y_, along);
-    dense::map_into<fn::Standardize>(op, grad, grad, shift.dense(op), scale_.dense(op));
+    dense::map_into<fn::Standardize>(op, grad, grad, dense_of(op, shift), dense_of(op, scale_));
     return Tensor(grad);
   };
   return {record(op, y, wrt(x, derivative, x, kResult, scale, eps)), pivot + Tensor(offset),
@@ -84,10 +84,10 @@ Tensor scale_and_shift(const char* op, const Tensor& x, const Tensor& weight, co
   if (!bias.defined()) return (x * factor).to(dtype);
   const Tensor shift = bias.reshape(sizes);
   const bool overwrites = x.dtype() == dtype && !is_recorded(x, factor);
-  DenseTensor y =
-      overwrites ? x.dense(op)
-                 : dense::empty_like_inputs(x.sizes(), dtype, x.device(), std::array{&x.dense(op)});
-  dense::map_into<fn::AddScaled>(op, y, shift.dense(op), x.dense(op), factor.dense(op));
+  DenseTensor y = overwrites ? dense_of(op, x)
+                             : dense::empty_like_inputs(x.sizes(), dtype, x.device(),
+                                                        std::array{&dense_of(op, x)});
+  dense::map_into<fn::AddScaled>(op, y, dense_of(op, shift), dense_of(op, x), dense_of(op, factor));
   const auto by_factor = [sizes = sizes.dims()](Grad g, Saved x_) {
     return product_summed_to(g, x_, sizes);
   };
@@ -109,7 +109,7 @@ Tensor layer_norm(const Tensor& x, IntArrayRef normalized_shape, const Tensor& w
                   const Tensor& bias, double eps) {
   constexpr const char* kOp = "layer_norm";
   const Traced traced(kOp);
-  const int64_t lead = x.dense(kOp).dim() - std::ssize(normalized_shape);
+  const int64_t lead = dense_of(kOp, x).dim() - std::ssize(normalized_shape);
   if (lead < 0 || normalized_shape.empty() || x.sizes().slice(lead) != normalized_shape) {
     fail(kOp, "shape ", x.sizes(), " does not end with ", normalized_shape);
   }
@@ -127,7 +127,7 @@ Tensor batch_norm(const Tensor& x, const Tensor& weight, const Tensor& bias,
                   double momentum, double eps) {
   constexpr const char* kOp = "batch_norm";
   const Traced traced(kOp);
-  if (x.dense(kOp).dim() < 2)
+  if (dense_of(kOp, x).dim() < 2)
     fail(kOp, "expected [batch, channels, ...], but the shape is ", x.sizes());
   const int64_t channels = x.size(1);
   check_shape(kOp, "the weight", weight, channels);

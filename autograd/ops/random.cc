@@ -5,17 +5,18 @@
 #include <cmath>
 #include <string_view>
 
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/leaves.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/record.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/map.h"
-#include "lacuna/tensor/ops/random.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/dense/random.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 namespace {
@@ -31,29 +32,30 @@ Tensor draw_reals(std::string_view op, Draw draw, IntArrayRef sizes, const Gener
                   const TensorOptions& options) {
   const Traced traced(op);
   checked_numel(op, sizes);
-  return ops::make_leaf(
-      draw(sizes, real_dtype(op, options.dtype()), options.device(), generator.stream()), options);
+  return internal::make_leaf(
+      draw(sizes, real_dtype(op, options.dtype()), options.device(), stream_of(generator)),
+      options);
 }
 
 Tensor draw_like(std::string_view op, Draw draw, const Tensor& x, const TensorOptions& options) {
-  return ops::make_like(op, x, options, [&](IntArrayRef sizes, DType dtype, Device device) {
-    return draw(sizes, real_dtype(op, dtype), device, default_generator().stream());
+  return internal::make_like(op, x, options, [&](IntArrayRef sizes, DType dtype, Device device) {
+    return draw(sizes, real_dtype(op, dtype), device, stream_of(default_generator()));
   });
 }
 
 // Fills `x` with shift + scale × what is drawn. The shares of a table each draw from a stream of
 // their own, since ranks with one seed would otherwise all get the same rows.
 const Tensor& redraw(std::string_view op, Draw draw, const Tensor& x, double scale, double shift) {
-  const DenseTensor& stored = x.value(op).stored();
+  const DenseTensor& stored = value_of(op, x).stored();
   for (const double end : {shift, shift + scale}) checked_fit(op, end, real_dtype(op, x.dtype()));
   const Share* share = stored.share();
   const Generator generator =
       share && share->ranks > 1
           ? Generator(randint(INT64_MAX, {}, kCPU).item<uint64_t>() + share->rank)
           : default_generator();
-  const DenseTensor drawn = draw(stored.sizes(), x.dtype(), x.device(), generator.stream());
+  const DenseTensor drawn = draw(stored.sizes(), x.dtype(), x.device(), stream_of(generator));
   dense::map_into<fn::AddScaled>(op, drawn, dense::number(shift), drawn, dense::number(scale));
-  return x.copy_(Tensor(x.value(op).with_stored(drawn)));
+  return x.copy_(Tensor(value_of(op, x).with_stored(drawn)));
 }
 
 // Both ends and their inner neighbours are exact only if everything between them is.
@@ -76,8 +78,8 @@ Tensor draw_with_replacement(const Tensor& weights, int64_t samples, const Gener
   const Tensor within =
       (rand({rows, samples}, generator, weights.options()) * totals).to(kLong).minimum(totals - 1);
   const Tensor points = totals.cumsum(0) - totals + within + 1;
-  const Tensor found(
-      dense::count_below(shares.flatten().cumsum(0).dense(kOp), points.flatten().dense(kOp)));
+  const Tensor found(dense::count_below(dense_of(kOp, shares.flatten().cumsum(0)),
+                                        dense_of(kOp, points.flatten())));
   return found.view({rows, samples}) -
          arange(rows, weights.device()).unsqueeze(1) * weights.size(1);
 }
@@ -125,8 +127,8 @@ Tensor randint(int64_t low, int64_t high, IntArrayRef sizes, const Generator& ge
   checked_numel("randint", sizes);
   const DType dtype = options.dtype_or(kLong);
   check_holds("randint", dtype, low, high - 1);
-  return ops::make_leaf(
-      dense::integers(sizes, low, count, dtype, options.device(), generator.stream()), options);
+  return internal::make_leaf(
+      dense::integers(sizes, low, count, dtype, options.device(), stream_of(generator)), options);
 }
 
 Tensor randperm(int64_t n, const TensorOptions& options) {
@@ -136,12 +138,12 @@ Tensor randperm(int64_t n, const TensorOptions& options) {
 Tensor randperm(int64_t n, const Generator& generator, const TensorOptions& options) {
   const DType dtype = options.dtype_or(kLong);
   if (checked_numel("randperm", n) > 0) check_holds("randperm", dtype, 0, n - 1);
-  return ops::make_leaf(
-      dense::cast(dense::permutation(n, options.device(), generator.stream()), dtype), options);
+  return internal::make_leaf(
+      dense::cast(dense::permutation(n, options.device(), stream_of(generator)), dtype), options);
 }
 
 Tensor bernoulli(const Tensor& probabilities, const Generator& generator) {
-  const Tensor p = ops::widened("bernoulli", Tensor(probabilities.dense("bernoulli")));
+  const Tensor p = internal::widened("bernoulli", Tensor(dense_of("bernoulli", probabilities)));
   return (rand(p.sizes(), generator, p.options()) < p).to(probabilities.dtype());
 }
 
@@ -149,11 +151,11 @@ Tensor multinomial(const Tensor& weights, int64_t samples, bool replacement,
                    const Generator& generator) {
   constexpr std::string_view kOp = "multinomial";
   const Traced traced(kOp);
-  ops::check_floating(kOp, weights);
-  if (weights.dense(kOp).dim() != 1)
-    ops::check_dim(kOp, "unless it is a vector, the tensor of weights", weights, 2);
+  internal::check_floating(kOp, weights);
+  if (dense_of(kOp, weights).dim() != 1)
+    internal::check_dim(kOp, "unless it is a vector, the tensor of weights", weights, 2);
   if (samples < 1) fail(kOp, "the number of samples must be positive, not ", samples);
-  const Tensor w = ops::constant(kOp, weights)
+  const Tensor w = internal::constant(kOp, weights)
                        .to(kDouble)
                        .reshape({weights.dim() == 1 ? 1 : weights.size(0), weights.size(-1)});
   if (!(w.isfinite() & (w >= 0)).all().item<bool>())
@@ -170,25 +172,26 @@ Tensor multinomial(const Tensor& weights, int64_t samples, bool replacement,
   };
   const Tensor drawn =
       replacement ? draw_with_replacement(w, samples, generator) : without_replacement();
-  return ops::shaped(drawn, concat(weights.sizes().slice(0, weights.dim() - 1), samples));
+  return internal::shaped(drawn, concat(weights.sizes().slice(0, weights.dim() - 1), samples));
 }
 
 Tensor dropout(const Tensor& x, double p, bool train) {
   constexpr std::string_view kOp = "dropout";
   const Traced traced(kOp);
-  const DenseTensor& stored = x.value(kOp).stored();
+  const DenseTensor& stored = value_of(kOp, x).stored();
   if (!(p >= 0 && p <= 1)) fail(kOp, "the probability must be in [0, 1], not ", p);
   if (!train || p == 0) return x;
   if (x.is_sparse()) return x.with_values(dropout(x.values(), p));
 
   const DType dtype = compute_dtype(real_dtype(kOp, x.dtype()));
   const DenseTensor scales =
-      dense::uniform(stored.sizes(), dtype, x.device(), default_generator().stream());
+      dense::uniform(stored.sizes(), dtype, x.device(), stream_of(default_generator()));
   dense::map_into<fn::DropoutScale>(kOp, scales, scales, dense::number(p),
                                     dense::number(p < 1 ? 1 / (1 - p) : 0));
-  const auto derivative = [](ops::Grad g, ops::Saved scale) { return g * scale; };
-  return ops::record("dropout", dense::cast(dense::map<fn::Drop>(kOp, stored, scales), x.dtype()),
-                     ops::wrt(x, derivative, Tensor(scales)));
+  const auto derivative = [](internal::Grad g, internal::Saved scale) { return g * scale; };
+  return internal::record("dropout",
+                          dense::cast(dense::map<fn::Drop>(kOp, stored, scales), x.dtype()),
+                          internal::wrt(x, derivative, Tensor(scales)));
 }
 
 const Tensor& Tensor::uniform_(double low, double high) const {

@@ -2,25 +2,26 @@
 
 #include <string_view>
 
+#include "lacuna/autograd/internal/masks.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/reduced_shape.h"
 #include "lacuna/autograd/ops/indexing.h"
-#include "lacuna/autograd/ops/masks.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/ops/reduced_shape.h"
-#include "lacuna/tensor/ops/map.h"
-#include "lacuna/tensor/ops/reduce.h"
-#include "lacuna/tensor/ops/views.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/dense/sort.h"
+#include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 namespace {
 
 Tensor position_of_best(std::string_view op, const Tensor& x, std::optional<int64_t> dim,
                         bool keepdim, bool largest) {
-  const ops::ReducedShape shape(op, x, dim ? IntArrayRef(*dim) : IntArrayRef(), keepdim);
+  const internal::ReducedShape shape(op, x, dim ? IntArrayRef(*dim) : IntArrayRef(), keepdim);
   if (shape.count() == 0) {
     fail(op, "there is nothing to choose from along an empty dimension of shape ", x.sizes());
   }
-  DenseTensor rows = dim ? x.dense(op) : dense::reshape(x.dense(op), x.numel());
+  DenseTensor rows = dim ? dense_of(op, x) : dense::reshape(dense_of(op, x), x.numel());
   if (!largest && x.is_floating_point()) {
     // NaN is the minimum as well as the maximum, but ranks only as the largest.
     rows = dense::map<fn::Neg>(op, rows);
@@ -33,21 +34,22 @@ Tensor position_of_best(std::string_view op, const Tensor& x, std::optional<int6
 std::tuple<Tensor, Tensor> best_along(std::string_view op, const Tensor& x, int64_t dim,
                                       bool keepdim, bool largest) {
   const Tensor indices = position_of_best(op, x, dim, /*keepdim=*/true, largest);
-  const Dims sizes = ops::ReducedShape(op, x, dim, keepdim).result();
-  return {ops::shaped(ops::stop_at_masks("gather", gather(x, dim, indices)), sizes),
-          ops::shaped(indices, sizes)};
+  const Dims sizes = internal::ReducedShape(op, x, dim, keepdim).result();
+  return {internal::shaped(internal::stop_at_masks("gather", gather(x, dim, indices)), sizes),
+          internal::shaped(indices, sizes)};
 }
 
 }  // namespace
 
 std::tuple<Tensor, Tensor> topk(const Tensor& x, int64_t k, int64_t dim, bool largest) {
   const Traced traced("topk");
-  const int64_t size = ops::ReducedShape("topk", x, dim, false).count();
+  const int64_t size = internal::ReducedShape("topk", x, dim, false).count();
   if (k < 0 || k > size || (x.dim() == 0 && k == 0)) {
     fail("topk", "cannot take ", k, " elements along dimension ", dim, " of shape ", x.sizes());
   }
-  const Tensor indices(dense::top_k(x.dense("topk"), k, wrap_dim("topk", dim, x.dim()), largest));
-  return {ops::stop_at_masks("gather", gather(x, dim, indices)), indices};
+  const Tensor indices(
+      dense::top_k(dense_of("topk", x), k, wrap_dim("topk", dim, x.dim()), largest));
+  return {internal::stop_at_masks("gather", gather(x, dim, indices)), indices};
 }
 
 Tensor argmax(const Tensor& x, std::optional<int64_t> dim, bool keepdim) {
@@ -69,13 +71,13 @@ std::tuple<Tensor, Tensor> min(const Tensor& x, int64_t dim, bool keepdim) {
 std::tuple<Tensor, Tensor> sort(const Tensor& x, int64_t dim, bool descending) {
   const Traced traced("sort");
   const Tensor indices = argsort(x, dim, descending);
-  return {ops::stop_at_masks("gather", gather(x, dim, indices)), indices};
+  return {internal::stop_at_masks("gather", gather(x, dim, indices)), indices};
 }
 
 Tensor argsort(const Tensor& x, int64_t dim, bool descending) {
   const Traced traced("argsort");
-  return Tensor(dense::sorted_order(x.dense("sort"), wrap_dim("sort", dim, x.dense("sort").dim()),
-                                    descending));
+  return Tensor(dense::sorted_order(dense_of("sort", x),
+                                    wrap_dim("sort", dim, dense_of("sort", x).dim()), descending));
 }
 
 std::tuple<Tensor, Tensor> Tensor::topk(int64_t k, int64_t dim, bool largest) const {

@@ -4,24 +4,25 @@
 #include <utility>
 #include <vector>
 
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/masks.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/reduced_shape.h"
+#include "lacuna/autograd/internal/sparse_reductions.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/join.h"
-#include "lacuna/autograd/ops/masks.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/ops/reduced_shape.h"
-#include "lacuna/autograd/ops/sparse_reductions.h"
-#include "lacuna/autograd/record.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/map_reduce.h"
-#include "lacuna/tensor/ops/reduce.h"
-#include "lacuna/tensor/ops/views.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/map_reduce.h"
+#include "lacuna/tensor/dense/reduce.h"
+#include "lacuna/tensor/dense/scan.h"
+#include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
@@ -33,7 +34,7 @@ Tensor sum_over(const char* op, const Tensor& x, const ReducedShape& shape, int6
     const Tensor total = reduce_entries(x.to(compute_dtype(dtype)), shape, Reduce::kSum);
     return (count == 1 ? total : total / count).to(dtype);
   }
-  const DenseTensor total = dense::sum_of<fn::Copy>(op, shape.dims(), count, x.dense(op));
+  const DenseTensor total = dense::sum_of<fn::Copy>(op, shape.dims(), count, dense_of(op, x));
   const auto derivative = [shape, count](Grad g) {
     return shape.expand(count == 1 ? g : g / count);
   };
@@ -45,7 +46,7 @@ Tensor extreme(const char* op, Fold fold, const Tensor& x, IntArrayRef dims, boo
   const ReducedShape shape(op, x, dims, keepdim);
   if (x.is_sparse()) return extreme_with_zeros(op, x, shape, fold);
   const DenseTensor best =
-      dense::cast(dense::reduce(op, fold, x.dense(op), shape.dims()), x.dtype());
+      dense::cast(dense::reduce(op, fold, dense_of(op, x), shape.dims()), x.dtype());
   const auto derivative = [shape](Grad g, Saved x_, Saved y) {
     const Tensor ties = x_ == shape.expand(y);
     const Tensor share =
@@ -56,7 +57,7 @@ Tensor extreme(const char* op, Fold fold, const Tensor& x, IntArrayRef dims, boo
 }
 
 Tensor running_sums(const Tensor& x, int64_t dim, bool reversed) {
-  const DenseTensor sums = dense::running_sums(x.dense("cumsum"), dim, reversed);
+  const DenseTensor sums = dense::running_sums(dense_of("cumsum", x), dim, reversed);
   return record("cumsum", x.is_floating_point() ? dense::cast(sums, x.dtype()) : sums,
                 wrt(x, [=](Grad g) { return running_sums(g, dim, !reversed); }));
 }
@@ -80,7 +81,7 @@ Tensor product_along(const Tensor& x, int64_t dim) {
   const auto derivative = [dim](Grad g, Saved x_) {
     return times_the_others(g, x_.to(g.dtype()), dim);
   };
-  return record("prod", dense::reduce("prod", Fold::kProduct, x.dense("prod"), dim),
+  return record("prod", dense::reduce("prod", Fold::kProduct, dense_of("prod", x), dim),
                 wrt(x, derivative, x));
 }
 
@@ -95,7 +96,7 @@ Tensor test_elements(std::string_view op, const Tensor& x, IntArrayRef dims, boo
   // Floats have vector loops, and tell the same.
   const Tensor real = constant(op, x).to(x.is_floating_point() ? x.dtype() : kFloat);
   const DenseTensor found = dense::fold_of<fn::NotEqual>(
-      op, all ? Fold::kMin : Fold::kMax, shape.dims(), real.dense(op), dense::number(0));
+      op, all ? Fold::kMin : Fold::kMax, shape.dims(), dense_of(op, real), dense::number(0));
   return Tensor(dense::reshape(dense::cast(found, kBool), shape.result()));
 }
 
@@ -130,17 +131,17 @@ Tensor all(const Tensor& x, IntArrayRef dims, bool keepdim) {
 Tensor prod(const Tensor& x, IntArrayRef dims, bool keepdim) {
   const Traced traced("prod");
   const ReducedShape shape("prod", x, dims, keepdim);
-  Tensor result = x.dense("prod").dim() == 0 ? x.to(compute_dtype(x.dtype())).clone() : x;
+  Tensor result = dense_of("prod", x).dim() == 0 ? x.to(compute_dtype(x.dtype())).clone() : x;
   for (const int64_t dim : shape.dims()) result = product_along(result, dim);
   return shaped(x.is_floating_point() ? result.to(x.dtype()) : result, shape.result());
 }
 
 Tensor cumsum(const Tensor& x, int64_t dim) {
-  return running_sums(x, wrap_dim("cumsum", dim, x.dense("cumsum").dim()), /*reversed=*/false);
+  return running_sums(x, wrap_dim("cumsum", dim, dense_of("cumsum", x).dim()), /*reversed=*/false);
 }
 
 Tensor sum_to_size(const Tensor& x, IntArrayRef sizes) {
-  if (!broadcasts_to(sizes, x.value("sum_to_size").sizes())) {
+  if (!broadcasts_to(sizes, value_of("sum_to_size", x).sizes())) {
     fail("sum_to_size", "shape ", sizes, " does not broadcast to ", x.sizes());
   }
   const Dims dims = broadcast_dims(sizes, x.sizes());
@@ -152,7 +153,7 @@ Tensor sum_to_size(const Tensor& x, IntArrayRef sizes) {
 Tensor reduce_stored(const Tensor& x, int64_t dim, Reduce reduce) {
   constexpr std::string_view kOp = "reduce_stored";
   const Traced traced(kOp);
-  const int64_t sparse_dim = x.sparse(kOp).sparsity().dim();
+  const int64_t sparse_dim = sparse_of(kOp, x).sparsity().dim();
   if (wrap_dim(kOp, dim, x.dim()) >= sparse_dim) {
     fail(kOp, "dimension ", dim, " of shape ", x.sizes(), " is dense; reduce the values instead");
   }

@@ -5,26 +5,26 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/linear_system.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/scaling.h"
+#include "lacuna/autograd/internal/summed_products.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/in_place.h"
-#include "lacuna/autograd/ops/linear_system.h"
 #include "lacuna/autograd/ops/matmul.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/ops/scaling.h"
 #include "lacuna/autograd/ops/sparse.h"
-#include "lacuna/autograd/ops/summed_products.h"
-#include "lacuna/autograd/record.h"
-#include "lacuna/engine/grad_mode.h"
-#include "lacuna/sparse/ops/solvers.h"
-#include "lacuna/tensor/ops/map_reduce.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/engine/modes.h"
+#include "lacuna/sparse/algebra/solvers.h"
+#include "lacuna/tensor/dense/map_reduce.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
@@ -38,7 +38,7 @@ Tensor solve_with(const char* op, const Tensor& a, const Tensor& b, Stability st
   check_same_dtype_and_device(op, a, b);
   if (a.dim() != 2 || a.size(0) != a.size(1))
     fail(op, "the matrix must be square, but its shape is ", a.sizes());
-  if (b.dense(op).dim() < 1 || b.dim() > 2 || b.size(0) != a.size(0)) {
+  if (dense_of(op, b).dim() < 1 || b.dim() > 2 || b.size(0) != a.size(0)) {
     fail(op, "a matrix of shape ", a.sizes(), " cannot have a right side of shape ", b.sizes());
   }
   if (a.size(0) == 0) return b.clone();
@@ -50,8 +50,8 @@ Tensor solve_with(const char* op, const Tensor& a, const Tensor& b, Stability st
   return shaped(x.to(b.dtype()), b.sizes());
 }
 
-const Pattern& pattern_of(const Tensor& a) { return a.sparse("solve").sparsity().pattern(); }
-const DenseTensor& values_of(const Tensor& a) { return a.sparse("solve").values(); }
+const Pattern& pattern_of(const Tensor& a) { return sparse_of("solve", a).sparsity().pattern(); }
+const DenseTensor& values_of(const Tensor& a) { return sparse_of("solve", a).values(); }
 
 Tensor diagonal_of(const Tensor& a) { return constant("solve", a).diagonal().to_dense(); }
 
@@ -97,7 +97,7 @@ sparse::Solver equilibrated_lu(const Tensor& a) {
                                                /*positive_definite=*/false)](
              const DenseTensor& right, bool transposed) {
     const auto divided = [&](const DenseTensor& x) {
-      return dense::map<fn::Div>("solve", x, units.dense("solve"));
+      return dense::map<fn::Div>("solve", x, dense_of("solve", units));
     };
     return transposed ? divided(solve(right, true)) : solve(divided(right), false);
   };
@@ -116,7 +116,7 @@ Tensor iterate(const Tensor& a, const Tensor& right, const Iteration& options) {
   const NoGradGuard no_grad;
   const auto precondition = [&](const Tensor& residual) {
     Tensor z = options.preconditioner(residual);
-    if (z.dense(kOp).sizes() != residual.sizes()) {
+    if (dense_of(kOp, z).sizes() != residual.sizes()) {
       fail(kOp, "the preconditioner turned shape ", residual.sizes(), " into ", z.sizes());
     }
     return z;
@@ -124,13 +124,13 @@ Tensor iterate(const Tensor& a, const Tensor& right, const Iteration& options) {
   const auto dot = [](const Tensor& u, const Tensor& v) { return sum_of_products(u, v, 0); };
   const auto update = [&](const Tensor& out, const Tensor& from, const Tensor& along,
                           const Tensor& factor) {
-    dense::map_into<fn::AddScaled>(kOp, out.dense(kOp), from.dense(kOp), along.dense(kOp),
-                                   factor.dense(kOp));
+    dense::map_into<fn::AddScaled>(kOp, dense_of(kOp, out), dense_of(kOp, from),
+                                   dense_of(kOp, along), dense_of(kOp, factor));
   };
   const Tensor row_scales = 1 / a.abs().sum(1, true);
   const auto worst_row = [&](const Tensor& r) {
-    return Tensor(
-        dense::fold_of<fn::AbsMul>(kOp, Fold::kMax, 0, r.dense(kOp), row_scales.dense(kOp)));
+    return Tensor(dense::fold_of<fn::AbsMul>(kOp, Fold::kMax, 0, dense_of(kOp, r),
+                                             dense_of(kOp, row_scales)));
   };
 
   const Tensor unit = typical_magnitude(right, ReducedShape(kOp, right, 0, /*keepdim=*/true));
@@ -221,7 +221,7 @@ Tensor conjugate_gradient(const Tensor& a, const Tensor& b,
       fail(kOp, "the tolerance must be in (0, 1e-3], not ", chosen.tolerance);
     return std::pair(matrix,
                      [fixed = constant(kOp, matrix), chosen](const DenseTensor& right, bool) {
-                       return iterate(fixed, Tensor(right), chosen).dense(kOp);
+                       return dense_of(kOp, iterate(fixed, Tensor(right), chosen));
                      });
   });
 }

@@ -4,22 +4,22 @@
 #include <string_view>
 #include <utility>
 
-#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/ops/sparse_structure.h"
-#include "lacuna/autograd/record.h"
 #include "lacuna/engine/linear_nodes.h"
-#include "lacuna/tensor/launch.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/views.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/launch.h"
+#include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
@@ -33,7 +33,7 @@ class Assembly {
     if (sparse_dim < 1 || sparse_dim > std::ssize(sizes)) {
       fail(op, "shape ", sizes, " cannot have ", sparse_dim, " sparse dimensions");
     }
-    if (values.dense(op).dim() == 0 || values.sizes().slice(1) != sizes.slice(sparse_dim)) {
+    if (dense_of(op, values).dim() == 0 || values.sizes().slice(1) != sizes.slice(sparse_dim)) {
       fail(op, "the values must be a list of entries of shape ", sizes.slice(sparse_dim),
            ", but their shape is ", values.sizes());
     }
@@ -43,8 +43,8 @@ class Assembly {
   int64_t entries() const { return values_.size(0); }
 
   DenseTensor indices(const Tensor& given) const {
-    if (!options_.has_device()) check_same_device(op_, given.dense(op_).device(), device_);
-    return dense::to_device(given.dense(op_), device_);
+    if (!options_.has_device()) check_same_device(op_, dense_of(op_, given).device(), device_);
+    return dense::to_device(dense_of(op_, given), device_);
   }
 
   DenseTensor coordinate(std::string_view what, const DenseTensor& given, int64_t dim) const {
@@ -55,13 +55,22 @@ class Assembly {
   }
 
   Tensor build(const Coordinates& coordinates, Layout layout) const {
-    const Tensor values = values_.to(device_, options_.dtype_or(values_.dtype()));
-    Tensor result = assemble(sizes_.slice(0, sparse_dim_), coordinates, values, layout);
+    return finish(assemble(sizes_.slice(0, sparse_dim_), coordinates, values(), layout));
+  }
+
+  // For entries that are sorted and distinct already.
+  Tensor build(const Sparsity& sparsity) const {
+    return finish(make_sparse(sparsity, values().clone()));
+  }
+
+ private:
+  Tensor values() const { return values_.to(device_, options_.dtype_or(values_.dtype())); }
+
+  Tensor finish(Tensor result) const {
     if (options_.requires_grad()) result.requires_grad_();
     return result;
   }
 
- private:
   std::string_view op_;
   IntArrayRef sizes_;
   int64_t sparse_dim_;
@@ -77,23 +86,27 @@ Tensor compressed_tensor(std::string_view op, Layout layout, const Tensor& start
   const Assembly assembly(op, values, sizes, 2, options);
   const int64_t major = layout == kSparseCsr ? 0 : 1;
   const std::string_view starts_name = major == 0 ? "crow_indices" : "ccol_indices";
-  if (starts.dense(op).sizes() != sizes[major] + 1) {
+  if (dense_of(op, starts).sizes() != sizes[major] + 1) {
     fail(op, "shape ", sizes, " needs ", sizes[major] + 1, ' ', starts_name,
          ", but they have shape ", starts.sizes());
   }
+  const DenseTensor minor = assembly.coordinate(major == 0 ? "col_indices" : "row_indices",
+                                                assembly.indices(indices), 1 - major);
+  const DenseTensor offsets =
+      dense::checked_offsets(op, starts_name, assembly.indices(starts), assembly.entries());
+  if (dense::ascend_strictly({offsets, minor}))
+    return assembly.build({Pattern::from_offsets(offsets, minor, sizes[1 - major]), layout});
+
   Coordinates coordinates(2);
-  coordinates[1 - major] = assembly.coordinate(major == 0 ? "col_indices" : "row_indices",
-                                               assembly.indices(indices), 1 - major);
-  coordinates[major] = dense::label_segments(
-      dense::checked_offsets(op, starts_name, assembly.indices(starts), assembly.entries()),
-      assembly.entries());
+  coordinates[major] = dense::label_segments(offsets, assembly.entries());
+  coordinates[1 - major] = minor;
   return assembly.build(coordinates, layout);
 }
 
 Tensor copy_as_long(const DenseTensor& indices) { return Tensor(dense::clone(indices, kLong)); }
 
 const Pattern& pattern_in(std::string_view op, const Tensor& x, Layout layout) {
-  const Sparsity& sparsity = x.sparse(op).sparsity();
+  const Sparsity& sparsity = sparse_of(op, x).sparsity();
   if (x.layout() != layout) fail(op, "expected layout ", layout, ", but got ", x.layout());
   return sparsity.pattern();
 }
@@ -103,13 +116,13 @@ Tensor sparsify(const Tensor& x, int64_t sparse_dim) {
   const IntArrayRef sizes = x.sizes().slice(0, sparse_dim);
   Tensor is_stored = x != 0;
   if (sparse_dim < x.dim()) is_stored = is_stored.flatten(sparse_dim).sum(-1) != 0;
-  const DenseTensor keys = dense::true_positions(is_stored.dense("to_sparse"));
+  const DenseTensor keys = dense::true_positions(dense_of("to_sparse", is_stored));
   return engine::project(x, {Pattern::from_keys(sizes, keys), kSparse});
 }
 
 Tensor convert(std::string_view op, const Tensor& x, int64_t sparse_dim, Layout layout) {
   const Traced traced(op);
-  if (sparse_dim < 1 || sparse_dim > std::ssize(x.value(op).sizes())) {
+  if (sparse_dim < 1 || sparse_dim > std::ssize(value_of(op, x).sizes())) {
     fail(op, "shape ", x.sizes(), " cannot have ", sparse_dim, " sparse dimensions");
   }
   if (!x.is_sparse()) return to_layout(sparsify(x, sparse_dim), layout);
@@ -122,7 +135,7 @@ Tensor sparse_coo_tensor(const Tensor& indices, const Tensor& values, IntArrayRe
                          const TensorOptions& options) {
   constexpr std::string_view kOp = "sparse_coo_tensor";
   const Traced traced(kOp);
-  if (indices.dense(kOp).dim() != 2) {
+  if (dense_of(kOp, indices).dim() != 2) {
     fail(kOp, "the indices must be [sparse dimensions, entries], but their shape is ",
          indices.sizes());
   }
@@ -156,7 +169,7 @@ Tensor sparse_eye(int64_t n, const TensorOptions& options) {
 
 Tensor sparse_diag(const Tensor& diagonal) {
   check_dim("sparse_diag", "the diagonal", diagonal, 1);
-  const int64_t n = diagonal.dense("sparse_diag").numel();
+  const int64_t n = dense_of("sparse_diag", diagonal).numel();
   checked_numel("sparse_diag", {n, n});
   const DenseTensor places = dense::arange(n, 0, 1, dense::index_dtype(n), diagonal.device());
   return assemble({n, n}, {places, places}, diagonal, kSparse);
@@ -164,27 +177,29 @@ Tensor sparse_diag(const Tensor& diagonal) {
 
 Tensor prune(const Tensor& x, double threshold) {
   const Traced traced("prune");
-  const Tensor small = Tensor(x.sparse("prune").values()).abs() <= threshold;
+  const Tensor small = Tensor(sparse_of("prune", x).values()).abs() <= threshold;
   return keep_entries(x, ~(small.dim() > 1 ? small.flatten(1).all(1) : small));
 }
 
-int64_t Tensor::nnz() const { return sparse("nnz").sparsity().nnz(); }
+int64_t Tensor::nnz() const { return sparse_of("nnz", *this).sparsity().nnz(); }
 
-int64_t Tensor::sparse_dim() const { return is_sparse() ? sparse("").sparsity().dim() : 0; }
+int64_t Tensor::sparse_dim() const {
+  return is_sparse() ? sparse_of("", *this).sparsity().dim() : 0;
+}
 
 Tensor Tensor::values() const {
-  const SparseTensor& x = sparse("values");
+  const SparseTensor& x = sparse_of("values", *this);
   Tensor result =
       record("values", x.values(),
              wrt(*this, [sparsity = x.sparsity()](Grad g) { return make_sparse(sparsity, g); }));
-  result.mark_view(true);
+  mark_view(result, true);
   return result;
 }
 
 Tensor Tensor::with_values(const Tensor& values) const {
   constexpr std::string_view kOp = "with_values";
-  const Sparsity& sparsity = sparse(kOp).sparsity();
-  if (values.dense(kOp).dim() == 0 || values.size(0) != nnz()) {
+  const Sparsity& sparsity = sparse_of(kOp, *this).sparsity();
+  if (dense_of(kOp, values).dim() == 0 || values.size(0) != nnz()) {
     fail(kOp, "the pattern has ", nnz(), " entries, but the values have shape ", values.sizes());
   }
   check_same_device(kOp, device(), values.device());
@@ -193,7 +208,7 @@ Tensor Tensor::with_values(const Tensor& values) const {
 }
 
 Tensor Tensor::indices() const {
-  const Sparsity& sparsity = sparse("indices").sparsity();
+  const Sparsity& sparsity = sparse_of("indices", *this).sparsity();
   DenseTensor all = DenseTensor::empty({sparsity.dim(), nnz()}, kLong, device());
   for (int64_t dim = 0; dim < sparsity.dim(); ++dim) {
     dense::copy_into(dense::slice(all, 0, dim, 1), sparsity.coordinate(dim));
@@ -218,11 +233,11 @@ Tensor Tensor::row_indices() const {
 }
 
 Tensor Tensor::to_dense() const {
-  return value("to_dense").sparse() ? Tensor(engine::densify(*this)) : *this;
+  return value_of("to_dense", *this).sparse() ? Tensor(engine::densify(*this)) : *this;
 }
 
 Tensor Tensor::to_sparse() const {
-  return to_sparse(is_sparse() ? sparse_dim() : std::ssize(value("to_sparse").sizes()));
+  return to_sparse(is_sparse() ? sparse_dim() : std::ssize(value_of("to_sparse", *this).sizes()));
 }
 
 Tensor Tensor::to_sparse(int64_t sparse_dim) const {
@@ -234,15 +249,16 @@ Tensor Tensor::to_sparse_csc() const { return convert("to_sparse_csc", *this, 2,
 
 Tensor Tensor::sparse_mask(const Tensor& mask) const {
   constexpr std::string_view kOp = "sparse_mask";
-  const Sparsity& sparsity = mask.sparse(kOp).sparsity();
-  if (value(kOp).sizes() != mask.sizes()) {
+  const Sparsity& sparsity = sparse_of(kOp, mask).sparsity();
+  if (value_of(kOp, *this).sizes() != mask.sizes()) {
     fail(kOp, "shape ", sizes(), " differs from the mask's, ", mask.sizes());
   }
   check_same_device(kOp, device(), mask.device());
   const Tensor masked =
       engine::project(is_sparse() ? with_sparse_dim(kOp, *this, sparsity.dim()) : *this, sparsity);
-  return masked.sparse(kOp).values().storage() == value(kOp).stored().storage() ? masked.clone()
-                                                                                : masked;
+  return sparse_of(kOp, masked).values().storage() == value_of(kOp, *this).stored().storage()
+             ? masked.clone()
+             : masked;
 }
 
 Tensor Tensor::prune(double threshold) const { return lacuna::prune(*this, threshold); }

@@ -3,21 +3,21 @@
 #include <cmath>
 #include <string_view>
 
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/masks.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/reduced_shape.h"
+#include "lacuna/autograd/internal/scaling.h"
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/checks.h"
 #include "lacuna/autograd/ops/compare.h"
-#include "lacuna/autograd/ops/masks.h"
-#include "lacuna/autograd/ops/primitives.h"
-#include "lacuna/autograd/ops/reduced_shape.h"
-#include "lacuna/autograd/ops/scaling.h"
-#include "lacuna/autograd/record.h"
-#include "lacuna/tensor/ops/map_reduce.h"
-#include "lacuna/tensor/ops/views.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/dense/map_reduce.h"
+#include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
@@ -28,7 +28,7 @@ Tensor pow_flat_at_zero(const Tensor& x, double exponent) {
     const Tensor is_zero = x_ == 0;
     return where(is_zero, 0, weigh(g * exponent, where(is_zero, 1, x_).pow(exponent - 1)));
   };
-  return record("pow", constant("pow", x).pow(exponent).dense("pow"), wrt(x, derivative, x));
+  return record("pow", dense_of("pow", constant("pow", x).pow(exponent)), wrt(x, derivative, x));
 }
 
 // These give the compute dtype.
@@ -36,7 +36,7 @@ Tensor sum_of_squares(const Tensor& x, IntArrayRef dims, bool keepdim) {
   constexpr const char* kOp = "norm";
   if (x.is_sparse()) return widened(kOp, x).square().sum(dims, keepdim);
   const ReducedShape shape(kOp, x, dims, keepdim);
-  const DenseTensor total = dense::sum_of<fn::Square>(kOp, shape.dims(), 1, x.dense(kOp));
+  const DenseTensor total = dense::sum_of<fn::Square>(kOp, shape.dims(), 1, dense_of(kOp, x));
   return record(kOp, dense::reshape(total, shape.result()),
                 wrt(x, [shape](Grad g, Saved x_) { return weigh(shape.expand(g + g), x_); }, x));
 }
@@ -47,8 +47,8 @@ Tensor variance(const char* op, const Tensor& x, const ReducedShape& shape, bool
     const Tensor near_zero = widened(op, x_) - pivot_of(x_, shape);
     return shape.expand(g * 2 / freedom) * (near_zero - near_zero.mean(shape.dims(), true));
   };
-  const DenseTensor& elements = x.dense(op);
-  const DenseTensor pivot = pivot_of(x, shape).dense(op);
+  const DenseTensor& elements = dense_of(op, x);
+  const DenseTensor pivot = dense_of(op, pivot_of(x, shape));
   const DenseTensor offset =
       dense::sum_of<fn::Sub>(op, shape.dims(), shape.count(), elements, pivot);
   const DenseTensor result =
@@ -60,7 +60,7 @@ Tensor variance(const char* op, const Tensor& x, const ReducedShape& shape, bool
 Tensor spread_of(const char* op, const Tensor& x, IntArrayRef dims, bool unbiased, bool keepdim,
                  bool takes_root) {
   const Traced traced(op);
-  x.dense(op);
+  dense_of(op, x);
   check_floating(op, x);
   const ReducedShape shape(op, x, dims, keepdim);
   if (x.is_cpu()) {
@@ -120,7 +120,7 @@ Tensor logsumexp(const Tensor& x, IntArrayRef dims, bool keepdim) {
   constexpr const char* kOp = "logsumexp";
   const Traced traced(kOp);
   const Tensor wide = widened(kOp, x);
-  const Tensor plain(wide.dense(kOp));
+  const Tensor plain(dense_of(kOp, wide));
   const ReducedShape shape(kOp, x, dims, keepdim);
   const Tensor largest = shape.count() > 0 ? plain.amax(dims, true) : plain.sum(dims, true);
   const Tensor shift = where(largest.isinf(), 0, largest);

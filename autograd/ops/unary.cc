@@ -5,14 +5,15 @@
 #include <optional>
 #include <utility>
 
+#include "lacuna/autograd/internal/unary_op.h"
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
-#include "lacuna/autograd/ops/unary_op.h"
-#include "lacuna/tensor/ops/copy.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/copy.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
@@ -21,7 +22,8 @@ constexpr auto kFlat = [](Grad g) { return g.new_zeros(g.sizes()); };
 }  // namespace
 
 Tensor neg(const Tensor& input) {
-  if (input.value("neg").stored().dtype() == kBool) fail("neg", "use logical_not for Bool tensors");
+  if (value_of("neg", input).stored().dtype() == kBool)
+    fail("neg", "use logical_not for Bool tensors");
   return unary<fn::Neg, Uses::kNothing>({"neg", kTakesSparseGradients}, input,
                                         [](Grad g) { return -g; });
 }

@@ -4,30 +4,30 @@
 #include <numeric>
 #include <utility>
 
-#include "lacuna/autograd/ops/sparse_structure.h"
-#include "lacuna/autograd/record.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/engine/linear_nodes.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
-#include "lacuna/tensor/ops/views.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/views.h"
 
 namespace lacuna {
 
-using namespace ops;
+using namespace internal;
 
 namespace {
 
 template <class Derivative>
 Tensor record_view(const char* op, DenseTensor view, const Tensor& x, Derivative derivative) {
-  const bool shares = view.storage() == x.dense(op).storage();
+  const bool shares = view.storage() == dense_of(op, x).storage();
   Tensor result = record(op, std::move(view), wrt(x, std::move(derivative)));
-  result.mark_view(shares);
+  mark_view(result, shares);
   return result;
 }
 
 Tensor reshape_to(const char* op, const Tensor& x, IntArrayRef sizes) {
   if (x.is_sparse()) return reshape_sparse(x, sizes);
-  return record_view(op, dense::reshape(x.dense(op), sizes), x,
+  return record_view(op, dense::reshape(dense_of(op, x), sizes), x,
                      [from = x.sizes().dims()](Grad g) { return g.reshape(from); });
 }
 
@@ -38,12 +38,13 @@ Tensor take_range(const char* op, const Tensor& x, const engine::Window& window)
 }  // namespace
 
 Tensor reshape(const Tensor& x, IntArrayRef sizes) {
-  return reshape_to("reshape", x, dense::infer_sizes("reshape", x.value("reshape").sizes(), sizes));
+  return reshape_to("reshape", x,
+                    dense::infer_sizes("reshape", value_of("reshape", x).sizes(), sizes));
 }
 
 Tensor Tensor::view(IntArrayRef sizes) const {
-  const Dims inferred = dense::infer_sizes("view", dense("view").sizes(), sizes);
-  if (!dense::try_view(dense("view"), inferred)) {
+  const Dims inferred = dense::infer_sizes("view", dense_of("view", *this).sizes(), sizes);
+  if (!dense::try_view(dense_of("view", *this), inferred)) {
     fail("view", "shape ", this->sizes(), " with strides ", strides(), " cannot be viewed as ",
          sizes, "; reshape() copies when it must");
   }
@@ -51,7 +52,7 @@ Tensor Tensor::view(IntArrayRef sizes) const {
 }
 
 Tensor flatten(const Tensor& x, int64_t start_dim, int64_t end_dim) {
-  const IntArrayRef from = x.value("flatten").sizes();
+  const IntArrayRef from = value_of("flatten", x).sizes();
   const int64_t first = wrap_dim("flatten", start_dim, x.dim());
   const int64_t last = wrap_dim("flatten", end_dim, x.dim());
   if (first > last) fail("flatten", "dimension ", start_dim, " comes after ", end_dim);
@@ -63,27 +64,27 @@ Tensor flatten(const Tensor& x, int64_t start_dim, int64_t end_dim) {
 
 Tensor squeeze(const Tensor& x) {
   Dims sizes;
-  for (const int64_t size : x.value("squeeze").sizes()) {
+  for (const int64_t size : value_of("squeeze", x).sizes()) {
     if (size != 1) sizes.push_back(size);
   }
   return reshape_to("squeeze", x, sizes);
 }
 
 Tensor squeeze(const Tensor& x, int64_t dim) {
-  Dims sizes = x.value("squeeze").sizes().dims();
+  Dims sizes = value_of("squeeze", x).sizes().dims();
   dim = wrap_dim("squeeze", dim, x.dim());
   if (!sizes.empty() && sizes[dim] == 1) sizes.erase(dim);
   return reshape_to("squeeze", x, sizes);
 }
 
 Tensor unsqueeze(const Tensor& x, int64_t dim) {
-  Dims sizes = x.value("unsqueeze").sizes().dims();
+  Dims sizes = value_of("unsqueeze", x).sizes().dims();
   sizes.insert(wrap_dim("unsqueeze", dim, x.dim() + 1), 1);
   return reshape_to("unsqueeze", x, sizes);
 }
 
 Tensor permute(const Tensor& x, IntArrayRef dims) {
-  if (dims.size() != x.value("permute").sizes().size()) {
+  if (dims.size() != value_of("permute", x).sizes().size()) {
     fail("permute", dims, " is not an order of the dimensions of shape ", x.sizes());
   }
   wrap_dims("permute", dims, x.dim());
@@ -94,13 +95,13 @@ Tensor permute(const Tensor& x, IntArrayRef dims) {
     inverse[order.back()] = std::ssize(order) - 1;
   }
   if (x.is_sparse()) return permute_sparse(x, order);
-  return record_view("permute", dense::permute(x.dense("permute"), order), x,
+  return record_view("permute", dense::permute(dense_of("permute", x), order), x,
                      [inverse](Grad g) { return g.permute(inverse); });
 }
 
 Tensor transpose(const Tensor& x, int64_t dim0, int64_t dim1) {
   if (!x.is_sparse()) {
-    return record_view("transpose", dense::transpose(x.dense("transpose"), dim0, dim1), x,
+    return record_view("transpose", dense::transpose(dense_of("transpose", x), dim0, dim1), x,
                        [dim0, dim1](Grad g) { return g.transpose(dim0, dim1); });
   }
   Dims order(x.dim());
@@ -111,20 +112,20 @@ Tensor transpose(const Tensor& x, int64_t dim0, int64_t dim1) {
 }
 
 Tensor t(const Tensor& x) {
-  if (x.value("t").sizes().size() > 2) {
+  if (value_of("t", x).sizes().size() > 2) {
     fail("t", "shape ", x.sizes(), " has more than 2 dimensions; use transpose()");
   }
   return transpose(x, 0, -1);
 }
 
 Tensor broadcast_to(const Tensor& x, IntArrayRef sizes) {
-  const Dims target = dense::expanded_sizes(x.value("expand").sizes(), sizes);
+  const Dims target = dense::expanded_sizes(value_of("expand", x).sizes(), sizes);
   if (x.is_sparse()) return x.sizes() == target ? x : as_part_of(x, expand_sparse(x, target));
-  return record_view("expand", dense::expand(x.dense("expand"), target), x, kHandOn);
+  return record_view("expand", dense::expand(dense_of("expand", x), target), x, kHandOn);
 }
 
 Tensor narrow(const Tensor& x, int64_t dim, int64_t start, int64_t length) {
-  dim = existing_dim("narrow", dim, x.value("narrow").sizes());
+  dim = existing_dim("narrow", dim, value_of("narrow", x).sizes());
   const int64_t size = x.size(dim);
   const int64_t first = start < 0 ? start + size : start;
   if (first < 0 || first > size || length < 0 || length > size - first) {
@@ -136,7 +137,7 @@ Tensor narrow(const Tensor& x, int64_t dim, int64_t start, int64_t length) {
 
 Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end,
              int64_t step) {
-  dim = existing_dim("slice", dim, x.value("slice").sizes());
+  dim = existing_dim("slice", dim, value_of("slice", x).sizes());
   if (step <= 0) fail("slice", "the step must be positive, not ", step);
   const int64_t size = x.size(dim);
   const auto clamped = [&](int64_t i) {
@@ -148,7 +149,7 @@ Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::op
 }
 
 Tensor select(const Tensor& x, int64_t dim, int64_t index) {
-  dim = existing_dim("select", dim, x.value("select").sizes());
+  dim = existing_dim("select", dim, value_of("select", x).sizes());
   const int64_t size = x.size(dim);
   if (index < -size || index >= size) {
     fail("select", "index ", index, " is out of range for dimension ", dim, " of shape ",

@@ -8,8 +8,8 @@
 
 #include "lacuna/sparse/cpu/simd/loops.h"
 #include "lacuna/tensor/cpu/dispatch.h"
-#include "lacuna/tensor/cpu/scratch.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
+#include "lacuna/tensor/runtime/host/scratch.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::cpu {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lacuna/sparse/backend.h"
+#include "lacuna/sparse/kernels/backend.h"
 
 namespace lacuna::cpu {
 
@@ -12,7 +12,7 @@ class CpuSparseBackend final : public SparseBackend {
   void sparse_sddmm(const SparseSddmmArgs& args) override;
   void spgemm(const SpgemmArgs& args) override;
   void solve_triangular(const TriangularSolveArgs& args) override;
-  dense::Segments multiply_patterns(const EntryList& a, const EntryList& b) override;
+  ProductIndices multiply_patterns(const CsrMatrix& a, const CsrMatrix& b) override;
 };
 
 }  // namespace lacuna::cpu

@@ -1,16 +1,15 @@
 // Products of two sparse matrices, row by row (Gustavson, 1978).
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <utility>
 
 #include "lacuna/sparse/cpu/backend.h"
-#include "lacuna/sparse/entry_list.h"
-#include "lacuna/sparse/sparse_dot.h"
-#include "lacuna/tensor/cpu/scratch.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
-#include "lacuna/tensor/cpu/threads.h"
-#include "lacuna/tensor/launch.h"
+#include "lacuna/sparse/kernels/sparse_dot.h"
+#include "lacuna/tensor/runtime/host/scratch.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
+#include "lacuna/tensor/runtime/threads.h"
 
 namespace lacuna::cpu {
 namespace {
@@ -35,14 +34,13 @@ void for_each_term(const CsrInput a, const CsrInput b, int64_t row, const Visit&
 
 }  // namespace
 
-dense::Segments CpuSparseBackend::multiply_patterns(const EntryList& a, const EntryList& b) {
-  const Launch launch("matmul", kCPU);
-  const CsrInput left = {launch.read(a.offsets()), launch.read(a.coordinate(1)), {}};
-  const CsrInput right = {launch.read(b.offsets()), launch.read(b.coordinate(1)), {}};
-  const int64_t rows = a.sizes()[0];
-  const int64_t columns = b.sizes()[1];
+ProductIndices CpuSparseBackend::multiply_patterns(const CsrMatrix& a, const CsrMatrix& b) {
+  const CsrInput left = {a.offsets, a.column_array, {}};
+  const CsrInput right = {b.offsets, b.column_array, {}};
+  const int64_t rows = a.rows;
+  const int64_t columns = b.columns;
   const auto for_each_row = [&](const auto& use_columns) {
-    for_each_band(rows, a.count(), [&](int64_t begin, int64_t end) {
+    for_each_band(rows, a.entries, [&](int64_t begin, int64_t end) {
       const Scratch<int64_t> last_row(columns);
       const Scratch<int64_t> found(columns + 1);
       std::fill_n(last_row.data(), columns, -1);
@@ -57,20 +55,20 @@ dense::Segments CpuSparseBackend::multiply_patterns(const EntryList& a, const En
     });
   };
 
-  dense::Segments product = {DenseTensor::empty(rows + 1, kLong, kCPU), {}};
-  auto* offsets = product.offsets.data<int64_t>();
+  const IndexArray row_offsets(rows + 1, kLong, kCPU);
+  auto* offsets = row_offsets.elements().as<int64_t>();
   offsets[0] = 0;
   for_each_row(
       [&](int64_t row, std::span<int64_t> found) { offsets[row + 1] = std::ssize(found); });
-  launch->running_sum(offsets, rows + 1);
+  std::partial_sum(offsets, offsets + rows + 1, offsets);
 
-  product.members = DenseTensor::empty(offsets[rows], dense::index_dtype(columns), kCPU);
-  const IndexOutput members = launch.write(product.members);
+  const IndexArray row_columns(offsets[rows], b.column_array.dtype, kCPU);
+  const IndexOutput members = row_columns.elements();
   for_each_row([&](int64_t row, std::span<int64_t> found) {
     std::ranges::sort(found);
     for (int64_t k = offsets[row]; const int64_t column : found) members.set(k++, column);
   });
-  return product;
+  return {row_offsets, row_columns};
 }
 
 void CpuSparseBackend::spgemm(const SpgemmArgs& args) {

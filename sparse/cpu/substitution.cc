@@ -1,6 +1,6 @@
+#include <algorithm>
+
 #include "lacuna/sparse/cpu/backend.h"
-#include "lacuna/sparse/entry_list.h"
-#include "lacuna/tensor/launch.h"
 
 namespace lacuna::cpu {
 namespace {
@@ -8,11 +8,10 @@ namespace {
 // `width` is a constant for a single right side, which removes the inner loops.
 template <class T, class Width>
 void substitute(const TriangularSolveArgs& args, Width width) {
-  const Launch launch("solve_triangular", kCPU);
-  const IndexInput offsets = launch.read(args.pattern->offsets());
-  const IndexInput columns = launch.read(args.pattern->coordinate(1));
-  const T* values = args.values.as<T>();
-  const int64_t rows = args.pattern->sizes()[0];
+  const IndexInput offsets = args.matrix.offsets;
+  const IndexInput columns = args.matrix.column_array;
+  const T* values = args.matrix.values.as<T>();
+  const int64_t rows = args.matrix.rows;
   for (int64_t step = 0; step < rows; ++step) {
     const int64_t row = args.upper ? rows - 1 - step : step;
     const int64_t first = offsets[row] + args.upper;

@@ -1,15 +1,11 @@
 #include "lacuna/sparse/cuda/backend.h"
 
-#include <algorithm>
 #include <array>
 
-#include "lacuna/sparse/cuda/driver.h"
 #include "lacuna/sparse/cuda/kernels.h"
-#include "lacuna/sparse/entry_list.h"
-#include "lacuna/tensor/cuda/memory.h"
-#include "lacuna/tensor/launch.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
+#include "lacuna/sparse/cuda/sparse_driver.h"
+#include "lacuna/tensor/cuda/backend.h"
+#include "lacuna/tensor/cuda/scratch.h"
 
 // cuSPARSE takes the products of a pattern for which it has an algorithm that gives the same bits
 // in every run. Our own kernels take the rest: lookups and segment reductions, whose lists may have
@@ -30,90 +26,64 @@ void launch(int64_t threads, const Body& body) {
   if (threads > 0) sparse_driver().launch({body}, threads, current_native_stream());
 }
 
-// cuSPARSE needs one width for both index arrays, and has faults near the end of 32 bits.
-DType library_index(const EntryList& pattern) {
-  return dense::index_dtype(larger(pattern.count(), std::ranges::max(pattern.sizes())));
-}
-
-bool suits_library(const EntryList* pattern, DType dtype) {
-  return pattern && is_floating_point(dtype) && library_index(*pattern) == kInt;
-}
-
-// Declines a pattern that holds small indices in 64 bits.
-bool try_library(Routine routine, const EntryList& pattern, int64_t width, Input values, Input left,
-                 Input right) {
-  const DenseTensor& row_array =
-      routine == Routine::kSpmm ? pattern.coordinate(0) : pattern.offsets();
-  if (row_array.dtype() != kInt || pattern.coordinate(1).dtype() != kInt) return false;
-
-  const Launch arrays("matmul", pattern.device());
-  const int64_t rows = pattern.sizes()[0];
-  const int64_t columns = pattern.sizes()[1];
+// The pattern has `entries`, and the dense operands are `width` wide.
+void run_in_library(Routine routine, const PlannedPattern& pattern, int64_t entries, int64_t width,
+                    Input values, Input left, Input right) {
   // Whichever of the three is the result is new, and so aligned already.
-  const Aligned aligned_values(values, pattern.count());
-  const Aligned aligned_left(left, rows * width);
-  const Aligned aligned_right(right, columns * width);
-  const LibraryProduct product = {.routine = routine,
-                                  .dtype = values.dtype,
-                                  .rows = rows,
-                                  .columns = columns,
-                                  .entries = pattern.count(),
-                                  .width = width,
-                                  .row_array = arrays.read(row_array).as<int32_t>(),
-                                  .column_array = arrays.read(pattern.coordinate(1)).as<int32_t>(),
-                                  .values = aligned_values.data(),
-                                  .left = aligned_left.data(),
-                                  .right = aligned_right.data()};
-  const Stream stream = current_stream(pattern.device());
-  pattern.plans().with_plan(
+  const Aligned aligned_values(values, entries);
+  const Aligned aligned_left(left, pattern.rows * width);
+  const Aligned aligned_right(right, pattern.columns * width);
+  const LibraryProduct product = {
+      .routine = routine,
+      .dtype = values.dtype,
+      .rows = pattern.rows,
+      .columns = pattern.columns,
+      .entries = entries,
+      .width = width,
+      .row_array = routine == Routine::kSpmm ? pattern.row_of_each : pattern.offsets,
+      .column_array = pattern.column_of_each,
+      .values = aligned_values.data(),
+      .left = aligned_left.data(),
+      .right = aligned_right.data()};
+  const Stream stream = current_stream(kCUDA);
+  pattern.plans->with_plan(
       {kRoutineNames.at(static_cast<size_t>(routine)), product.dtype, width, stream},
       [&] { return sparse_driver().plan(product, stream.native_handle()); },
       [&](LibraryPlan& plan) { plan.run(product, stream.native_handle()); });
-  return true;
 }
 
-// A pattern's arrays in one width.
-class CsrArrays {
- public:
-  CsrArrays(const EntryList& pattern, DType index)
-      : pattern_(pattern),
-        offsets_(dense::cast(pattern.offsets(), index)),
-        columns_(dense::cast(pattern.coordinate(1), index)) {}
+CsrMatrix with_values(CsrMatrix matrix, Input values) {
+  matrix.values = values;
+  return matrix;
+}
 
-  LibraryMatrix with_values(Input values) const {
-    const Launch launch("matmul", pattern_.device());
-    return {pattern_.sizes()[0],   pattern_.sizes()[1],   pattern_.count(),
-            launch.read(offsets_), launch.read(columns_), values};
+void spmm_in_library(const SpmmArgs& args) {
+  const bool in_order = args.weight_order.is_identity();
+  const Scratch ordered(in_order ? 0 : args.entries, args.out.dtype);
+  if (!in_order) {
+    CudaBackend().move_rows({.out = ordered.elements(),
+                             .to = {},
+                             .out_rows = args.entries,
+                             .in = args.weights,
+                             .from = args.weight_order,
+                             .in_rows = args.entries,
+                             .planes = 1,
+                             .count = args.entries,
+                             .width = 1,
+                             .in_stride = 1});
   }
-
- private:
-  const EntryList& pattern_;
-  DenseTensor offsets_;
-  DenseTensor columns_;
-};
+  run_in_library(args.width == 1 ? Routine::kSpmv : Routine::kSpmm, *args.pattern, args.entries,
+                 args.width, in_order ? args.weights : ordered.elements(), args.out, args.dense);
+}
 
 }  // namespace
 
+bool CudaSparseBackend::plans(PatternProduct product, int64_t width) const {
+  return product == PatternProduct::kSddmm || width <= kWidestLibrarySpmm;
+}
+
 void CudaSparseBackend::spmm(const SpmmArgs& args) {
-  if (args.weights.data && args.width <= kWidestLibrarySpmm &&
-      suits_library(args.pattern, args.out.dtype)) {
-    const bool in_order = args.weight_order.is_identity();
-    const Scratch ordered(in_order ? 0 : args.entries, args.out.dtype);
-    if (!in_order)
-      backend_for(kCUDA).move_rows({ordered.elements(),
-                                    {},
-                                    args.entries,
-                                    args.weights,
-                                    args.weight_order,
-                                    args.entries,
-                                    1,
-                                    args.entries,
-                                    1,
-                                    1});
-    if (try_library(args.width == 1 ? Routine::kSpmv : Routine::kSpmm, *args.pattern, args.width,
-                    in_order ? args.weights : ordered.elements(), args.out, args.dense))
-      return;
-  }
+  if (args.pattern) return spmm_in_library(args);
   const int64_t run_elements = args.entries / kRun * args.width;
   const Scratch runs(run_elements, args.out.dtype);
   visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
@@ -123,11 +93,9 @@ void CudaSparseBackend::spmm(const SpmmArgs& args) {
 }
 
 void CudaSparseBackend::sddmm(const SddmmArgs& args) {
-  // The library needs offsets, which may not cost more than the entries.
-  if (suits_library(args.pattern, args.out.dtype) && args.pattern->sizes()[0] <= args.entries &&
-      try_library(Routine::kSddmm, *args.pattern, args.width, args.out, args.a, args.b)) {
-    return;
-  }
+  if (args.pattern)
+    return run_in_library(Routine::kSddmm, *args.pattern, args.entries, args.width, args.out,
+                          args.a, args.b);
   visit_compute_dtype(args.out.dtype,
                       [&]<class T>(T) { launch(args.entries, SampleProduct<T>{args}); });
 }
@@ -143,23 +111,22 @@ void CudaSparseBackend::spgemm(const SpgemmArgs& args) {
                       [&]<class T>(T) { launch(args.entries, MultiplyEntry<T>{args}); });
 }
 
-dense::Segments CudaSparseBackend::multiply_patterns(const EntryList& a, const EntryList& b) {
-  const DType index = promote_types(library_index(a), library_index(b));
-  const DenseTensor ones = dense::full(larger(a.count(), b.count()), 1, kFloat, a.device());
-  const Input values = Launch("matmul", a.device()).read(ones);
-  return sparse_driver().multiply_patterns(CsrArrays(a, index).with_values(values),
-                                           CsrArrays(b, index).with_values(values),
-                                           current_native_stream());
+ProductIndices CudaSparseBackend::multiply_patterns(const CsrMatrix& a, const CsrMatrix& b) {
+  // cuSPARSE cannot multiply patterns alone, so both get ones.
+  const int64_t count = larger(a.entries, b.entries);
+  const Scratch ones(count, kFloat);
+  CudaBackend().for_each(count, fn::Arange<double>{ones.elements(), 1, 0});
+  return sparse_driver().multiply_patterns(
+      with_values(a, ones.elements()), with_values(b, ones.elements()), current_native_stream());
 }
 
 void CudaSparseBackend::solve_triangular(const TriangularSolveArgs& args) {
-  const EntryList& pattern = *args.pattern;
-  const Aligned values(args.values, pattern.count());
-  const Aligned right(args.right, pattern.sizes()[0] * args.width);
+  const Aligned values(args.matrix.values, args.matrix.entries);
+  const Aligned right(args.right, args.matrix.rows * args.width);
   const DType dtype = args.out.dtype;
-  sparse_driver().solve_triangular(
-      CsrArrays(pattern, library_index(pattern)).with_values({values.data(), dtype}), args.upper,
-      {right.data(), dtype}, args.out, args.width, current_native_stream());
+  sparse_driver().solve_triangular(with_values(args.matrix, {values.data(), dtype}), args.upper,
+                                   {right.data(), dtype}, args.out, args.width,
+                                   current_native_stream());
 }
 
 }  // namespace lacuna::cuda

@@ -2,9 +2,9 @@
 
 #include <variant>
 
-#include "lacuna/sparse/backend.h"
-#include "lacuna/sparse/sparse_dot.h"
-#include "lacuna/sparse/winners.h"
+#include "lacuna/sparse/kernels/backend.h"
+#include "lacuna/sparse/kernels/sparse_dot.h"
+#include "lacuna/sparse/kernels/winners.h"
 #include "lacuna/tensor/support/integers.h"
 
 // Bodies under the rules of tensor/cuda/kernels/kernel.h. A thread owns one element of the result,

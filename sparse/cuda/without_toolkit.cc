@@ -1,4 +1,4 @@
-#include "lacuna/sparse/cuda/driver.h"
+#include "lacuna/sparse/cuda/sparse_driver.h"
 
 namespace lacuna::cuda {
 

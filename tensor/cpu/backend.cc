@@ -1,35 +1,10 @@
 #include "lacuna/tensor/cpu/backend.h"
 
 #include "lacuna/tensor/cpu/dispatch.h"
-#include "lacuna/tensor/cpu/host_memory.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::cpu {
-namespace {
-
-class HostStorage final : public Storage {
- public:
-  explicit HostStorage(int64_t bytes) : Storage(cpu::allocate(bytes), bytes, kCPU) {}
-  ~HostStorage() override { deallocate(data(), nbytes()); }
-};
-
-// One allocation for both, since with so few elements that is a good part of an operation.
-class TinyStorage final : public Storage {
- public:
-  explicit TinyStorage(int64_t bytes) : Storage(elements_, bytes, kCPU) {}
-
- private:
-  alignas(kCacheLine) std::byte elements_[kCacheLine];
-};
-
-}  // namespace
-
-Ref<Storage> CpuBackend::allocate(int64_t bytes) {
-  if (kCaching && bytes <= int64_t{kCacheLine}) return Ref<TinyStorage>::make(bytes);
-  return Ref<HostStorage>::make(bytes);
-}
-
 void CpuBackend::softmax(const SoftmaxArgs& args) {
   visit_floating_dtype(args.in.dtype, [&]<class T>(T) {
     const int64_t length = args.length;

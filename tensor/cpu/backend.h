@@ -1,14 +1,12 @@
 #pragma once
 
-#include "lacuna/tensor/backend.h"
+#include "lacuna/tensor/kernels/backend.h"
 
 namespace lacuna::cpu {
 
 /// Cuts each job into chunks for the thread pool, and hands them to the loops in simd/.
 class CpuBackend final : public Backend {
  public:
-  Ref<Storage> allocate(int64_t bytes) override;
-
   void map(const MapArgs& args) override;
   void reduce(const ReduceArgs& args) override;
   bool try_reduce_terms(const ReduceArgs& args, const MapArgs& terms) override;

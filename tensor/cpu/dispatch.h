@@ -2,7 +2,7 @@
 
 #include <concepts>
 
-#include "lacuna/tensor/cpu/isa.h"
+#include "lacuna/tensor/runtime/isa.h"
 
 namespace lacuna::cpu {
 

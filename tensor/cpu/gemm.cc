@@ -8,9 +8,9 @@
 
 #include "lacuna/tensor/cpu/backend.h"
 #include "lacuna/tensor/cpu/dispatch.h"
-#include "lacuna/tensor/cpu/scratch.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
+#include "lacuna/tensor/runtime/host/scratch.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::cpu {
 namespace {
@@ -70,15 +70,15 @@ GemmArgs oriented(GemmArgs args) {
 }
 
 template <class T>
-Product<T>::Matrix part_of(const GemmArgs::Matrix& matrix, int64_t batch, int64_t row,
-                           int64_t column) {
+MatrixProduct<T>::Matrix part_of(const GemmArgs::Matrix& matrix, int64_t batch, int64_t row,
+                                 int64_t column) {
   return {matrix.elements.as<T>() + batch * matrix.batch_stride + row * matrix.row_stride +
               column * matrix.column_stride,
           matrix.row_stride, matrix.column_stride};
 }
 
 template <class T>
-void multiply(Method method, const Product<T>& p) {
+void multiply(Method method, const MatrixProduct<T>& p) {
   dispatch<T>([&]<Isa I>() {
     if (method == Method::kDots) {
       multiply_by_vector<I, T>({p.a.data, p.a.row_stride, p.m, p.k}, p.b.data, p.out);

@@ -3,8 +3,8 @@
 #include <variant>
 
 #include "lacuna/tensor/cpu/backend.h"
-#include "lacuna/tensor/cpu/scratch.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
+#include "lacuna/tensor/runtime/host/scratch.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::cpu {
 namespace {

@@ -6,8 +6,9 @@
 #include "lacuna/tensor/cpu/backend.h"
 #include "lacuna/tensor/cpu/dispatch.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
 #include "lacuna/tensor/kernels/elementwise.h"
+#include "lacuna/tensor/runtime/host/size_class.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::cpu {
 namespace {
@@ -16,14 +17,14 @@ constexpr int64_t kTile = kChunkWork / 2;
 constexpr int64_t kStage = 1024;
 constexpr int64_t kTransposedSide = 32;
 
-struct Extent {
+struct TileSize {
   int64_t rows;
   int64_t columns;
 };
 
 // A part of `whole` with at most `area` elements. It is as wide as can be, or else at least `side`
 // rows high if an operand runs down its columns.
-Extent part_of(Extent whole, int64_t area, int64_t side) {
+TileSize part_of(TileSize whole, int64_t area, int64_t side) {
   if (whole.rows * whole.columns <= area) return whole;
   const int64_t columns = smaller(whole.columns, area / smaller(whole.rows, side));
   return {smaller(whole.rows, area / columns), columns};
@@ -50,7 +51,7 @@ struct Rectangle {
     return out.dtype == kDTypeOf<T> && (out_steps.column == 1 || size.columns == 1);
   }
 
-  Extent size;
+  TileSize size;
   Output out;
   Steps out_steps;
   Operand inputs[MapArgs::kMaxInputs];
@@ -58,7 +59,7 @@ struct Rectangle {
 
 template <class T>
 void map_staged_part(const MapArgs& args, const Rectangle<T>& whole, int64_t row, int64_t column,
-                     Extent size) {
+                     TileSize size) {
   alignas(kCacheLine) T stages[MapArgs::kMaxInputs + 1][kStage];
   MapTile<T> tile;
   tile.rows = size.rows;
@@ -92,7 +93,7 @@ template <class T>
   if (is_copy(args))
     return convert_tile(whole.out, whole.out_steps, whole.inputs[0].elements, whole.inputs[0].steps,
                         rows, columns);
-  const Extent part = part_of(whole.size, kStage, is_transposed(args) ? kTransposedSide : 1);
+  const TileSize part = part_of(whole.size, kStage, is_transposed(args) ? kTransposedSide : 1);
   for (int64_t row = 0; row < rows; row += part.rows) {
     for (int64_t column = 0; column < columns; column += part.columns) {
       map_staged_part(args, whole, row, column,
@@ -103,7 +104,7 @@ template <class T>
 
 template <class T>
 [[gnu::noinline]] void map_tiles(const MapArgs& args) {
-  const Extent size =
+  const TileSize size =
       part_of({args.sizes[1], args.sizes[0]}, kTile, is_transposed(args) ? 2 * kTransposedSide : 1);
   const int64_t across = ceil_div(args.sizes[0], size.columns);
   const int64_t down = ceil_div(args.sizes[1], size.rows);
@@ -111,7 +112,7 @@ template <class T>
   for (int d = 2; d < args.rank; ++d) tiles *= args.sizes[d];
 
   parallel_each(tiles, size.rows * (size.columns + 8), [&](int64_t tile) {
-    Place place;
+    Region place;
     place.start[0] = tile % across * size.columns;
     place.start[1] = tile / across % down * size.rows;
     int64_t plane = tile / across / down;
@@ -126,7 +127,7 @@ template <class T>
 }  // namespace
 
 template <class T>
-void map_rectangle(const MapArgs& args, const Place& place, Output out, Steps out_steps) {
+void map_rectangle(const MapArgs& args, const Region& place, Output out, Steps out_steps) {
   T numbers[MapArgs::kMaxInputs];
   const auto operand = [&](int k) -> Rectangle<T>::Operand {
     const MapArgs::Operand& input = args.inputs[k];
@@ -156,14 +157,14 @@ void map_rectangle(const MapArgs& args, const Place& place, Output out, Steps ou
   dispatch<T>([&]<Isa I>() { map_tile<I>(args.functor, tile); });
 }
 
-template void map_rectangle<float>(const MapArgs&, const Place&, Output, Steps);
-template void map_rectangle<double>(const MapArgs&, const Place&, Output, Steps);
-template void map_rectangle<int64_t>(const MapArgs&, const Place&, Output, Steps);
+template void map_rectangle<float>(const MapArgs&, const Region&, Output, Steps);
+template void map_rectangle<double>(const MapArgs&, const Region&, Output, Steps);
+template void map_rectangle<int64_t>(const MapArgs&, const Region&, Output, Steps);
 
 void CpuBackend::map(const MapArgs& args) {
   visit_compute_dtype(args.compute, [&]<class T>(T) {
     if (args.rank > 2 || args.sizes[0] * args.sizes[1] > kTile) return map_tiles<T>(args);
-    Place whole;
+    Region whole;
     whole.start[0] = whole.start[1] = 0;
     whole.rows = args.sizes[1];
     whole.columns = args.sizes[0];

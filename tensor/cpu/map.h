@@ -7,7 +7,7 @@ namespace lacuna::cpu {
 
 /// Where a rectangle starts in each loop of an elementwise operation, and its extent in the inner
 /// two.
-struct Place {
+struct Region {
   int64_t offset(const int64_t* strides, int rank) const {
     int64_t total = start[0] * strides[0] + start[1] * strides[1];
     for (int d = 2; d < rank; ++d) total += start[d] * strides[d];
@@ -22,6 +22,6 @@ struct Place {
 /// Computes one rectangle in T, on the calling thread, and puts it at `out` instead of in the
 /// operation's own result.
 template <class T>
-void map_rectangle(const MapArgs& args, const Place& place, Output out, Steps out_steps);
+void map_rectangle(const MapArgs& args, const Region& place, Output out, Steps out_steps);
 
 }  // namespace lacuna::cpu

@@ -3,7 +3,7 @@
 
 #include "lacuna/tensor/cpu/backend.h"
 #include "lacuna/tensor/cpu/simd/prefetch.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::cpu {
 namespace {

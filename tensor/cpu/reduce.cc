@@ -5,9 +5,9 @@
 #include "lacuna/tensor/cpu/convert.h"
 #include "lacuna/tensor/cpu/dispatch.h"
 #include "lacuna/tensor/cpu/map.h"
-#include "lacuna/tensor/cpu/scratch.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
+#include "lacuna/tensor/runtime/host/scratch.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::cpu {
 namespace {
@@ -16,9 +16,9 @@ constexpr int64_t kTile = 4096;
 constexpr int64_t kColumnPiece = 32;
 
 template <class T>
-class Reduction {
+class TiledFold {
  public:
-  Reduction(const ReduceArgs& args, const MapArgs* terms)
+  TiledFold(const ReduceArgs& args, const MapArgs* terms)
       : args_(args),
         terms_(terms),
         by_row_(args.inner == 1),
@@ -28,7 +28,7 @@ class Reduction {
     if (pieces_ == 1) return fold_pieces(args_.out.as<T>());
     const Scratch<T> partial(args_.outer * pieces_ * args_.inner);
     fold_pieces(partial.data());
-    Reduction(
+    TiledFold(
         {args_.fold, args_.out, Output::of(partial.data()), args_.outer, pieces_, args_.inner},
         nullptr)
         .run();
@@ -45,7 +45,7 @@ class Reduction {
   Block<T> read(int64_t plane, int64_t row, int64_t column, int64_t rows, int64_t columns,
                 T* stage) const {
     if (terms_) {
-      Place place;
+      Region place;
       place.start[0] = column;
       place.start[1] = row;
       place.start[2] = plane;
@@ -108,11 +108,11 @@ class Reduction {
 }  // namespace
 
 void CpuBackend::reduce(const ReduceArgs& args) {
-  visit_compute_dtype(args.out.dtype, [&]<class T>(T) { Reduction<T>(args, nullptr).run(); });
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) { TiledFold<T>(args, nullptr).run(); });
 }
 
 bool CpuBackend::try_reduce_terms(const ReduceArgs& args, const MapArgs& terms) {
-  visit_compute_dtype(args.out.dtype, [&]<class T>(T) { Reduction<T>(args, &terms).run(); });
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) { TiledFold<T>(args, &terms).run(); });
   return true;
 }
 

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "lacuna/tensor/cpu/backend.h"
-#include "lacuna/tensor/cpu/scratch.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
+#include "lacuna/tensor/runtime/host/scratch.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::cpu {
 namespace {

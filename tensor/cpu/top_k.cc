@@ -1,8 +1,8 @@
 #include "lacuna/tensor/cpu/backend.h"
 #include "lacuna/tensor/cpu/dispatch.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
 #include "lacuna/tensor/kernels/ranking.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::cpu {
 namespace {

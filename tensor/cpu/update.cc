@@ -2,7 +2,7 @@
 #include "lacuna/tensor/cpu/convert.h"
 #include "lacuna/tensor/cpu/dispatch.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #include "lacuna/tensor/cuda/backend.h"
 
 #include "lacuna/tensor/cuda/kernels/kernel.h"
-#include "lacuna/tensor/cuda/memory.h"
+#include "lacuna/tensor/cuda/scratch.h"
 
 namespace lacuna::cuda {
 namespace {
@@ -47,8 +47,6 @@ bool try_move_words(MoveRowsArgs args) {
 
 }  // namespace
 
-Ref<Storage> CudaBackend::allocate(int64_t bytes) { return cuda::allocate(bytes); }
-
 void CudaBackend::map(const MapArgs& args) {
   int64_t count = 1;
   for (int d = 0; d < args.rank; ++d) count *= args.sizes[d];
@@ -66,8 +64,8 @@ void CudaBackend::gemm(const GemmArgs& args) {
   // The transpose of a × b is bᵀ × aᵀ.
   const TransposedOperand a(args.a, args.batch, args.m, args.k);
   const TransposedOperand b(args.b, args.batch, args.k, args.n);
-  driver().gemm({args.out, b.matrix(), a.matrix(), args.batch, args.n, args.m, args.k},
-                current_native_stream());
+  dense_driver().gemm({args.out, b.matrix(), a.matrix(), args.batch, args.n, args.m, args.k},
+                      current_native_stream());
 }
 
 void CudaBackend::move_rows(const MoveRowsArgs& args) {
@@ -86,7 +84,8 @@ void CudaBackend::update(const UpdateArgs& args) {
   visit_compute_dtype(args.parameter.dtype, [&]<class T>(T) {
     std::visit(
         [&]<class Rule>(const Rule& rule) {
-          if constexpr (fn::kUpdatesIn<Rule, T>) launch(threads, Update<Rule, T>{rule, args});
+          if constexpr (fn::kUpdatesIn<Rule, T>)
+            launch(threads, UpdateElement<Rule, T>{rule, args});
         },
         args.rule);
   });

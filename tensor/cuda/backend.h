@@ -1,14 +1,12 @@
 #pragma once
 
-#include "lacuna/tensor/backend.h"
+#include "lacuna/tensor/kernels/backend.h"
 
 namespace lacuna::cuda {
 
 /// Turns each job into kernels and library calls on the current stream.
 class CudaBackend final : public Backend {
  public:
-  Ref<Storage> allocate(int64_t bytes) override;
-
   void map(const MapArgs& args) override;
   void reduce(const ReduceArgs& args) override;
   void softmax(const SoftmaxArgs& args) override;

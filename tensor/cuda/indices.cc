@@ -2,8 +2,8 @@
 
 #include "lacuna/tensor/cuda/backend.h"
 #include "lacuna/tensor/cuda/kernels/kernel.h"
-#include "lacuna/tensor/cuda/memory.h"
-#include "lacuna/tensor/cuda/transfer.h"
+#include "lacuna/tensor/cuda/scratch.h"
+#include "lacuna/tensor/runtime/cuda/transfer.h"
 
 namespace lacuna::cuda {
 namespace {
@@ -33,19 +33,19 @@ int64_t CudaBackend::count_if(int64_t size, const IndexTest& test) {
 
 void CudaBackend::list_if(int64_t size, const IndexTest& test, Output out) {
   const Scratch flags = flags_of(size, test);
-  driver().list_flagged(flags.as<bool>(), size, out, current_native_stream());
+  dense_driver().list_flagged(flags.as<bool>(), size, out, current_native_stream());
 }
 
 void CudaBackend::running_sum(int64_t* numbers, int64_t count) {
-  driver().inclusive_sum(numbers, count, current_native_stream());
+  dense_driver().inclusive_sum(numbers, count, current_native_stream());
 }
 
 void CudaBackend::sort(const SortArgs& args) {
   const Scratch positions(args.count, args.order.dtype);
   launch(args.count, fn::Arange<int64_t>{positions.elements(), 0, 1});
-  driver().sort_pairs({args.sorted, args.order, args.keys, positions.elements(), args.count,
-                       std::max(args.bits, 1)},
-                      current_native_stream());
+  dense_driver().sort_pairs({args.sorted, args.order, args.keys, positions.elements(), args.count,
+                             std::max(args.bits, 1)},
+                            current_native_stream());
 }
 
 }  // namespace lacuna::cuda

@@ -1,6 +1,6 @@
 #include "lacuna/tensor/cuda/backend.h"
 #include "lacuna/tensor/cuda/kernels/kernel.h"
-#include "lacuna/tensor/cuda/memory.h"
+#include "lacuna/tensor/cuda/scratch.h"
 
 // A long dimension is cut into pieces of a fixed size, whose results are then treated in the same
 // way. That keeps sums accurate, and needs no atomic operation, whose order would vary.

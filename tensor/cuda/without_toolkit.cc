@@ -1,7 +1,7 @@
-#include "lacuna/tensor/cuda/driver.h"
+#include "lacuna/tensor/cuda/dense_driver.h"
 
 namespace lacuna::cuda {
 
-Driver* toolkit_driver() { return nullptr; }
+DenseDriver* toolkit_dense_driver() { return nullptr; }
 
 }  // namespace lacuna::cuda

@@ -172,6 +172,19 @@ struct Descends {
   LACUNA_PORTABLE bool operator()(int64_t i) const { return keys[i + 1] < keys[i]; }
 };
 
+/// Whether the keys of segment `i` fail to ascend strictly.
+struct SegmentIsUnsorted {
+  IndexInput offsets;
+  IndexInput keys;
+
+  LACUNA_PORTABLE bool operator()(int64_t i) const {
+    bool is_unsorted = false;
+    for (int64_t k = offsets[i] + 1, end = offsets[i + 1]; k < end; ++k)
+      is_unsorted |= keys[k] <= keys[k - 1];
+    return is_unsorted;
+  }
+};
+
 /// Whether a run of equal keys begins or ends at `i`, which goes up to `count` itself.
 struct BoundsRun {
   IndexInput keys;
@@ -190,6 +203,7 @@ using IndexKernel =
                  fn::ScanPiece<float>, fn::ScanPiece<double>, fn::ScanPiece<int64_t>,
                  fn::SortKey<float>, fn::SortKey<double>, fn::SortKey<int64_t>>;
 
-using IndexTest = std::variant<fn::IsTrue, fn::IsOutside, fn::Descends, fn::BoundsRun>;
+using IndexTest =
+    std::variant<fn::IsTrue, fn::IsOutside, fn::Descends, fn::SegmentIsUnsorted, fn::BoundsRun>;
 
 }  // namespace lacuna

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "lacuna/tensor/dtype.h"
-#include "lacuna/tensor/scalar.h"
+#include "lacuna/tensor/types/dtype.h"
+#include "lacuna/tensor/types/scalar.h"
 
 namespace lacuna {
 

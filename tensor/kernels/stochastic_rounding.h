@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "lacuna/tensor/dtype.h"
+#include "lacuna/tensor/types/dtype.h"
 
 namespace lacuna::fn {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lacuna/tensor/backend.h"
-#include "lacuna/tensor/error.h"
+#include "lacuna/tensor/kernels/backend.h"
+#include "lacuna/tensor/runtime/error.h"
 
 namespace lacuna::meta {
 
@@ -12,8 +12,6 @@ namespace lacuna::meta {
 /// Shapes without data: there is nothing to compute, and a size that depends on data is an error.
 class MetaBackend final : public Backend {
  public:
-  Ref<Storage> allocate(int64_t bytes) override { return Ref<NoStorage>::make(bytes); }
-
   void map(const MapArgs& /*args*/) override {}
   void reduce(const ReduceArgs& /*args*/) override {}
   void softmax(const SoftmaxArgs& /*args*/) override {}
@@ -29,11 +27,6 @@ class MetaBackend final : public Backend {
     fail_without_data("meta");
   }
   void list_if(int64_t /*size*/, const IndexTest& /*test*/, Output /*out*/) override {}
-
- private:
-  struct NoStorage final : Storage {
-    explicit NoStorage(int64_t bytes) : Storage(nullptr, bytes, kMeta) {}
-  };
 };
 
 }  // namespace lacuna::meta

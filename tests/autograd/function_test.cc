@@ -159,8 +159,7 @@ struct Leaky : autograd::Function<Leaky> {
 
 TEST(Function, EveryWayOutOfTheGraphIsNoticed) {
   const std::vector<Tensor (*)(const Tensor&)> escapes = {
-      [](const Tensor& x) { return from_blob(x.dense("escape").data(), x.sizes(), x.options()); },
-      [](const Tensor& x) { return Tensor(x.value("escape")); },
+
       [](const Tensor& x) { return from_storage(x.storage(), x.sizes(), x.options()); },
       [](const Tensor& x) { return tensor(x); },
       [](const Tensor& x) { return autograd::grad({x.square().sum()}, {x})[0] / 2; }};

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "lacuna/tensor/cuda/driver.h"
+#include "lacuna/tensor/runtime/cuda/driver.h"
 #include "tests/devices/fixtures.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"

@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "lacuna/tensor/cuda/driver.h"
+#include "lacuna/tensor/runtime/cuda/driver.h"
 #include "tests/distributed/model.h"
 #include "tests/simulator/simulator.h"
 
@@ -22,7 +22,7 @@ struct AwareMpi {
   // Of the messages, only descriptions are on the host, and those are short.
   static bool is_on_device(int bytes) { return current && bytes > 64; }
 
-  void copy(cuda::Place to, cuda::Place from, int64_t bytes) const {
+  void copy(cuda::Address to, cuda::Address from, int64_t bytes) const {
     cuda::driver().copy(to, from, bytes, stream.native_handle());
     stream.synchronize();
   }

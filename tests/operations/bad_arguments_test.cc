@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include "lacuna/engine/variable_state.h"
 #include "tests/operations/cases.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
@@ -125,7 +126,7 @@ TEST_P(Spoilt, ASecondPassOrAChangedTensorIsRefusedOrChangesNothing) {
 
   for (size_t i = 0; i <= inputs.size(); ++i) {
     const Tensor output = op(inputs);
-    const Tensor changed((i < inputs.size() ? inputs[i] : output).value("test").stored());
+    const Tensor changed(value_of("test", i < inputs.size() ? inputs[i] : output).stored());
     if (!changed.is_contiguous() || is_refused([&] { changed.mul_(-2); })) continue;
     expect_refused_or_right(output);
     changed.div_(-2);

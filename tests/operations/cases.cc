@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "lacuna/tensor/kernels/philox.h"
 #include "tests/support/samples.h"
 
 namespace lacuna {

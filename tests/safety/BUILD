@@ -65,6 +65,6 @@ lacuna_test(
     every_device = False,
     deps = [
         ":models",
-        "//tensor:headers",
+        "//train",
     ],
 )

@@ -11,7 +11,7 @@
 
 #include <gtest/gtest.h>
 
-#include "lacuna/train/io/file.h"
+#include "lacuna/train/io/internal/file.h"
 #include "tests/safety/child.h"
 #include "tests/support/expect.h"
 

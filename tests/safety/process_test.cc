@@ -12,7 +12,7 @@
 
 #include <gtest/gtest.h>
 
-#include "lacuna/tensor/cpu/processors.h"
+#include "lacuna/tensor/runtime/host/processors.h"
 #include "tests/safety/child.h"
 #include "tests/safety/models.h"
 #include "tests/support/expect.h"

@@ -10,6 +10,7 @@
 #include "lacuna/engine/hooks.h"
 #include "lacuna/engine/linear_nodes.h"
 #include "lacuna/engine/recomputation.h"
+#include "lacuna/engine/variable_state.h"
 #include "tests/safety/models.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
@@ -21,7 +22,7 @@ namespace {
 struct Mishap {};
 
 std::vector<engine::Node*> nodes_of(const Tensor& output) {
-  std::vector nodes = {output.edge().node.get()};
+  std::vector nodes = {edge_of(output).node.get()};
   std::set seen = {nodes[0]};
   for (size_t i = 0; i < nodes.size(); ++i) {
     for (const engine::Edge& edge : nodes[i]->edges()) {
@@ -38,7 +39,7 @@ class Saboteur final : public engine::Node {
     const auto saboteur = Ref<Saboteur>::make();
     saboteur->add_input(edge);
     const_cast<engine::Edge&>(edge) =
-        saboteur->add_output(engine::zeros_for(edge.spec()).value("test"));
+        saboteur->add_output(value_of("test", engine::zeros_for(edge.spec())));
   }
 
   std::string_view name() const override { return "saboteur"; }

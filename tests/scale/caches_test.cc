@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "lacuna/engine/variable_state.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
 
@@ -15,7 +16,7 @@ class Caches : public testing::Test {
   static int64_t megabytes() { return memory_stats().bytes_in_use >> 20; }
 
   static bool share_a_pattern(const Tensor& a, const Tensor& b) {
-    return a.sparse("test").sparsity().is(b.sparse("test").sparsity());
+    return sparse_of("test", a).sparsity().is(sparse_of("test", b).sparsity());
   }
 };
 

@@ -147,7 +147,7 @@ void Runtime::synchronize(NativeEvent event) {
   ++counts_.host_waits;
 }
 
-void Runtime::touch(cuda::Place place, Access access, Timeline& stream) {
+void Runtime::touch(cuda::Address place, Access access, Timeline& stream) {
   if (!place.device.is_cuda()) return;
   DeviceMemory::Block* block = memories_.at(place.device.index()).find(place.data);
   require(block, "memory is used that is freed, or is not of the current device");
@@ -209,7 +209,7 @@ std::byte* Runtime::allocate_pinned(int64_t bytes) {
   return pinned_.emplace_back(bytes).data();
 }
 
-void Runtime::copy(cuda::Place to, cuda::Place from, int64_t bytes, NativeStream stream) {
+void Runtime::copy(cuda::Address to, cuda::Address from, int64_t bytes, NativeStream stream) {
   const auto call = enter();
   touch(from, Access::kRead, timeline(stream));
   touch(to, Access::kWrite, timeline(stream));

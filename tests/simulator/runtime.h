@@ -10,7 +10,8 @@
 #include <variant>
 #include <vector>
 
-#include "lacuna/tensor/cuda/driver.h"
+#include "lacuna/tensor/cuda/dense_driver.h"
+#include "lacuna/tensor/runtime/cuda/driver.h"
 #include "tests/simulator/device_memory.h"
 #include "tests/simulator/simulator.h"
 #include "tests/simulator/timeline.h"
@@ -20,7 +21,7 @@ namespace lacuna::simulator {
 inline bool is_aligned(const void* data) { return reinterpret_cast<uintptr_t>(data) % 16 == 0; }
 
 /// The CUDA runtime, cuBLAS and CUB.
-class Runtime final : public cuda::Driver {
+class Runtime final : public cuda::Driver, public cuda::DenseDriver {
  public:
   static Runtime& instance();
 
@@ -45,7 +46,7 @@ class Runtime final : public cuda::Driver {
   MemoryStats pool_stats() override;
   void trim_pool() override;
   std::byte* allocate_pinned(int64_t bytes) override;
-  void copy(cuda::Place to, cuda::Place from, int64_t bytes, NativeStream stream) override;
+  void copy(cuda::Address to, cuda::Address from, int64_t bytes, NativeStream stream) override;
 
   void launch(const cuda::Kernel& kernel, int64_t threads, NativeStream stream) override;
   void gemm(const cuda::BlasProduct& product, NativeStream stream) override;
@@ -87,7 +88,7 @@ class Runtime final : public cuda::Driver {
   /// Counts a call, and keeps other threads out until it ends.
   std::unique_lock<std::recursive_mutex> enter();
   Timeline& timeline(NativeStream stream);
-  void touch(cuda::Place place, Access access, Timeline& stream);
+  void touch(cuda::Address place, Access access, Timeline& stream);
   void unlock_only(int device, int other = -1);
   void run(Timeline& stream, int64_t tick);
 

@@ -12,8 +12,9 @@ constinit bool installed = false;
 
 void install() {
   static constinit SparseLibrary sparse_library;
-  cuda::install_driver(Runtime::instance());
-  cuda::install_sparse_driver(sparse_library);
+  cuda::installed_driver<cuda::Driver> = &Runtime::instance();
+  cuda::installed_driver<cuda::DenseDriver> = &Runtime::instance();
+  cuda::installed_driver<cuda::SparseDriver> = &sparse_library;
   installed = true;
 }
 

@@ -48,7 +48,7 @@ void multiply(const LibraryProduct& p) {
   std::ranges::transform(totals, array(samples ? p.values : p.left), convert<T, double>);
 }
 
-void check_matrix(const cuda::LibraryMatrix& x) {
+void check_matrix(const CsrMatrix& x) {
   require(x.entries > 0, "cuSPARSE is given an empty matrix");
   require(x.offsets.dtype == x.column_array.dtype, "cuSPARSE is given indices of two widths");
   require(
@@ -58,7 +58,7 @@ void check_matrix(const cuda::LibraryMatrix& x) {
 
 // Calls `visit(column, value)` for each entry of a row.
 template <class Visit>
-void for_each_entry(const cuda::LibraryMatrix& x, int64_t row, const Visit& visit) {
+void for_each_entry(const CsrMatrix& x, int64_t row, const Visit& visit) {
   for (auto k = x.offsets.load<int64_t>(row); k < x.offsets.load<int64_t>(row + 1); ++k) {
     visit(x.column_array.load<int64_t>(k), x.values.load<double>(k));
   }
@@ -100,9 +100,8 @@ std::unique_ptr<cuda::LibraryPlan> SparseLibrary::plan(const LibraryProduct& pro
   return std::make_unique<ProductPlan>(product, stream);
 }
 
-dense::Segments SparseLibrary::multiply_patterns(const cuda::LibraryMatrix& a,
-                                                 const cuda::LibraryMatrix& b,
-                                                 NativeStream stream) {
+ProductIndices SparseLibrary::multiply_patterns(const CsrMatrix& a, const CsrMatrix& b,
+                                                NativeStream stream) {
   check_matrix(a);
   check_matrix(b);
   Runtime& runtime = Runtime::instance();
@@ -122,8 +121,8 @@ dense::Segments SparseLibrary::multiply_patterns(const cuda::LibraryMatrix& a,
   runtime.synchronize(stream);
 
   const auto on_device = [&](const std::vector<int64_t>& numbers) {
-    DenseTensor array = DenseTensor::empty(std::ssize(numbers), a.offsets.dtype, kCUDA);
-    runtime.enqueue(stream, [numbers, out = Output{array.data(), array.dtype()}] {
+    IndexArray array(std::ssize(numbers), a.offsets.dtype, kCUDA);
+    runtime.enqueue(stream, [numbers, out = array.elements()] {
       for (int64_t i = 0; i < std::ssize(numbers); ++i) out.store(i, numbers[i]);
     });
     return array;
@@ -131,8 +130,8 @@ dense::Segments SparseLibrary::multiply_patterns(const cuda::LibraryMatrix& a,
   return {on_device(offsets), on_device(columns)};
 }
 
-void SparseLibrary::solve_triangular(const cuda::LibraryMatrix& matrix, bool upper, Input right,
-                                     Output out, int64_t width, NativeStream stream) {
+void SparseLibrary::solve_triangular(const CsrMatrix& matrix, bool upper, Input right, Output out,
+                                     int64_t width, NativeStream stream) {
   check_matrix(matrix);
   Runtime::instance().enqueue(stream, [=] {
     for (int64_t i = 0; i < matrix.rows * width; ++i) {

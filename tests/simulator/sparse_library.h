@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "lacuna/sparse/cuda/driver.h"
+#include "lacuna/sparse/cuda/sparse_driver.h"
 
 namespace lacuna::simulator {
 
@@ -12,10 +12,10 @@ class SparseLibrary final : public cuda::SparseDriver {
   void launch(const cuda::SparseKernel& kernel, int64_t threads, NativeStream stream) override;
   std::unique_ptr<cuda::LibraryPlan> plan(const cuda::LibraryProduct& product,
                                           NativeStream stream) override;
-  dense::Segments multiply_patterns(const cuda::LibraryMatrix& a, const cuda::LibraryMatrix& b,
-                                    NativeStream stream) override;
-  void solve_triangular(const cuda::LibraryMatrix& matrix, bool upper, Input right, Output out,
-                        int64_t width, NativeStream stream) override;
+  ProductIndices multiply_patterns(const CsrMatrix& a, const CsrMatrix& b,
+                                   NativeStream stream) override;
+  void solve_triangular(const CsrMatrix& matrix, bool upper, Input right, Output out, int64_t width,
+                        NativeStream stream) override;
 };
 
 }  // namespace lacuna::simulator

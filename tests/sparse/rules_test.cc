@@ -1,6 +1,7 @@
 #include <cmath>
 #include <vector>
 
+#include "lacuna/engine/variable_state.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
 
@@ -119,7 +120,7 @@ TEST_P(Rules, SparseTimesSparseIsSparse) {
 TEST_P(Rules, AProductOfTheSamePatternsSharesItsPattern) {
   const Tensor first = matmul(a, b);
   const Tensor second = matmul(2 * a, b.tanh());
-  EXPECT_TRUE(first.sparse("").sparsity().is(second.sparse("").sparsity()));
+  EXPECT_TRUE(sparse_of("", first).sparsity().is(sparse_of("", second).sparsity()));
 }
 
 TEST_P(Rules, AProductOfNearlyEmptyMatricesCostsOnlyTheirEntries) {

@@ -4,7 +4,7 @@ lacuna_test(
     name = "tensor",
     srcs = glob(["*.cc"]),
     every_isa = True,
-    deps = ["//tensor:headers"],
+    deps = ["//engine"],
 )
 
 # buildifier: disable=native-sh-test

@@ -3,9 +3,9 @@
 #include <thread>
 #include <vector>
 
-#include "lacuna/tensor/cpu/host_memory.h"
-#include "lacuna/tensor/cpu/size_class.h"
-#include "lacuna/tensor/cpu/thread_pool.h"
+#include "lacuna/tensor/runtime/host/host_memory.h"
+#include "lacuna/tensor/runtime/host/size_class.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 #include "tests/support/expect.h"
 
 namespace lacuna {

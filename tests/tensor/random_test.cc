@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "lacuna/tensor/kernels/philox.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
 

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "lacuna/tensor/ops/indices.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/indices.h"
 #include "tests/support/expect.h"
 
 namespace lacuna {
@@ -17,7 +18,7 @@ TEST(SortKeys, IsStableAtAnyCountAndRange) {
       std::iota(order.begin(), order.end(), 0);
       std::ranges::stable_sort(order, {}, [&](int64_t i) { return plain[i]; });
 
-      const dense::Sorted sorted = dense::sort_keys(keys.dense("sort"), bound);
+      const dense::Sorted sorted = dense::sort_keys(dense_of("sort", keys), bound);
 
       ASSERT_TRUE(near(Tensor(sorted.order), tensor(order), 0)) << count << ' ' << bits;
       ASSERT_TRUE(near(Tensor(sorted.keys), keys.index_select(0, tensor(order)), 0));

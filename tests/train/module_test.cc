@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "lacuna/tensor/runtime/internal/trace.h"
 #include "tests/support/expect.h"
 #include "tests/support/files.h"
 #include "tests/support/samples.h"

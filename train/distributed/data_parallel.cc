@@ -8,14 +8,16 @@
 #include <utility>
 
 #include "lacuna/engine/leaf.h"
-#include "lacuna/train/distributed/reducer.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/train/distributed/internal/communicator.h"
+#include "lacuna/train/distributed/internal/reducer.h"
 
 namespace lacuna::distributed {
 namespace {
 
 std::vector<Tensor> without_shares(std::vector<Tensor> tensors) {
   std::erase_if(tensors, [](const Tensor& x) {
-    return x.defined() && x.value("DataParallel").stored().share();
+    return x.defined() && value_of("DataParallel", x).stored().share();
   });
   return tensors;
 }
@@ -34,10 +36,11 @@ DataParallel::DataParallel(ProcessGroup group, std::vector<Tensor> parameters,
     : group_(std::move(group)),
       parameters_(without_shares(std::move(parameters))),
       options_(options) {
-  group_.communicator().agree("DataParallel", [&] {
+  communicator_of(group_).agree("DataParallel", [&] {
     std::set<const engine::Value*> seen;
     for (size_t i = 0; i < parameters_.size(); ++i) {
-      if (!seen.insert(&parameters_[i].value("DataParallel")).second || !parameters_[i].is_leaf()) {
+      if (!seen.insert(&value_of("DataParallel", parameters_[i])).second ||
+          !parameters_[i].is_leaf()) {
         fail("DataParallel", "parameter ", i, " is given twice, or is not a leaf");
       }
     }
@@ -47,8 +50,8 @@ DataParallel::DataParallel(ProcessGroup group, std::vector<Tensor> parameters,
 }
 
 void DataParallel::broadcast_all(const std::vector<Tensor>& tensors) const {
-  group_.communicator().agree("DataParallel",
-                              [&] { return Intent{std::to_string(tensors.size()) + " tensors"}; });
+  communicator_of(group_).agree(
+      "DataParallel", [&] { return Intent{std::to_string(tensors.size()) + " tensors"}; });
   for (const Tensor& x : tensors) group_.broadcast(x);
 }
 
@@ -57,7 +60,7 @@ void DataParallel::backward(const Tensor& loss) const {
 }
 
 void DataParallel::backward(const std::function<Tensor()>& compute_loss) const {
-  Communicator& communicator = group_.communicator();
+  Communicator& communicator = communicator_of(group_);
   Tensor loss;
   std::vector<Tensor> learned;
   std::unique_ptr<Reducer> reducer;
@@ -68,8 +71,9 @@ void DataParallel::backward(const std::function<Tensor()>& compute_loss) const {
     // Parameters may have been frozen or converted since the last pass.
     std::string shapes;
     for (const Tensor& each : parameters_)
-      shapes += each.requires_grad() ? describe("backward", Tensor(each.value("backward").stored()))
-                                     : "frozen";
+      shapes += each.requires_grad()
+                    ? describe("backward", Tensor(value_of("backward", each).stored()))
+                    : "frozen";
     return Intent{std::to_string(learned.size()) + " parameters to learn, of kind " +
                   std::to_string(std::hash<std::string>()(shapes))};
   });
@@ -86,7 +90,7 @@ void DataParallel::backward(const std::function<Tensor()>& compute_loss) const {
 
   std::vector<engine::Leaf::Contribution> means;
   for (size_t i = 0; Tensor& mean : reducer->finish()) {
-    if (mean.defined()) means.push_back({learned[i].leaf(), std::move(mean)});
+    if (mean.defined()) means.push_back({leaf_of(learned[i]), std::move(mean)});
     ++i;
   }
   const NoGradGuard no_grad;

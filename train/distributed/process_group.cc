@@ -9,12 +9,14 @@
 #include <thread>
 
 #include "lacuna/autograd/ops/reductions.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/fingerprint.h"
+#include "lacuna/tensor/dense/views.h"
 #include "lacuna/tensor/meta/backend.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/fingerprint.h"
-#include "lacuna/tensor/ops/views.h"
-#include "lacuna/train/distributed/exchange.h"
-#include "lacuna/train/distributed/summation.h"
+#include "lacuna/train/distributed/internal/communicator.h"
+#include "lacuna/train/distributed/internal/exchange.h"
+#include "lacuna/train/distributed/internal/summation.h"
 
 namespace lacuna::distributed {
 namespace {
@@ -45,7 +47,7 @@ std::vector<Tensor> exchange_parts(Communicator& communicator, std::string_view 
       fail(op, "there are ", communicator.size(), " ranks, but ", parts.size(), " parts");
     Intent intent = {describe(op, parts[0], 1)};
     for (const Tensor& part : parts) {
-      intent.numbers.push_back(part.dense(op).dim() > 0 ? part.size(0) : 1);
+      intent.numbers.push_back(dense_of(op, part).dim() > 0 ? part.size(0) : 1);
       if (describe(op, part, 1) != intent.terms)
         fail(op, "the parts differ: ", intent.terms, " and ", describe(op, part, 1));
     }
@@ -54,11 +56,11 @@ std::vector<Tensor> exchange_parts(Communicator& communicator, std::string_view 
   std::vector<Tensor> received;
   Exchange exchange(communicator);
   for (int rank = 0; rank < communicator.size(); ++rank) {
-    const DenseTensor& part = parts[rank].dense(op);
+    const DenseTensor& part = dense_of(op, parts[rank]);
     Dims shape = part.sizes().dims();
     if (!shape.empty()) shape[0] = sizes[rank][communicator.rank()];
     exchange.send(rank, part);
-    exchange.receive(rank, received.emplace_back(part.new_empty(shape)).dense(op));
+    exchange.receive(rank, dense_of(op, received.emplace_back(part.new_empty(shape))));
   }
   exchange.finish();
   return received;
@@ -66,7 +68,7 @@ std::vector<Tensor> exchange_parts(Communicator& communicator, std::string_view 
 
 // What the ranks that have a term say of it: its sparse dimensions, its dtype, and then its sizes.
 Summation::Term common_term(const Tensor& x, const std::vector<std::vector<int64_t>>& said) {
-  Summation::Term term = {x.defined() ? Tensor(x.value("all_reduce")) : x,
+  Summation::Term term = {x.defined() ? Tensor(value_of("all_reduce", x)) : x,
                           {},
                           kFloat,
                           x.defined() ? x.device() : resolve(default_device()),
@@ -93,7 +95,7 @@ Summation::Term common_term(const Tensor& x, const std::vector<std::vector<int64
 }  // namespace
 
 std::string describe(std::string_view op, const Tensor& x, int64_t first) {
-  if (x.value(op).stored().device().is_meta()) meta::fail_without_data(op);
+  if (value_of(op, x).stored().device().is_meta()) meta::fail_without_data(op);
   std::ostringstream text;
   text.imbue(std::locale::classic());
   text << x.dtype() << " [";
@@ -103,7 +105,7 @@ std::string describe(std::string_view op, const Tensor& x, int64_t first) {
   if (x.is_sparse())
     text << ' ' << x.layout() << " of " << x.nnz() << " entries in pattern " << std::hex
          << dense::item(
-                dense::fingerprint(dense::cast(x.sparse(op).sparsity().positions(), kLong)));
+                dense::fingerprint(dense::cast(sparse_of(op, x).sparsity().positions(), kLong)));
   return text.str();
 }
 
@@ -115,7 +117,7 @@ ProcessGroup ProcessGroup::world() {
     if (int provided = 0; !is_started)
       check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided));
     const auto* group = new ProcessGroup(MPI_COMM_WORLD);
-    if (!is_started) on_exit(finish_mpi, &group->communicator());
+    if (!is_started) on_exit(finish_mpi, &communicator_of(*group));
     return group;
   }();
   return *all;
@@ -127,6 +129,10 @@ ProcessGroup::ProcessGroup(MPI_Comm communicator, const GroupOptions& options)
     return Intent{"messages of " + std::to_string(options.largest_message_bytes) + " bytes"};
   });
 }
+
+int ProcessGroup::rank() const { return communicator_->rank(); }
+int ProcessGroup::size() const { return communicator_->size(); }
+int64_t ProcessGroup::bytes_sent() const { return communicator_->bytes_sent; }
 
 void ProcessGroup::barrier() const {
   communicator_->agree("barrier", [] { return Intent(); });
@@ -147,7 +153,7 @@ void ProcessGroup::broadcast(const Tensor& x, int root) const {
   communicator_->agree(kOp, [&] {
     if (root < 0 || root >= size()) fail(kOp, "the root must be in [0, ", size(), "), not ", root);
     Intent intent = {describe(kOp, x) + " from rank " + std::to_string(root)};
-    const DenseTensor& stored = x.value(kOp).stored();
+    const DenseTensor& stored = value_of(kOp, x).stored();
     if (stored.share() && size() > 1)
       fail(kOp,
            "this is a share of a table, so the root's rows would replace the other ranks' own");
@@ -167,7 +173,7 @@ void ProcessGroup::broadcast(const Tensor& x, int root) const {
   }
   exchange.finish();
   if (rank() == root) return;
-  const DenseTensor& stored = x.value(kOp).stored();
+  const DenseTensor& stored = value_of(kOp, x).stored();
   if (!stored.is_contiguous()) dense::copy_into(stored, dense::reshape(flat, stored.sizes()));
   stored.storage()->mark_written();
 }

@@ -1,15 +1,33 @@
 #pragma once
 
+#include <mpi.h>
+
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "lacuna/autograd/tensor.h"
-#include "lacuna/train/distributed/communicator.h"
 
 namespace lacuna::distributed {
+
+class Communicator;
+
+/// An error that every rank of a group gets from the same call. The group stays usable.
+class SharedError : public Error {
+ public:
+  using Error::Error;
+};
+
+struct GroupOptions {
+  /// Whether MPI takes pointers to CUDA memory. By default Open MPI is asked, and any other is
+  /// taken not to.
+  std::optional<bool> cuda_aware = {};
+  /// Longer messages are cut up, since MPI counts in 32 bits.
+  int largest_message_bytes = 1 << 30;
+};
 
 /// Processes that compute together, each with a rank. It is a handle: copies are the same group.
 /// One thread at a time may use it.
@@ -27,10 +45,10 @@ class ProcessGroup {
   /// messages do not mix.
   explicit ProcessGroup(MPI_Comm communicator, const GroupOptions& options = {});
 
-  int rank() const { return communicator_->rank(); }
-  int size() const { return communicator_->size(); }
+  int rank() const;
+  int size() const;
   /// In tensors, from this rank to others, so far.
-  int64_t bytes_sent() const { return communicator_->bytes_sent; }
+  int64_t bytes_sent() const;
 
   void barrier() const;
 
@@ -54,14 +72,10 @@ class ProcessGroup {
   /// differ in their first size.
   [[nodiscard]] std::vector<Tensor> all_to_all(const std::vector<Tensor>& parts) const;
 
-  Communicator& communicator() const { return *communicator_; }
-
  private:
+  friend Communicator& communicator_of(const ProcessGroup& group) { return *group.communicator_; }
+
   std::shared_ptr<Communicator> communicator_;
 };
-
-/// A tensor's layout, dtype and sizes from dimension `first` on, as terms for ranks to agree on. An
-/// error if it has no elements to send.
-std::string describe(std::string_view op, const Tensor& x, int64_t first = 0);
 
 }  // namespace lacuna::distributed

@@ -6,12 +6,14 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/primitives.h"
 #include "lacuna/autograd/ops/factories.h"
-#include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/engine/fingerprint.h"
-#include "lacuna/tensor/ops/rows.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/rows.h"
 #include "lacuna/tensor/support/integers.h"
-#include "lacuna/train/distributed/route.h"
+#include "lacuna/train/distributed/internal/communicator.h"
+#include "lacuna/train/distributed/internal/route.h"
 #include "lacuna/train/io/safetensors.h"
 
 namespace lacuna::distributed {
@@ -53,7 +55,7 @@ Tensor take_entry(StateDict& state, const std::string& name, const fs::path& fil
 // The share that an entry is, or null.
 const Share* share_in(std::string_view op, const ProcessGroup& group, const std::string& name,
                       const Tensor& x) {
-  const Share* share = x.value(op).stored().share();
+  const Share* share = value_of(op, x).stored().share();
   if (share && (share->rank != group.rank() || share->ranks != group.size()))
     fail(op, name, " is spread over another group than the checkpoint's");
   return share;
@@ -101,7 +103,7 @@ bool ShardedCheckpoint::exists(const std::string& folder) {
 void ShardedCheckpoint::save(const std::string& folder) const {
   constexpr std::string_view kOp = "save";
 
-  const Communicator& communicator = group_.communicator();
+  const Communicator& communicator = communicator_of(group_);
   const fs::path root = folder;
   StateDict index;
   StateDict shard;
@@ -122,8 +124,9 @@ void ShardedCheckpoint::save(const std::string& folder) const {
     Intent intent = {.numbers = {latest + 1}};
     std::string contents;
     for (const auto& [name, x] : index) {
-      contents += name + describe(kOp, Tensor(x.value(kOp).stored()));
-      intent.numbers.push_back(static_cast<int64_t>(engine::Fingerprint(x.value(kOp)).digest()));
+      contents += name + describe(kOp, Tensor(value_of(kOp, x).stored()));
+      intent.numbers.push_back(
+          static_cast<int64_t>(engine::Fingerprint(value_of(kOp, x)).digest()));
     }
     intent.terms = to_text(index.size(), " entries of kind ", std::hash<std::string>()(contents));
     return intent;
@@ -173,7 +176,7 @@ void ShardedCheckpoint::save(const std::string& folder) const {
 void ShardedCheckpoint::load(const std::string& folder) {
   constexpr std::string_view kOp = "load";
 
-  const Communicator& communicator = group_.communicator();
+  const Communicator& communicator = communicator_of(group_);
   const fs::path root = folder;
   const std::vector<std::string> generators = parts_.generator_names();
   Index index;
@@ -221,8 +224,9 @@ void ShardedCheckpoint::load(const std::string& folder) {
                ", which is not that of its share");
         return ids;
       });
-      const DenseTensor by_owner = ops::take_distinct(part, route.distinct().order()).dense(kOp);
-      dense::put_rows_into(state[name].dense(kOp), route.to_owners(by_owner), route.named());
+      const DenseTensor by_owner =
+          dense_of(kOp, internal::take_distinct(part, route.distinct().order()));
+      dense::put_rows_into(dense_of(kOp, state[name]), route.to_owners(by_owner), route.named());
     }
   }
 

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "lacuna/train/distributed/process_group.h"
-#include "lacuna/train/distributed/route.h"
 #include "lacuna/train/nn/layers.h"
 
 namespace lacuna::distributed {
@@ -18,7 +17,7 @@ namespace lacuna::distributed {
 class ShardedTable : public nn::Layer {
  public:
   const ProcessGroup& group() const { return group_; }
-  int64_t rows() const { return sharding_.rows; }
+  int64_t rows() const { return rows_; }
 
   /// This rank's rows of a whole table, as a view: `weight.copy_(share_of(whole))` sets them.
   Tensor share_of(const Tensor& whole) const;
@@ -42,7 +41,7 @@ class ShardedTable : public nn::Layer {
  private:
   const char* name_;
   ProcessGroup group_;
-  Sharding sharding_;
+  int64_t rows_;
   std::string terms_;  // which tell it from the group's other tables
 };
 

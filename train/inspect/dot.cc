@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "lacuna/engine/variable_state.h"
+
 namespace lacuna {
 namespace {
 
@@ -32,12 +34,12 @@ std::string to_dot(const Tensor& output, const nn::NamedTensors& names) {
   if (!output.requires_grad())
     fail("to_dot", "the tensor does not require a gradient, so it has no graph");
   std::unordered_map<const engine::Node*, std::string_view> labels;
-  for (const auto& [name, tensor] : names) labels.emplace(tensor.edge().node.get(), name);
+  for (const auto& [name, tensor] : names) labels.emplace(edge_of(tensor).node.get(), name);
 
   std::ostringstream dot;
   dot.imbue(std::locale::classic());
   dot << "digraph {\n";
-  std::vector<const engine::Node*> nodes = {output.edge().node.get()};
+  std::vector<const engine::Node*> nodes = {edge_of(output).node.get()};
   std::unordered_map<const engine::Node*, size_t> numbers = {{nodes[0], 0}};
   for (size_t i = 0; i < nodes.size(); ++i) {
     const engine::Node& node = *nodes[i];

@@ -12,13 +12,18 @@
 
 #include <nlohmann/json.hpp>
 
-#include "lacuna/train/io/file.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
+#include "lacuna/train/io/internal/file.h"
 
 namespace lacuna {
 
+Profiler::Profiler() : trace_(std::make_unique<Trace>()), tracing_(Trace::current, trace_.get()) {}
+
+Profiler::~Profiler() = default;
+
 std::vector<Profiler::Row> Profiler::rows() const {
   std::map<std::string_view, Row> by_name;
-  for (const Trace::Span& span : trace_.spans) {
+  for (const Trace::Span& span : trace_->spans) {
     Row& row = by_name.try_emplace(span.name, Row{span.name}).first->second;
     row.calls += !span.is_backward;
     (span.is_backward ? row.backward_ms : row.forward_ms) +=
@@ -46,13 +51,13 @@ std::string Profiler::table() const {
 void Profiler::export_chrome_trace(const std::string& path) const {
   using Microseconds = std::chrono::duration<double, std::micro>;
   nlohmann::json events = nlohmann::json::array();
-  for (const Trace::Span& span : trace_.spans) {
+  for (const Trace::Span& span : trace_->spans) {
     events.push_back({{"name", span.name},
                       {"cat", span.is_backward ? "backward" : "forward"},
                       {"ph", "X"},
                       {"pid", 0},
                       {"tid", span.is_backward ? 1 : 0},
-                      {"ts", Microseconds(span.start - trace_.spans[0].start).count()},
+                      {"ts", Microseconds(span.start - trace_->spans[0].start).count()},
                       {"dur", Microseconds(span.duration).count()}});
   }
   io::OutputFile file("export_chrome_trace", path);

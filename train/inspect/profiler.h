@@ -1,11 +1,15 @@
 #pragma once
 
+#include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "lacuna/tensor/trace.h"
+#include "lacuna/tensor/support/scoped.h"
 
 namespace lacuna {
+
+struct Trace;
 
 /// Times this thread's operations for as long as it lives. An operation that is made of others
 /// counts as one, forward and backward. On CUDA each is waited for, so the program runs slower than
@@ -19,6 +23,9 @@ class Profiler {
     double backward_ms = 0;
   };
 
+  Profiler();
+  ~Profiler();
+
   /// The totals so far, the most costly first; and the same as text.
   std::vector<Row> rows() const;
   std::string table() const;
@@ -27,8 +34,8 @@ class Profiler {
   void export_chrome_trace(const std::string& path) const;
 
  private:
-  Trace trace_;
-  ScopedValue<Trace*> tracing_{Trace::current, &trace_};
+  std::unique_ptr<Trace> trace_;
+  ScopedValue<Trace*> tracing_;
 };
 
 }  // namespace lacuna

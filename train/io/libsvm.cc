@@ -7,8 +7,8 @@
 
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/sparse.h"
-#include "lacuna/train/io/column.h"
-#include "lacuna/train/io/text_reader.h"
+#include "lacuna/train/io/internal/column.h"
+#include "lacuna/train/io/internal/text_reader.h"
 
 namespace lacuna::io {
 namespace {

@@ -9,8 +9,8 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/sparse.h"
-#include "lacuna/train/io/column.h"
-#include "lacuna/train/io/text_reader.h"
+#include "lacuna/train/io/internal/column.h"
+#include "lacuna/train/io/internal/text_reader.h"
 
 namespace lacuna::io {
 namespace {

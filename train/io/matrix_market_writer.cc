@@ -3,8 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "lacuna/autograd/ops/checks.h"
-#include "lacuna/train/io/file.h"
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/train/io/internal/file.h"
 #include "lacuna/train/io/matrix_market.h"
 
 namespace lacuna::io {
@@ -51,9 +52,9 @@ void write_as(OutputFile& file, const Tensor& matrix) {
 }  // namespace
 
 void write_matrix_market(const std::string& path, const Tensor& matrix) {
-  Tensor host = Tensor(matrix.value(kOp)).cpu();
+  Tensor host = Tensor(value_of(kOp, matrix)).cpu();
   if (host.dim() == 1) host = host.unsqueeze(1);
-  ops::check_dim(kOp, "unless it is a vector, the tensor", host, 2);
+  internal::check_dim(kOp, "unless it is a vector, the tensor", host, 2);
   if (host.is_sparse()) host = host.to_sparse(2);
   OutputFile file(kOp, path);
   host.is_floating_point() ? write_as<double>(file, host) : write_as<int64_t>(file, host);

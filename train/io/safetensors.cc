@@ -12,16 +12,17 @@
 
 #include <nlohmann/json.hpp>
 
+#include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/sparse.h"
-#include "lacuna/autograd/ops/sparse_structure.h"
-#include "lacuna/tensor/ops/views.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/views.h"
 #include "lacuna/tensor/support/integers.h"
-#include "lacuna/train/io/checksum.h"
-#include "lacuna/train/io/file.h"
-#include "lacuna/train/io/safetensors_header.h"
-#include "lacuna/train/io/stored_type.h"
+#include "lacuna/train/io/internal/checksum.h"
+#include "lacuna/train/io/internal/file.h"
+#include "lacuna/train/io/internal/safetensors_header.h"
+#include "lacuna/train/io/internal/stored_type.h"
 
 namespace lacuna::io {
 namespace {
@@ -155,8 +156,8 @@ class Reader {
       if (checksums_) checksum.add({next, next + count});
     }
     verify(entry.name, checksum);
-    return Tensor(
-        dense::reshape(entry.type->decode(op_ + ": " + entry.name, raw).dense(op_), entry.sizes));
+    return Tensor(dense::reshape(dense_of(op_, entry.type->decode(op_ + ": " + entry.name, raw)),
+                                 entry.sizes));
   }
 
   void assemble(const std::string& name, const HeaderRecord& description,

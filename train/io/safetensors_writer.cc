@@ -5,11 +5,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "lacuna/train/io/checksum.h"
-#include "lacuna/train/io/file.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/train/io/internal/checksum.h"
+#include "lacuna/train/io/internal/file.h"
+#include "lacuna/train/io/internal/safetensors_header.h"
+#include "lacuna/train/io/internal/stored_type.h"
 #include "lacuna/train/io/safetensors.h"
-#include "lacuna/train/io/safetensors_header.h"
-#include "lacuna/train/io/stored_type.h"
 
 namespace lacuna::io {
 namespace {
@@ -52,7 +53,7 @@ std::vector<Part> parts_of(const StateDict& tensors, Json& sparse) {
   for (const auto& [name, given] : tensors) {
     if (!given.defined() || given.is_meta())
       fail("save", name, " is undefined, or on the meta device");
-    const Tensor x(given.value("save"));
+    const Tensor x(value_of("save", given));
     if (x.is_sparse()) {
       sparse[name] = {{"layout", kLayoutNames.at(static_cast<size_t>(x.layout()))},
                       {"shape", x.sizes().vec()}};
@@ -99,7 +100,7 @@ std::string header_for(const std::vector<Part>& parts, const Json& sparse) try {
 
 void save(const std::string& path, const StateDict& tensors) {
   for (const auto& [name, x] : tensors) {
-    if (const Share* share = x.defined() ? x.value("save").stored().share() : nullptr;
+    if (const Share* share = x.defined() ? value_of("save", x).stored().share() : nullptr;
         share && share->ranks > 1) {
       fail("save", name, " is only rank ", share->rank, "'s share of a table on ", share->ranks,
            " ranks; use a ShardedCheckpoint, or save the table's gather()");

@@ -2,25 +2,26 @@
 
 #include <string_view>
 
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/sparse_products.h"
 #include "lacuna/autograd/ops/activations.h"
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/join.h"
 #include "lacuna/autograd/ops/matmul.h"
-#include "lacuna/autograd/ops/primitives.h"
 #include "lacuna/autograd/ops/random.h"
 #include "lacuna/autograd/ops/sparse.h"
-#include "lacuna/autograd/ops/sparse_products.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/indices.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
 #include "lacuna/train/nn/init.h"
 
 namespace lacuna::nn {
 namespace {
 
 void check_graph(std::string_view op, const Tensor& graph) {
-  const sparse::Matrix matrix = ops::as_matrix(op, graph);
+  const sparse::Matrix matrix = internal::as_matrix(op, graph);
   if (matrix.rows() != matrix.columns())
     fail(op, "the graph must be square, but its shape is ", graph.sizes());
 }
@@ -35,10 +36,10 @@ Tensor normalized_adjacency(const Tensor& adjacency, bool self_loops) {
   if (self_loops) links = links + sparse_eye(links.size(0), links.options());
   // Degrees are kept only for the nodes that have entries, so that the others cost nothing. Those
   // take the 1 that follows the scales.
-  const Sparsity& sparsity = links.sparse(kOp).sparsity();
+  const Sparsity& sparsity = sparse_of(kOp, links).sparsity();
   const Groups& rows = sparsity.groups(0);
   const Groups& columns = sparsity.groups(1);
-  const Tensor degrees = ops::sum_groups(rows, links.values());
+  const Tensor degrees = internal::sum_groups(rows, links.values());
   if (const Tensor negative = (degrees < 0).nonzero(); negative.numel() > 0) {
     const auto first = negative[0].item<int64_t>();
     fail(kOp, "node ", dense::item(rows.keys(), first), " has the negative degree ",
@@ -49,7 +50,8 @@ Tensor normalized_adjacency(const Tensor& adjacency, bool self_loops) {
   const Tensor column_scales =
       cat({scales, scales.new_ones(1)}).index_select(0, where(found < 0, rows.size(), found));
   return links
-      .with_values(ops::spread(rows, scales) * links.values() * ops::spread(columns, column_scales))
+      .with_values(internal::spread(rows, scales) * links.values() *
+                   internal::spread(columns, column_scales))
       .to(dtype)
       .to_sparse_csr();
 }
@@ -82,8 +84,9 @@ Tensor GraphAttention::forward(const Tensor& graph, const Tensor& x) const {
   check_graph("GraphAttention", graph);
   const Tensor messages = x.matmul(weight).reshape(concat(graph.size(0), sender_score.sizes()));
   const auto at_each_edge = [&](int64_t end, const Tensor& score) {
-    const Groups& nodes = graph.sparse("GraphAttention").sparsity().groups(end);
-    return ops::spread(nodes, ops::take_distinct((messages * score).sum(1), nodes.keys()));
+    const Groups& nodes = sparse_of("GraphAttention", graph).sparsity().groups(end);
+    return internal::spread(nodes,
+                            internal::take_distinct((messages * score).sum(1), nodes.keys()));
   };
   const Tensor scores = leaky_relu(at_each_edge(0, receiver_score) + at_each_edge(1, sender_score),
                                    options.negative_slope);

@@ -3,15 +3,17 @@
 #include <cmath>
 #include <numbers>
 
+#include "lacuna/engine/variable_state.h"
+
 namespace lacuna::nn::init {
 namespace {
 
-Tensor stored(const Tensor& x) { return Tensor(x.value("init").stored()); }
+Tensor stored(const Tensor& x) { return Tensor(value_of("init", x).stored()); }
 
 // The stored numbers for each index of a dimension.
 double fan(const Tensor& weight, int64_t dim) {
   // The columns of a sharded table run through the rows of all ranks.
-  const Share* share = weight.value("init").stored().share();
+  const Share* share = value_of("init", weight).stored().share();
   const auto count =
       static_cast<double>(share && dim > 0 ? share->table_rows * product(weight.sizes().slice(1))
                                            : stored(weight).numel());

@@ -4,13 +4,13 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/sparse_products.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/join.h"
 #include "lacuna/autograd/ops/matmul.h"
 #include "lacuna/autograd/ops/normalization.h"
 #include "lacuna/autograd/ops/random.h"
 #include "lacuna/autograd/ops/sparse.h"
-#include "lacuna/autograd/ops/sparse_products.h"
 #include "lacuna/engine/recomputation.h"
 #include "lacuna/tensor/support/integers.h"
 #include "lacuna/train/nn/init.h"
@@ -30,7 +30,7 @@ Tensor random_pattern(int64_t inputs, int64_t outputs, double density) {
 }
 
 Tensor unset_like(const Tensor& pattern) {
-  ops::as_matrix("SparseLinear", pattern);
+  internal::as_matrix("SparseLinear", pattern);
   return empty_like(pattern, pattern.is_floating_point() ? pattern.dtype() : kFloat);
 }
 

@@ -11,7 +11,8 @@
 #include <vector>
 
 #include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/engine/grad_mode.h"
+#include "lacuna/engine/modes.h"
+#include "lacuna/engine/variable_state.h"
 
 namespace lacuna::nn {
 namespace {
@@ -77,7 +78,7 @@ NamedTensors Module::distinct(std::optional<Kind> kind) const {
   NamedTensors found;
   std::set<const engine::Value*> seen;
   for (auto& each : all) {
-    if (seen.insert(&each.second.value("Module")).second) found.push_back(std::move(each));
+    if (seen.insert(&value_of("Module", each.second)).second) found.push_back(std::move(each));
   }
   return found;
 }
@@ -139,7 +140,7 @@ void Module::to(DType dtype) const {
 void Module::write_state(const std::string& prefix, StateDict& state) const {
   NamedTensors all;
   collect(prefix, std::nullopt, all);
-  for (const auto& [name, tensor] : all) state[name] = Tensor(tensor.value("state_dict"));
+  for (const auto& [name, tensor] : all) state[name] = Tensor(value_of("state_dict", tensor));
 }
 
 void Module::read_state(const std::string& prefix, StateLoad& load) {

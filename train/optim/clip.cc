@@ -4,9 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "lacuna/autograd/ops/checks.h"
+#include "lacuna/autograd/internal/checks.h"
 #include "lacuna/autograd/ops/factories.h"
-#include "lacuna/engine/grad_mode.h"
+#include "lacuna/engine/modes.h"
+#include "lacuna/engine/variable_state.h"
 
 namespace lacuna {
 namespace {
@@ -22,17 +23,17 @@ std::vector<Gradient> gradients_of(std::string_view op, const std::vector<Tensor
   std::vector<Gradient> found;
   std::set<const engine::Value*> seen;
   for (const Tensor& parameter : parameters) {
-    if (!seen.insert(&parameter.value(op)).second) continue;
+    if (!seen.insert(&value_of(op, parameter)).second) continue;
     const Tensor grad = parameter.grad();
-    found.push_back({grad.defined() ? Tensor(grad.value(op).stored()) : grad,
-                     parameter.value(op).stored().share()});
+    found.push_back({grad.defined() ? Tensor(value_of(op, grad).stored()) : grad,
+                     value_of(op, parameter).stored().share()});
   }
   return found;
 }
 
 double norm_of(const Tensor& grad, double norm_type) {
   if (!grad.defined()) return 0;
-  const auto norm = ops::widened("clip_grad_norm_", grad).norm(norm_type).item<double>();
+  const auto norm = internal::widened("clip_grad_norm_", grad).norm(norm_type).item<double>();
   return std::isinf(norm) ? grad.to(kDouble).norm(norm_type).item<double>() : norm;
 }
 

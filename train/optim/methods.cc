@@ -6,10 +6,12 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/train/optim/internal/recipe.h"
+
 namespace lacuna::optim {
 namespace {
 
-using enum Plan::Rows;
+using enum Recipe::Rows;
 using Named = std::pair<const char*, double>;
 
 void check_not_negative(std::string_view op, std::initializer_list<Named> options) {
@@ -26,7 +28,7 @@ void check_fractions(std::string_view op, std::initializer_list<Named> options) 
 }
 
 template <class Options>
-Plan plan_adam(const Options& options, int64_t step, Plan::Rows rows, bool shrinks) {
+Recipe adam_recipe(const Options& options, int64_t step, Recipe::Rows rows, bool shrinks) {
   static constexpr std::array kStates = {"exp_avg", "exp_avg_sq"};
   const auto [lr, betas, eps, weight_decay] = options;
   const auto [beta1, beta2] = betas;
@@ -40,9 +42,9 @@ Plan plan_adam(const Options& options, int64_t step, Plan::Rows rows, bool shrin
           rows, kStates};
 }
 
-}  // namespace
-
-Plan SGDOptions::plan(int64_t /*step*/) const {
+Recipe recipe_for(const SGDOptions& options, int64_t /*step*/) {
+  constexpr std::string_view kName = SGDOptions::kName;
+  const auto [lr, momentum, dampening, weight_decay, nesterov] = options;
   static constexpr std::array kStates = {"momentum_buffer"};
   check_not_negative(kName, {{"lr", lr},
                              {"momentum", momentum},
@@ -55,7 +57,9 @@ Plan SGDOptions::plan(int64_t /*step*/) const {
   return {fn::Momentum{lr, weight_decay, momentum, 1 - dampening, nesterov}, kAll, kStates};
 }
 
-Plan AdagradOptions::plan(int64_t step) const {
+Recipe recipe_for(const AdagradOptions& options, int64_t step) {
+  constexpr std::string_view kName = AdagradOptions::kName;
+  const auto [lr, lr_decay, weight_decay, initial_accumulator_value, eps, row_wise] = options;
   static constexpr std::array kStates = {"sum"};
   check_not_negative(kName, {{"lr", lr},
                              {"lr_decay", lr_decay},
@@ -67,7 +71,9 @@ Plan AdagradOptions::plan(int64_t step) const {
           initial_accumulator_value, row_wise};
 }
 
-Plan RMSpropOptions::plan(int64_t /*step*/) const {
+Recipe recipe_for(const RMSpropOptions& options, int64_t /*step*/) {
+  constexpr std::string_view kName = RMSpropOptions::kName;
+  const auto [lr, alpha, eps, weight_decay, momentum, centered] = options;
   static constexpr std::array kStates = {"square_avg", "grad_avg", "momentum_buffer"};
   check_not_negative(
       kName, {{"lr", lr}, {"eps", eps}, {"weight_decay", weight_decay}, {"momentum", momentum}});
@@ -78,14 +84,38 @@ Plan RMSpropOptions::plan(int64_t /*step*/) const {
           std::span(kStates).first(1)};
 }
 
-Plan AdamOptions::plan(int64_t step) const {
-  return plan_adam(*this, step, kAll, /*shrinks=*/false);
+Recipe recipe_for(const AdamOptions& options, int64_t step) {
+  return adam_recipe(options, step, kAll, /*shrinks=*/false);
 }
-Plan AdamWOptions::plan(int64_t step) const {
-  return plan_adam(*this, step, kAll, /*shrinks=*/true);
+
+Recipe recipe_for(const AdamWOptions& options, int64_t step) {
+  return adam_recipe(options, step, kAll, /*shrinks=*/true);
 }
-Plan LazyAdamOptions::plan(int64_t step) const {
-  return plan_adam(*this, step, kNonZero, /*shrinks=*/false);
+
+Recipe recipe_for(const LazyAdamOptions& options, int64_t step) {
+  return adam_recipe(options, step, kNonZero, /*shrinks=*/false);
 }
+
+}  // namespace
+
+template <class Options>
+void OptimizerOf<Options>::add_param_group(const std::vector<Tensor>& parameters,
+                                           const Options& options) {
+  recipe_for(options, 1);  // reports a bad option now
+  add_parameters(parameters, groups_.size());
+  groups_.push_back(options);
+}
+
+template <class Options>
+Recipe OptimizerOf<Options>::recipe(size_t group, int64_t step) const {
+  return recipe_for(groups_[group], step);
+}
+
+template class OptimizerOf<SGDOptions>;
+template class OptimizerOf<AdagradOptions>;
+template class OptimizerOf<RMSpropOptions>;
+template class OptimizerOf<AdamOptions>;
+template class OptimizerOf<AdamWOptions>;
+template class OptimizerOf<LazyAdamOptions>;
 
 }  // namespace lacuna::optim

@@ -17,7 +17,6 @@ struct SGDOptions {
   bool nesterov = false;
 
   static constexpr std::string_view kName = "SGD";
-  Plan plan(int64_t step) const;
 };
 
 /// Stochastic gradient descent. Without momentum and decay, it touches only a sparse gradient's
@@ -35,7 +34,6 @@ struct AdagradOptions {
   bool row_wise = false;
 
   static constexpr std::string_view kName = "Adagrad";
-  Plan plan(int64_t step) const;
 };
 
 /// Adagrad (Duchi, Hazan and Singer, 2011). Without decay, it touches only a sparse gradient's
@@ -51,7 +49,6 @@ struct RMSpropOptions {
   bool centered = false;
 
   static constexpr std::string_view kName = "RMSprop";
-  Plan plan(int64_t step) const;
 };
 
 /// RMSprop (Tieleman and Hinton, 2012). Its averages move in every row.
@@ -64,7 +61,6 @@ struct AdamOptions {
   double weight_decay = 0;
 
   static constexpr std::string_view kName = "Adam";
-  Plan plan(int64_t step) const;
 };
 
 /// Adam (Kingma and Ba, 2015). Its moments move every row, so a step costs the whole parameter even
@@ -78,7 +74,6 @@ struct AdamWOptions {
   double weight_decay = 1e-2;
 
   static constexpr std::string_view kName = "AdamW";
-  Plan plan(int64_t step) const;
 };
 
 /// Adam whose decay shrinks the weights directly (Loshchilov and Hutter, 2019).
@@ -91,7 +86,6 @@ struct LazyAdamOptions {
   double weight_decay = 0;
 
   static constexpr std::string_view kName = "LazyAdam";
-  Plan plan(int64_t step) const;
 };
 
 /// Adam, except that a row whose gradient is all zero keeps its weights and moments, and does not

@@ -8,19 +8,31 @@
 
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/engine/leaf.h"
-#include "lacuna/tensor/ops/copy.h"
-#include "lacuna/tensor/ops/views.h"
-#include "lacuna/tensor/trace.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
+#include "lacuna/train/optim/internal/update.h"
 
 namespace lacuna::optim {
+
+struct Optimizer::Slot {
+  size_t group;
+  ParameterState state = {};
+};
+
+Optimizer::Optimizer(std::string_view name) : name_(name) {}
+Optimizer::Optimizer(Optimizer&& other) noexcept = default;
+Optimizer& Optimizer::operator=(Optimizer&& other) noexcept = default;
+Optimizer::~Optimizer() = default;
 
 void Optimizer::check_new_parameter(const Tensor& parameter, size_t i) const {
   if (!parameter.defined()) fail(name_, "parameter ", i, " is undefined");
   if (!parameter.is_leaf()) {
-    fail(name_, "parameter ", i, " is the result of ", parameter.edge().node->name(),
+    fail(name_, "parameter ", i, " is the result of ", edge_of(parameter).node->name(),
          ", not a leaf; make it with detach().requires_grad_()");
   }
-  const engine::Value& value = parameter.value(name_);
+  const engine::Value& value = value_of(name_, parameter);
   if (dense::overlaps_itself(value.stored())) {
     fail(name_, "several elements of parameter ", i, " are one place in memory; use a clone()");
   }
@@ -34,7 +46,7 @@ void Optimizer::add_parameters(const std::vector<Tensor>& parameters, size_t gro
   try {
     for (const Tensor& parameter : parameters) {
       check_new_parameter(parameter, parameters_.size());
-      numbers_.emplace(&parameter.value(name_), parameters_.size());
+      numbers_.emplace(&value_of(name_, parameter), parameters_.size());
       parameters_.push_back(parameter);
       slots_.push_back({group});
     }
@@ -48,7 +60,7 @@ void Optimizer::add_parameters(const std::vector<Tensor>& parameters, size_t gro
 
 void Optimizer::zero_grad() const {
   for (const Tensor& parameter : parameters_) {
-    if (engine::Leaf* leaf = parameter.leaf()) leaf->set_grad({});
+    if (engine::Leaf* leaf = leaf_of(parameter)) leaf->set_grad({});
   }
 }
 
@@ -60,7 +72,7 @@ void Optimizer::step() {
     auto& [group, state] = slots_[i];
     const Tensor grad = parameters_[i].grad();
     if (grad.defined())
-      updates.emplace_back(name_, plan(group, state.steps + 1), parameters_[i], i, grad, state);
+      updates.emplace_back(name_, recipe(group, state.steps + 1), parameters_[i], i, grad, state);
   }
   for (Update& update : updates) update.apply();
 }
@@ -72,8 +84,8 @@ void Optimizer::write_state(const std::string& prefix, StateDict& state) const {
   }
   for (size_t i = 0; i < slots_.size(); ++i) {
     const std::string name = prefix + std::to_string(i) + '.';
-    const Plan next = plan(slots_[i].group, 1);
-    const engine::Value& parameter = parameters_[i].value(name_);
+    const Recipe next = recipe(slots_[i].group, 1);
+    const engine::Value& parameter = value_of(name_, parameters_[i]);
     ParameterState own = slots_[i].state;
     if (own.steps > 0 && !own.fits(next, parameter)) own = own.fitted(name_, next, parameter);
     state[name + "step"] = tensor(own.steps, kCPU);
@@ -109,7 +121,7 @@ void Optimizer::read_parameter_state(const std::string& name, size_t i, StateLoa
   const std::optional<int64_t> steps = load.try_take_count(name + "step");
   if (!steps) return;
   ParameterState own = {.steps = *steps};
-  const Plan next = plan(slots_[i].group, 1);
+  const Recipe next = recipe(slots_[i].group, 1);
   if (*steps > 0 && !next.state_names.empty()) {
     const Tensor parameter = load.upcoming(parameters_[i]);
     const Tensor pattern = load.take(name + "pattern", /*required=*/false);
@@ -119,7 +131,7 @@ void Optimizer::read_parameter_state(const std::string& name, size_t i, StateLoa
                          "is not that of a sparse tensor in the parameter's shape");
 
     const Tensor& described = pattern.defined() ? pattern : parameter;
-    if (described.is_sparse()) own.sparsity = described.sparse(name_).sparsity();
+    if (described.is_sparse()) own.sparsity = sparse_of(name_, described).sparsity();
     const Dims stored =
         own.sparsity ? concat(described.nnz(), parameter.sizes().slice(described.sparse_dim()))
                      : parameter.sizes().dims();
@@ -128,7 +140,7 @@ void Optimizer::read_parameter_state(const std::string& name, size_t i, StateLoa
                             .expand(state_sizes(next, stored));
     for (const char* state_name : next.state_names) {
       const Tensor found = load.take_like(name + state_name, like);
-      if (found.defined()) own.tensors.push_back(dense::clone(found.dense(name_)));
+      if (found.defined()) own.tensors.push_back(dense::clone(dense_of(name_, found)));
     }
     if (own.tensors.size() < next.state_names.size()) return;
   }

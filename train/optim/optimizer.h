@@ -6,10 +6,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "lacuna/train/optim/update.h"
 #include "lacuna/train/state_dict.h"
 
 namespace lacuna::optim {
+
+struct Recipe;
 
 /// Updates dense or sparse parameters from their gradients, each in one pass.
 ///
@@ -19,6 +20,8 @@ namespace lacuna::optim {
 /// up. If a parameter gets another pattern or more rows, its state follows entry by entry.
 class Optimizer : public Stateful {
  public:
+  ~Optimizer() override;
+
   /// Makes each parameter's gradient undefined.
   void zero_grad() const;
 
@@ -37,26 +40,25 @@ class Optimizer : public Stateful {
   void read_state(const std::string& prefix, StateLoad& load) override;
 
  protected:
-  explicit Optimizer(std::string_view name) : name_(name) {}
+  explicit Optimizer(std::string_view name);
+  Optimizer(Optimizer&& other) noexcept;
+  Optimizer& operator=(Optimizer&& other) noexcept;
 
   /// The parameters are leaves that the optimizer does not have yet.
   void add_parameters(const std::vector<Tensor>& parameters, size_t group);
 
-  /// The plan for a parameter's `step`-th update, counting from 1.
-  virtual Plan plan(size_t group, int64_t step) const = 0;
+  /// The recipe for a parameter's `step`-th update, counting from 1.
+  virtual Recipe recipe(size_t group, int64_t step) const = 0;
 
  private:
-  struct Slot {
-    size_t group;
-    ParameterState state = {};
-  };
+  struct Slot;
 
   void check_new_parameter(const Tensor& parameter, size_t i) const;
   void read_parameter_state(const std::string& name, size_t i, StateLoad& load);
 
   std::string_view name_;
   std::vector<Tensor> parameters_;
-  std::unordered_map<const engine::Value*, size_t> numbers_;  // of the parameters
+  std::unordered_map<const void*, size_t> numbers_;  // of the parameters
   std::vector<Slot> slots_;
 };
 
@@ -69,11 +71,7 @@ class OptimizerOf final : public Optimizer {
     add_param_group(parameters, options);
   }
 
-  void add_param_group(const std::vector<Tensor>& parameters, const Options& options) {
-    options.plan(1);  // reports a bad option now
-    add_parameters(parameters, groups_.size());
-    groups_.push_back(options);
-  }
+  void add_param_group(const std::vector<Tensor>& parameters, const Options& options);
 
   /// These may be changed between steps.
   Options& options(size_t group = 0) { return groups_[checked(group)]; }
@@ -83,7 +81,7 @@ class OptimizerOf final : public Optimizer {
   void set_lr(double lr, size_t group = 0) override { options(group).lr = lr; }
 
  private:
-  Plan plan(size_t group, int64_t step) const override { return groups_[group].plan(step); }
+  Recipe recipe(size_t group, int64_t step) const override;
 
   size_t checked(size_t group) const {
     if (group >= groups_.size())

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "lacuna/sparse/backend.h"
-#include "lacuna/tensor/cpu/isa.h"
+#include "lacuna/sparse/kernels/backend.h"
+#include "lacuna/tensor/runtime/isa.h"
 
 namespace lacuna::cpu {
 

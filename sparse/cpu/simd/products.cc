@@ -1,7 +1,7 @@
 #include <concepts>
 
 #include "lacuna/sparse/cpu/simd/loops.h"
-#include "lacuna/sparse/winners.h"
+#include "lacuna/sparse/kernels/winners.h"
 #include "lacuna/tensor/cpu/simd/lanes.h"
 #include "lacuna/tensor/cpu/simd/prefetch.h"
 
@@ -23,9 +23,9 @@ V fold_in(V total, V weight, V element) {
 // A span's entries as plain arrays, which keeps questions of index width and order out of the loops
 // over them.
 template <class T>
-class Entries {
+class RowEntries {
  public:
-  [[gnu::flatten]] Entries(const SpmmArgs args, const RowSpan span)
+  [[gnu::flatten]] RowEntries(const SpmmArgs args, const RowSpan span)
       : args_(args),
         span_(span),
         count_(smaller(args.offsets[span.end_row], span.end_entry) - span.first_entry) {
@@ -114,7 +114,7 @@ struct Operands {
 };
 
 template <class R, bool kSamples, class T>
-[[gnu::flatten]] void fold_single_column(const Entries<T>& entries, const Operands<T> to) {
+[[gnu::flatten]] void fold_single_column(const RowEntries<T>& entries, const Operands<T> to) {
   entries.template fold_rows<R>(
       1, R::template kIdentity<T>,
       [&](T total, int64_t k, int64_t row, T weight, const T* x) {
@@ -131,7 +131,7 @@ template <class R, bool kSamples, class T>
 
 // The columns from `column` on, as many as fit in kVectors registers, of which the last has `tail`.
 template <class R, bool kSamples, int kVectors, class T, class Tail>
-[[gnu::flatten, gnu::noinline]] void fold_strip(const Entries<T>& entries, const Operands<T> to,
+[[gnu::flatten, gnu::noinline]] void fold_strip(const RowEntries<T>& entries, const Operands<T> to,
                                                 int64_t column, Tail tail) {
   using V = Lanes<T>;
   const auto count = [&](int v) -> int64_t { return v < kVectors - 1 ? V::kCount : int64_t{tail}; };
@@ -175,7 +175,7 @@ template <class R, bool kSamples, int kVectors, class T, class Tail>
 }
 
 template <class R, bool kSamples, int kVectors, class T>
-void fold_narrowest_strip(const Entries<T>& entries, const Operands<T>& to, int64_t column) {
+void fold_narrowest_strip(const RowEntries<T>& entries, const Operands<T>& to, int64_t column) {
   constexpr int64_t kCount = Lanes<T>::kCount;
   const int64_t tail = smaller(kCount, to.width - column - (kVectors - 1) * kCount);
   if constexpr (kVectors > 1) {
@@ -199,7 +199,7 @@ T weight_gradient(const SddmmArgs& job, int64_t k) {
 }
 
 template <class R, bool kSamples, class T>
-void fold_columns(Entries<T>& entries, const Operands<T>& to) {
+void fold_columns(RowEntries<T>& entries, const Operands<T>& to) {
   if (to.width == 1) return fold_single_column<R, kSamples>(entries, to);
   constexpr int kVectors = std::integral<T> || std::same_as<R, fn::Product> ? 2
                            : std::same_as<R, fn::Sum>                       ? 8
@@ -216,7 +216,7 @@ template <Isa, class T>
 void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, const T* start,
                T* out) {
   if (span.first_row >= span.end_row) return;
-  Entries<T> entries(args, span);
+  RowEntries<T> entries(args, span);
   const auto fold = [&]<class R>(R) {
     fold_columns<R, false, T>(entries, {out, start, args.width, nullptr, nullptr});
   };

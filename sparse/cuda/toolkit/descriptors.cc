@@ -1,7 +1,7 @@
 #include "lacuna/sparse/cuda/toolkit/descriptors.h"
 
 #include "lacuna/tensor/cuda/toolkit/reals.h"
-#include "lacuna/tensor/error.h"
+#include "lacuna/tensor/runtime/error.h"
 
 namespace lacuna::cuda {
 
@@ -10,7 +10,7 @@ void check(std::string_view call, cusparseStatus_t status) {
     fail("cuda", call, " failed: ", cusparseGetErrorString(status));
 }
 
-SparseDescriptor describe_csr(const LibraryMatrix& matrix) {
+SparseDescriptor describe_csr(const CsrMatrix& matrix) {
   const cusparseIndexType_t index =
       matrix.offsets.dtype == kLong ? CUSPARSE_INDEX_64I : CUSPARSE_INDEX_32I;
   cusparseSpMatDescr_t made = nullptr;
@@ -23,7 +23,7 @@ SparseDescriptor describe_csr(const LibraryMatrix& matrix) {
   return SparseDescriptor(made);
 }
 
-SparseDescriptor describe_triangle(const LibraryMatrix& matrix, bool upper) {
+SparseDescriptor describe_triangle(const CsrMatrix& matrix, bool upper) {
   SparseDescriptor made = describe_csr(matrix);
   cusparseFillMode_t fill = upper ? CUSPARSE_FILL_MODE_UPPER : CUSPARSE_FILL_MODE_LOWER;
   cusparseDiagType_t diagonal = CUSPARSE_DIAG_TYPE_NON_UNIT;

@@ -5,7 +5,7 @@
 
 #include <cusparse.h>
 
-#include "lacuna/sparse/cuda/driver.h"
+#include "lacuna/sparse/cuda/sparse_driver.h"
 
 // cuSPARSE's descriptions of a product's operands. Making them needs no GPU.
 
@@ -31,8 +31,8 @@ using VectorDescriptor = std::unique_ptr<cusparseDnVecDescr, DestroyDescriptor>;
 
 /// COO for SpMM, else CSR.
 SparseDescriptor describe_sparse(const LibraryProduct& product);
-SparseDescriptor describe_csr(const LibraryMatrix& matrix);
-SparseDescriptor describe_triangle(const LibraryMatrix& matrix, bool upper);
+SparseDescriptor describe_csr(const CsrMatrix& matrix);
+SparseDescriptor describe_triangle(const CsrMatrix& matrix, bool upper);
 MatrixDescriptor describe_matrix(const std::byte* data, int64_t rows, int64_t columns, DType dtype);
 VectorDescriptor describe_vector(const std::byte* data, int64_t size, DType dtype);
 

@@ -2,9 +2,9 @@
 
 #include "lacuna/sparse/cuda/toolkit/descriptors.h"
 #include "lacuna/sparse/cuda/toolkit/toolkit_driver.h"
-#include "lacuna/tensor/cuda/memory.h"
+#include "lacuna/tensor/cuda/scratch.h"
 #include "lacuna/tensor/cuda/toolkit/reals.h"
-#include "lacuna/tensor/cuda/toolkit/status.h"
+#include "lacuna/tensor/runtime/cuda/toolkit/status.h"
 #include "lacuna/tensor/support/integers.h"
 
 namespace lacuna::cuda {
@@ -14,14 +14,14 @@ using Routine = LibraryProduct::Routine;
 
 // Owns the sparse descriptor and the buffer in which cuSPARSE keeps what it has learned of the
 // pattern.
-class ProductPlan final : public LibraryPlan {
+class CusparsePlan final : public LibraryPlan {
  public:
-  ProductPlan(const LibraryProduct& product, NativeStream stream)
+  CusparsePlan(const LibraryProduct& product, NativeStream stream)
       : matrix_(describe_sparse(product)) {
     size_t bytes = 0;
     check("cuSPARSE's buffer size", call(product, stream, &bytes, cusparseSpMV_bufferSize,
                                          cusparseSpMM_bufferSize, cusparseSDDMM_bufferSize));
-    buffer_ = allocate(larger(static_cast<int64_t>(bytes), 1));
+    buffer_ = allocate_storage(larger(static_cast<int64_t>(bytes), 1));
     if (product.routine == Routine::kSpmm) return;  // its algorithm has nothing to prepare
     check("cuSPARSE's preprocessing",
           call(product, stream, buffer_->data(), cusparseSpMV_preprocess, cusparseSpMM_preprocess,
@@ -74,7 +74,7 @@ class ProductPlan final : public LibraryPlan {
 
 std::unique_ptr<LibraryPlan> ToolkitSparseDriver::plan(const LibraryProduct& product,
                                                        NativeStream stream) {
-  return std::make_unique<ProductPlan>(product, stream);
+  return std::make_unique<CusparsePlan>(product, stream);
 }
 
 }  // namespace lacuna::cuda

@@ -2,23 +2,19 @@
 
 #include "lacuna/sparse/cuda/toolkit/descriptors.h"
 #include "lacuna/sparse/cuda/toolkit/toolkit_driver.h"
-#include "lacuna/tensor/cuda/memory.h"
+#include "lacuna/tensor/cuda/scratch.h"
 #include "lacuna/tensor/cuda/toolkit/reals.h"
-#include "lacuna/tensor/launch.h"
 
 namespace lacuna::cuda {
 
-dense::Segments ToolkitSparseDriver::multiply_patterns(const LibraryMatrix& a,
-                                                       const LibraryMatrix& b,
-                                                       NativeStream stream) {
-  const Launch launch("matmul", resolve(kCUDA));
+ProductIndices ToolkitSparseDriver::multiply_patterns(const CsrMatrix& a, const CsrMatrix& b,
+                                                      NativeStream stream) {
   const DType index = a.offsets.dtype;
-  dense::Segments product = {DenseTensor::empty(a.rows + 1, index, kCUDA), {}};
-  const Output offsets = launch.write(product.offsets);
+  const IndexArray offsets(a.rows + 1, index, kCUDA);
   const SparseDescriptor left = describe_csr(a);
   const SparseDescriptor right = describe_csr(b);
-  const SparseDescriptor result =
-      describe_csr({a.rows, b.columns, 0, offsets, {nullptr, index}, {nullptr, a.values.dtype}});
+  const SparseDescriptor result = describe_csr(
+      {a.rows, b.columns, 0, offsets.elements(), {nullptr, index}, {nullptr, a.values.dtype}});
 
   cusparseSpGEMMDescr_t made = nullptr;
   check("cusparseSpGEMM_createDescr", cusparseSpGEMM_createDescr(&made));
@@ -48,14 +44,14 @@ dense::Segments ToolkitSparseDriver::multiply_patterns(const LibraryMatrix& a,
   int64_t columns = 0;
   int64_t entries = 0;
   check("cusparseSpMatGetSize", cusparseSpMatGetSize(result.get(), &rows, &columns, &entries));
-  product.members = DenseTensor::empty(entries, index, kCUDA);
-  if (entries == 0) return product;
+  const IndexArray column_array(entries, index, kCUDA);
+  if (entries == 0) return {offsets, column_array};
   const Scratch values(entries, a.values.dtype);
   check("cusparseCsrSetPointers",
-        cusparseCsrSetPointers(result.get(), offsets.data, launch.write(product.members).data,
+        cusparseCsrSetPointers(result.get(), offsets.elements().data, column_array.elements().data,
                                values.as<void>()));
   step(cusparseSpGEMM_copy);
-  return product;
+  return {offsets, column_array};
 }
 
 }  // namespace lacuna::cuda

@@ -2,14 +2,14 @@
 
 #include "lacuna/sparse/cuda/toolkit/descriptors.h"
 #include "lacuna/sparse/cuda/toolkit/toolkit_driver.h"
-#include "lacuna/tensor/cuda/memory.h"
+#include "lacuna/tensor/cuda/scratch.h"
 #include "lacuna/tensor/cuda/toolkit/reals.h"
-#include "lacuna/tensor/cuda/toolkit/status.h"
+#include "lacuna/tensor/runtime/cuda/toolkit/status.h"
 
 namespace lacuna::cuda {
 
 // The analysis holds the values as well as the pattern, so it is not kept.
-void ToolkitSparseDriver::solve_triangular(const LibraryMatrix& matrix, bool upper, Input right,
+void ToolkitSparseDriver::solve_triangular(const CsrMatrix& matrix, bool upper, Input right,
                                            Output out, int64_t width, NativeStream stream) {
   const SparseDescriptor triangle = describe_triangle(matrix, upper);
   const MatrixDescriptor given = describe_matrix(right.data, matrix.rows, width, out.dtype);

@@ -1,7 +1,7 @@
 #include "lacuna/sparse/cuda/toolkit/toolkit_driver.h"
 
 #include "lacuna/sparse/cuda/toolkit/descriptors.h"
-#include "lacuna/tensor/cuda/toolkit/handles.h"
+#include "lacuna/tensor/runtime/cuda/toolkit/handles.h"
 
 namespace lacuna::cuda {
 namespace {

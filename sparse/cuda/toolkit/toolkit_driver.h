@@ -4,7 +4,7 @@
 
 #include <cusparse.h>
 
-#include "lacuna/sparse/cuda/driver.h"
+#include "lacuna/sparse/cuda/sparse_driver.h"
 
 namespace lacuna::cuda {
 
@@ -12,10 +12,10 @@ class ToolkitSparseDriver final : public SparseDriver {
  public:
   void launch(const SparseKernel& kernel, int64_t threads, NativeStream stream) override;
   std::unique_ptr<LibraryPlan> plan(const LibraryProduct& product, NativeStream stream) override;
-  dense::Segments multiply_patterns(const LibraryMatrix& a, const LibraryMatrix& b,
-                                    NativeStream stream) override;
-  void solve_triangular(const LibraryMatrix& matrix, bool upper, Input right, Output out,
-                        int64_t width, NativeStream stream) override;
+  ProductIndices multiply_patterns(const CsrMatrix& a, const CsrMatrix& b,
+                                   NativeStream stream) override;
+  void solve_triangular(const CsrMatrix& matrix, bool upper, Input right, Output out, int64_t width,
+                        NativeStream stream) override;
 };
 
 /// This thread's handle for the current device, set to a stream.

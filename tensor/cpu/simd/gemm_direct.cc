@@ -7,13 +7,13 @@ namespace {
 
 // A strip of the result is at most kWidest vectors wide, and as many rows of it are summed at once
 // as there are registers for.
-constexpr int kWidest = kIsa == Isa::kAvx512 ? 4 : 2;
+constexpr int kWidest = kRegisters / 8;
 constexpr int kRowsOfWidest = 6;
 constexpr int kRowsOfNarrower = 8;
 
 // Copies `depth` rows and `width` columns of b into rows of kVectors vectors, padded with zeros.
 template <int kVectors, class T>
-void pack_panel(const typename Product<T>::Matrix b, int64_t depth, int64_t width,
+void pack_panel(const typename MatrixProduct<T>::Matrix b, int64_t depth, int64_t width,
                 Lanes<T>* panel) {
   using V = Lanes<T>;
   for (int v = 0; v < kVectors; ++v) {
@@ -35,7 +35,7 @@ void pack_panel(const typename Product<T>::Matrix b, int64_t depth, int64_t widt
 // Multiplies up to kRows rows of a by a panel, with the sums in registers. Rows past the last
 // repeat it and are not stored.
 template <int kRows, int kVectors, class T>
-void multiply_rows(const Product<T> p, const Lanes<T>* panel, bool add) {
+void multiply_rows(const MatrixProduct<T> p, const Lanes<T>* panel, bool add) {
   using V = Lanes<T>;
   const T* rows[kRows];
   V sums[kRows][kVectors];
@@ -79,7 +79,8 @@ template <class T>
 class Lookahead {
  public:
   // Of a matrix that is stored either way, in so many calls of `advance`.
-  Lookahead(const typename Product<T>::Matrix& matrix, int64_t rows, int64_t columns, int64_t calls)
+  Lookahead(const typename MatrixProduct<T>::Matrix& matrix, int64_t rows, int64_t columns,
+            int64_t calls)
       : data_(matrix.data) {
     const bool by_row = matrix.column_stride == 1;
     stride_ = by_row ? matrix.row_stride : matrix.column_stride;
@@ -105,7 +106,7 @@ class Lookahead {
 
 // The part of a product from depth `k` on, as deep as one set of panels.
 template <class T>
-Product<T> layer_of(Product<T> p, int64_t k) {
+MatrixProduct<T> layer_of(MatrixProduct<T> p, int64_t k) {
   if (k < p.k) {
     p.a.data += k * p.a.column_stride;
     p.b.data += k * p.b.row_stride;
@@ -116,8 +117,8 @@ Product<T> layer_of(Product<T> p, int64_t k) {
 
 // All of b's strips pass by a few rows of a, which stay in the first-level cache meanwhile.
 template <int kRows, class T>
-void multiply_layer(const Product<T>& layer, const Product<T>& next, const Lanes<T>* panels,
-                    bool add) {
+void multiply_layer(const MatrixProduct<T>& layer, const MatrixProduct<T>& next,
+                    const Lanes<T>* panels, bool add) {
   constexpr int64_t kStrip = int64_t{kWidest} * Lanes<T>::kCount;
   const int64_t strips = ceil_div(layer.n, kStrip);
   const int64_t calls = strips * ceil_div(layer.m, kRows);
@@ -128,7 +129,7 @@ void multiply_layer(const Product<T>& layer, const Product<T>& next, const Lanes
   T packed[kDirectDepth * kRows];
 
   for (int64_t row = 0; row < layer.m; row += kRows) {
-    Product<T> part = layer;
+    MatrixProduct<T> part = layer;
     part.m = smaller(kRows, layer.m - row);
     part.a.data += row * layer.a.row_stride;
     const bool looks_down = next.k == 0 && !packs_a && row + kRows < layer.m;
@@ -162,11 +163,11 @@ void multiply_layer(const Product<T>& layer, const Product<T>& next, const Lanes
 }  // namespace
 
 template <Isa, class T>
-[[gnu::flatten]] void multiply_direct(const Product<T>& product, T* workspace) {
+[[gnu::flatten]] void multiply_direct(const MatrixProduct<T>& product, T* workspace) {
   constexpr int64_t kStrip = int64_t{kWidest} * Lanes<T>::kCount;
   auto* panels = reinterpret_cast<Lanes<T>*>(workspace);
   for (int64_t k = 0; k < product.k; k += kDirectDepth) {
-    const Product<T> layer = layer_of(product, k);
+    const MatrixProduct<T> layer = layer_of(product, k);
     for (int64_t column = 0; column < layer.n; column += kStrip) {
       const auto [data, row_stride, column_stride] = layer.b;
       const int64_t width = smaller(kStrip, layer.n - column);
@@ -175,7 +176,7 @@ template <Isa, class T>
                                width, panels + column / Lanes<T>::kCount * kDirectDepth);
       });
     }
-    const Product<T> next = layer_of(product, k + kDirectDepth);
+    const MatrixProduct<T> next = layer_of(product, k + kDirectDepth);
     if (layer.n > kStrip - Lanes<T>::kCount) {
       multiply_layer<kRowsOfWidest>(layer, next, panels, k > 0);
     } else {
@@ -191,8 +192,8 @@ void multiply_by_vector(const Block<T>& matrix, const T* vector, T* out) {
   }
 }
 
-#define INSTANTIATE(T)                                        \
-  template void multiply_direct<kIsa>(const Product<T>&, T*); \
+#define INSTANTIATE(T)                                              \
+  template void multiply_direct<kIsa>(const MatrixProduct<T>&, T*); \
   template void multiply_by_vector<kIsa>(const Block<T>&, const T*, T*);
 LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)
 

@@ -11,7 +11,8 @@ template <class Matrix>
 using Strided = Eigen::Map<Matrix, Eigen::Unaligned, Eigen::OuterStride<>>;
 
 template <class T, class Use>
-void as_eigen(const typename Product<T>::Matrix& matrix, int64_t rows, int64_t columns, Use use) {
+void as_eigen(const typename MatrixProduct<T>::Matrix& matrix, int64_t rows, int64_t columns,
+              Use use) {
   if (matrix.column_stride == 1) {
     use(Strided<const MatrixOf<T, Eigen::RowMajor>>(matrix.data, rows, columns, matrix.row_stride));
   } else {
@@ -23,7 +24,7 @@ void as_eigen(const typename Product<T>::Matrix& matrix, int64_t rows, int64_t c
 }  // namespace
 
 template <Isa, class T>
-void multiply_packed(const Product<T>& p) {
+void multiply_packed(const MatrixProduct<T>& p) {
   Strided<MatrixOf<T, Eigen::RowMajor>> out(p.out, p.m, p.n, p.out_row_stride);
   out.setZero();
   as_eigen<T>(p.a, p.m, p.k, [&](const auto& a) {
@@ -31,7 +32,7 @@ void multiply_packed(const Product<T>& p) {
   });
 }
 
-#define INSTANTIATE(T) template void multiply_packed<kIsa>(const Product<T>&);
+#define INSTANTIATE(T) template void multiply_packed<kIsa>(const MatrixProduct<T>&);
 LACUNA_FOR_FLOATING_TYPES(INSTANTIATE)
 
 }  // namespace lacuna::cpu

@@ -21,8 +21,8 @@
 #include <Eigen/Core>
 #include <unsupported/Eigen/SpecialFunctions>
 
-#include "lacuna/tensor/cpu/isa.h"
 #include "lacuna/tensor/kernels/reductions.h"
+#include "lacuna/tensor/runtime/isa.h"
 #include "lacuna/tensor/support/integers.h"
 
 namespace lacuna::cpu {
@@ -30,12 +30,23 @@ namespace lacuna::cpu {
 /// The instruction set that this source file is being compiled for.
 constexpr Isa kIsa = Isa::LACUNA_ISA;
 
+/// How many vector registers a loop has for its accumulators and operands.
+#if defined(__AVX512F__) || defined(__aarch64__)
+constexpr int kRegisters = 32;
+#else
+constexpr int kRegisters = 16;
+#endif
+
 namespace packet = Eigen::internal;
 
 template <class T, Isa = kIsa>
 struct Lanes {
   using Packet = packet::packet_traits<T>::type;
   static constexpr int kCount = packet::packet_traits<T>::size;
+
+#if defined(__x86_64__) || defined(__aarch64__)
+  static_assert(kCount > 1, "Eigen must vectorise on these processors");
+#endif
 
   struct Mask {
     Packet bits;

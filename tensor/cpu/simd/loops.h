@@ -8,8 +8,8 @@
 
 #include <cstdint>
 
-#include "lacuna/tensor/cpu/isa.h"
 #include "lacuna/tensor/kernels/arguments.h"
+#include "lacuna/tensor/runtime/isa.h"
 
 namespace lacuna::cpu {
 
@@ -69,7 +69,7 @@ void softmax_rows(const Block<T>& in, T* out, bool logarithm);
 
 /// out[m, n] = a[m, k] × b[k, n].
 template <class T>
-struct Product {
+struct MatrixProduct {
   struct Matrix {
     const T* data;
     int64_t row_stride;
@@ -87,14 +87,14 @@ struct Product {
 
 /// Packs both operands, which pays when all three dimensions are large.
 template <Isa, class T>
-void multiply_packed(const Product<T>& product);
+void multiply_packed(const MatrixProduct<T>& product);
 
 inline constexpr int64_t kDirectDepth = 128;
 
 /// Reads `a` where it lies, which is faster for small and narrow products. The workspace is aligned
 /// to a cache line, and has kDirectDepth rows of n elements, rounded up to 16.
 template <Isa, class T>
-void multiply_direct(const Product<T>& product, T* workspace);
+void multiply_direct(const MatrixProduct<T>& product, T* workspace);
 
 /// out[r] = row r · vector.
 template <Isa, class T>

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "lacuna/tensor/cuda/driver.h"
+#include "lacuna/tensor/cuda/dense_driver.h"
 #include "lacuna/tensor/cuda/kernels/map.h"
 #include "lacuna/tensor/cuda/kernels/reduce.h"
 #include "lacuna/tensor/cuda/kernels/rows.h"
@@ -56,14 +56,15 @@ struct Flag {
 };
 
 template <class... Indexing, class... Tests, class... Rules>
-std::variant<Indexing..., Flag<Tests>...,                                                         //
-             Update<Rules, float>..., Update<Rules, double>..., Update<fn::Accumulate, int64_t>,  //
-             Map<float, true>, Map<double, true>, Map<int64_t, true>,                             //
-             Map<float, false>, Map<double, false>, Map<int64_t, false>,                          //
-             FoldPieces<float>, FoldPieces<double>, FoldPieces<int64_t>,                          //
-             RankPieces<float>, RankPieces<double>, RankPieces<int64_t>,                          //
-             Uniform<float>, Uniform<double>, Uniform<int64_t>,                                   //
-             MoveRows<uint8_t>, MoveRows<uint32_t>, MoveRows<WideWord>,                           //
+std::variant<Indexing..., Flag<Tests>...,  //
+             UpdateElement<Rules, float>..., UpdateElement<Rules, double>...,
+             UpdateElement<fn::Accumulate, int64_t>,                      //
+             Map<float, true>, Map<double, true>, Map<int64_t, true>,     //
+             Map<float, false>, Map<double, false>, Map<int64_t, false>,  //
+             FoldPieces<float>, FoldPieces<double>, FoldPieces<int64_t>,  //
+             RankPieces<float>, RankPieces<double>, RankPieces<int64_t>,  //
+             Uniform<float>, Uniform<double>, Uniform<int64_t>,           //
+             MoveRows<uint8_t>, MoveRows<uint32_t>, MoveRows<WideWord>,   //
              Normalise<float>, Normalise<double>, IntegerProduct>
 all_bodies(std::variant<Indexing...>*, std::variant<Tests...>*, std::variant<Rules...>*);
 
@@ -76,7 +77,7 @@ struct Kernel {
 /// Queues `body(i)` for each i below `threads`, on the current stream.
 template <class Body>
 void launch(int64_t threads, const Body& body) {
-  if (threads > 0) driver().launch({body}, threads, current_native_stream());
+  if (threads > 0) dense_driver().launch({body}, threads, current_native_stream());
 }
 
 }  // namespace lacuna::cuda

@@ -27,7 +27,7 @@ struct MoveRows {
 
 /// Updates one element: of the listed rows or, with `all_rows`, of all.
 template <class Rule, class T>
-struct Update {
+struct UpdateElement {
   Rule rule;
   UpdateArgs args;
 

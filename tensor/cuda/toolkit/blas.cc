@@ -1,10 +1,10 @@
 #include <cublas_v2.h>
 
-#include "lacuna/tensor/cuda/memory.h"
-#include "lacuna/tensor/cuda/toolkit/handles.h"
+#include "lacuna/tensor/cuda/scratch.h"
 #include "lacuna/tensor/cuda/toolkit/reals.h"
 #include "lacuna/tensor/cuda/toolkit/toolkit_driver.h"
-#include "lacuna/tensor/error.h"
+#include "lacuna/tensor/runtime/cuda/toolkit/handles.h"
+#include "lacuna/tensor/runtime/error.h"
 
 namespace lacuna::cuda {
 namespace {
@@ -30,7 +30,12 @@ cublasOperation_t operation(const BlasProduct::Matrix& x) {
 
 }  // namespace
 
-void ToolkitDriver::gemm(const BlasProduct& product, NativeStream stream) {
+DenseDriver* toolkit_dense_driver() {
+  static constinit ToolkitDenseDriver driver;
+  return &driver;
+}
+
+void ToolkitDenseDriver::gemm(const BlasProduct& product, NativeStream stream) {
   cublasHandle_t handle = ThreadHandles<cublasHandle_t, create_handle>::current();
   const Scratch workspace(kWorkspaceBytes, kByte);
   check("cublasSetStream", cublasSetStream(handle, stream));

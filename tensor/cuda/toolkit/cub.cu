@@ -3,9 +3,9 @@
 #include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
 
-#include "lacuna/tensor/cuda/memory.h"
-#include "lacuna/tensor/cuda/toolkit/status.h"
+#include "lacuna/tensor/cuda/scratch.h"
 #include "lacuna/tensor/cuda/toolkit/toolkit_driver.h"
+#include "lacuna/tensor/runtime/cuda/toolkit/status.h"
 #include "lacuna/tensor/support/integers.h"
 
 namespace lacuna::cuda {
@@ -37,21 +37,21 @@ void sort_as(const PairSort& sort, NativeStream stream) {
 
 }  // namespace
 
-void ToolkitDriver::sort_pairs(const PairSort& sort, NativeStream stream) {
+void ToolkitDenseDriver::sort_pairs(const PairSort& sort, NativeStream stream) {
   visit_index_width(sort.keys.dtype, [&]<class Key>(Key) {
     visit_index_width(sort.values.dtype,
                       [&]<class Value>(Value) { sort_as<Key, Value>(sort, stream); });
   });
 }
 
-void ToolkitDriver::inclusive_sum(int64_t* numbers, int64_t count, NativeStream stream) {
+void ToolkitDenseDriver::inclusive_sum(int64_t* numbers, int64_t count, NativeStream stream) {
   with_workspace("cub::DeviceScan", [&](void* workspace, size_t& bytes) {
     return cub::DeviceScan::InclusiveSum(workspace, bytes, numbers, numbers, count, stream);
   });
 }
 
-void ToolkitDriver::list_flagged(const bool* flags, int64_t count, Output out,
-                                 NativeStream stream) {
+void ToolkitDenseDriver::list_flagged(const bool* flags, int64_t count, Output out,
+                                      NativeStream stream) {
   const Scratch listed(1, kLong);
   visit_index_width(out.dtype, [&]<class Index>(Index) {
     with_workspace("cub::DeviceSelect", [&](void* workspace, size_t& bytes) {

@@ -4,7 +4,7 @@
 
 #include <cuda_runtime.h>
 
-#include "lacuna/tensor/cuda/toolkit/status.h"
+#include "lacuna/tensor/runtime/cuda/toolkit/status.h"
 #include "lacuna/tensor/support/integers.h"
 
 namespace lacuna::cuda {

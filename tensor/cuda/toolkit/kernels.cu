@@ -4,7 +4,7 @@
 
 namespace lacuna::cuda {
 
-void ToolkitDriver::launch(const Kernel& kernel, int64_t threads, NativeStream stream) {
+void ToolkitDenseDriver::launch(const Kernel& kernel, int64_t threads, NativeStream stream) {
   launch_grid(kernel.body, threads, stream);
 }
 

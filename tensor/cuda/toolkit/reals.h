@@ -2,7 +2,7 @@
 
 #include <library_types.h>
 
-#include "lacuna/tensor/dtype.h"
+#include "lacuna/tensor/types/dtype.h"
 
 namespace lacuna::cuda {
 

@@ -1,35 +1,12 @@
 #pragma once
 
-#include "lacuna/tensor/cuda/driver.h"
+#include "lacuna/tensor/cuda/dense_driver.h"
 
 namespace lacuna::cuda {
 
-/// The CUDA runtime, cuBLAS and CUB.
-class ToolkitDriver final : public Driver {
+/// Real kernel launches, cuBLAS and CUB.
+class ToolkitDenseDriver final : public DenseDriver {
  public:
-  int device_count() override;
-  int current_device() override;
-  void set_device(int index) override;
-  bool has_context(int index) override;
-  void synchronize_device() override;
-
-  NativeStream create_stream() override;
-  void synchronize(NativeStream stream) override;
-
-  NativeEvent create_event() override;
-  void destroy(NativeEvent event) noexcept override;
-  void record(NativeEvent event, NativeStream stream) override;
-  void wait(NativeStream stream, NativeEvent event) override;
-  bool is_reached(NativeEvent event) override;
-  void synchronize(NativeEvent event) override;
-
-  std::byte* allocate(int64_t bytes, NativeStream stream) override;
-  void free(std::byte* block, NativeStream stream) override;
-  MemoryStats pool_stats() override;
-  void trim_pool() override;
-  std::byte* allocate_pinned(int64_t bytes) override;
-  void copy(Place to, Place from, int64_t bytes, NativeStream stream) override;
-
   void launch(const Kernel& kernel, int64_t threads, NativeStream stream) override;
   void gemm(const BlasProduct& product, NativeStream stream) override;
   void sort_pairs(const PairSort& sort, NativeStream stream) override;

@@ -1,0 +1,100 @@
+#include "lacuna/autograd/internal/linear_system.h"
+
+#include <array>
+#include <cmath>
+#include <string_view>
+#include <utility>
+
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_products.h"
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/ops/statistics.h"
+#include "lacuna/autograd/ops/views.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/map_reduce.h"
+
+namespace lacuna::internal {
+namespace {
+
+constexpr double kLargestError = 1e-3;
+
+struct System {
+  System t() const { return {op, matrix.t(), solver, stability}; }
+
+  const char* op;
+  sparse::Matrix matrix;
+  sparse::Solver solver;
+  Stability stability;
+};
+
+bool is_finite(const char* op, const Tensor& x) {
+  return std::isfinite(
+      dense::item(dense::fold_of<fn::Abs>(op, Fold::kMax, {0, 1}, dense_of(op, x))).to<double>());
+}
+
+Tensor ratio(const Tensor& part, const Tensor& whole) { return where(part == 0, 0, part / whole); }
+
+// The backward error of a row is |r| / (‖row‖₁·‖x‖∞ + |b|): by how much that row must change,
+// relative to its own size, for x to be exact.
+void check_residual(const System& system, const Tensor& values, const Tensor& b, const Tensor& x) {
+  const Tensor row_norms = spmm(system.matrix, values.abs(), x.new_ones({x.size(0), 1}));
+  const Tensor residual = (b - spmm(system.matrix, values, x)).abs();
+  const Tensor scaled_residual = residual / row_norms;
+  const Tensor scaled_b = b.abs() / row_norms;
+  const auto error = ratio(scaled_residual, x.abs().amax(0, true) + scaled_b).amax().item<double>();
+  if (!(error <= kLargestError))
+    fail(system.op, "the matrix is singular, or too close to it: the backward error is ", error);
+
+  // A singular matrix can pass that, with an x so large that b is lost in its rounding. In Float
+  // that also happens to sound systems.
+  if (x.dtype() != kDouble) return;
+  const Tensor plain = ratio(residual.norm(2, 0), b.norm(2, 0));
+  const Tensor by_row = ratio(scaled_residual.amax(0), scaled_b.amax(0));
+  if (const auto worst = plain.minimum(by_row).amax().item<double>(); !(worst <= kLargestError)) {
+    fail(system.op, "the matrix is singular, or too close to it: the residual is ", worst,
+         " of the right side");
+  }
+}
+
+Tensor checked_solution(const System& system, const Tensor& values, const Tensor& b) {
+  if (b.numel() == 0) return zeros_like(b);
+  if (!is_finite(system.op, b)) fail(system.op, "the right side, or its gradient, is not finite");
+  Tensor x(system.solver(dense_of(system.op, b.contiguous()), system.matrix.transposed));
+  if (!is_finite(system.op, x))
+    fail(system.op, "the matrix is singular, or too close to it: the solution is not finite");
+  if (system.stability == Stability::kToBeChecked) check_residual(system, values, b, x);
+  return x;
+}
+
+Tensor solve_recorded(const System& system, const Tensor& values, const Tensor& b);
+
+// Both gradients come from one solve.
+struct Adjoint {
+  std::array<Tensor, 2> operator()(Grad g, Wanted wanted, Saved values, Saved x) const {
+    const Tensor adjoint = solve_recorded(system.t(), values, g);
+    return {wanted[0] ? -sddmm(system.matrix, adjoint, x) : Tensor(), adjoint};
+  }
+
+  void release() { system.solver = nullptr; }
+
+  System system;
+};
+
+Tensor solve_recorded(const System& system, const Tensor& values, const Tensor& b) {
+  const Tensor x = checked_solution(system, constant(system.op, values), constant(system.op, b));
+  return record_jointly(system.op, dense_of(system.op, x), {values, b}, Adjoint{system}, values,
+                        kResult);
+}
+
+}  // namespace
+
+Tensor solve_system(const char* op, const Tensor& a, const Tensor& b, sparse::Solver solver,
+                    Stability stability) {
+  return solve_recorded({op, as_matrix(op, a), std::move(solver), stability}, a.values(),
+                        b.to(a.dtype()));
+}
+
+}  // namespace lacuna::internal

@@ -1,0 +1,192 @@
+#include "lacuna/autograd/internal/primitives.h"
+
+#include <array>
+#include <utility>
+
+#include "lacuna/autograd/internal/masks.h"
+#include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/factories.h"
+#include "lacuna/sparse/algebra/extremes.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/rows.h"
+
+namespace lacuna::internal {
+namespace {
+
+DenseTensor dense_or_undefined(const Tensor& x) {
+  return x.defined() ? dense_of("matmul", x) : DenseTensor();
+}
+
+// As spmm, but a sparse tensor of only the rows at which the matrix has entries.
+Tensor spmm_occupied_rows(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x) {
+  return record(
+      "matmul",
+      sparse::spmm_occupied_rows(matrix, dense_or_undefined(weights), dense_of("matmul", x)),
+      wrt(
+          weights, [matrix](Grad g, Saved x_) { return sddmm(matrix, g.to_dense(), x_); }, x),
+      wrt(x, [matrix](Grad g, Saved w) { return spmm(matrix.t(), w, g.to_dense()); }, weights));
+}
+
+// For each entry (i, j) of `at`, row i of `a` times row j of `b`.
+Tensor sparse_sddmm(const sparse::Matrix& at, const sparse::Matrix& a, const Tensor& a_values,
+                    const sparse::Matrix& b, const Tensor& b_values);
+
+// Records values that are those of a bᵀ at some entries.
+Tensor record_sampled(DenseTensor values, const sparse::Matrix& at, const sparse::Matrix& a,
+                      const Tensor& a_values, const sparse::Matrix& b, const Tensor& b_values) {
+  const auto by_a = [=](Grad g, Saved other) { return sparse_sddmm(a, at, g, b.t(), other); };
+  const auto by_b = [=](Grad g, Saved other) { return sparse_sddmm(b, at.t(), g, a.t(), other); };
+  return record("matmul", std::move(values), wrt(a_values, by_a, b_values),
+                wrt(b_values, by_b, a_values));
+}
+
+Tensor sparse_sddmm(const sparse::Matrix& at, const sparse::Matrix& a, const Tensor& a_values,
+                    const sparse::Matrix& b, const Tensor& b_values) {
+  return record_sampled(
+      sparse::sparse_sddmm(at, a, dense_of("matmul", a_values), b, dense_of("matmul", b_values)),
+      at, a, a_values, b, b_values);
+}
+
+}  // namespace
+
+Tensor make_sparse(const Sparsity& sparsity, const Tensor& values) {
+  return record("with_values", SparseTensor(sparsity, dense_of("with_values", values)),
+                wrt(values, [](Grad g) { return g.values(); }));
+}
+
+Tensor take_distinct(const Tensor& x, const DenseTensor& index) {
+  if (!index.defined()) return x;
+  return record("take", dense::take_rows(dense_of("take", x), index),
+                wrt(x, [index, rows = x.size(0)](Grad g) { return put_distinct(g, index, rows); }));
+}
+
+Tensor put_distinct(const Tensor& x, const DenseTensor& index, int64_t rows) {
+  return record("put", dense::put_rows(dense_of("put", x), index, rows),
+                wrt(x, [index](Grad g) { return take_distinct(g, index); }));
+}
+
+Tensor replace_rows(const Tensor& x, const DenseTensor& index, const Tensor& rows) {
+  const Tensor is_new = put_distinct(x.new_ones(concat(index.numel(), Dims(x.dim() - 1, 1)), kBool),
+                                     index, x.size(0));
+  return where(is_new, put_distinct(rows, index, x.size(0)), x);
+}
+
+Tensor sum_groups(const Groups& groups, const Tensor& x) {
+  return record("sum_groups", sparse::fold_groups(Fold::kSum, groups, dense_of("sum_groups", x)),
+                wrt(x, [groups](Grad g) { return spread(groups, g); }));
+}
+
+Tensor spread(const Groups& groups, const Tensor& x) {
+  return record("spread", sparse::spread(groups, dense_of("spread", x)),
+                wrt(x, [groups](Grad g) { return sum_groups(groups, g); }));
+}
+
+Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x) {
+  constexpr const char* kOp = "reduce_stored";
+  const auto derivative = [groups](Grad g, Saved x_, Saved y) {
+    if (!GradMode::is_enabled() && groups.offsets().defined() && x_.numel() > 0)
+      return Tensor(
+          sparse::extreme_gradient(groups, dense_of(kOp, x_), dense_of(kOp, y), dense_of(kOp, g)));
+    const Tensor is_best = x_ == spread(groups, y);
+    return where(is_best,
+                 spread(groups, unrounded(unmasked(g, y)) /
+                                    sum_groups(groups, is_best.to(kLong)).clamp_min(1)),
+                 0);
+  };
+  return record(kOp, sparse::fold_groups(fold, groups, dense_of(kOp, x)),
+                wrt(x, derivative, x, kResult));
+}
+
+Tensor put_summed(const Tensor& x, const DenseTensor& index, int64_t rows) {
+  if (x.is_meta()) return put_distinct(x, index, rows);  // there are no values to repeat
+  return record("put",
+                sparse::fold_into_rows(Fold::kSum, Groups(index, rows), dense_of("put", x), rows),
+                wrt(x, [index](Grad g) { return take(g, index); }));
+}
+
+Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const Tensor& x) {
+  constexpr const char* kOp = "scatter";
+  const int64_t rows = start.size(0);
+  DenseTensor folded = x.is_meta()
+                           ? dense::clone(dense_of(kOp, start))
+                           : sparse::fold_into_rows(fold, Groups(index, rows), dense_of(kOp, x),
+                                                    rows, dense_of(kOp, start));
+  if (fold == Fold::kSum) {
+    return record(kOp, std::move(folded), wrt(start, kHandOn),
+                  wrt(x, [index](Grad g) { return take(g, index); }));
+  }
+  const auto derivative = [index](Grad g, Wanted /*wanted*/, Saved start_, Saved x_, Saved y) {
+    const DType wide = compute_dtype(y.dtype());
+    const Tensor stayed = (start_ == y).to(wide);
+    const Tensor won = (x_ == take(constant(kOp, y), index)).to(wide);
+    // Nothing ties with NaN, which has no gradient.
+    const Tensor share = unmasked(g, y) / fold_into(Fold::kSum, stayed, index, won).clamp_min(1);
+    return std::array{stayed * share, won * take(share, index)};
+  };
+  return record_jointly(kOp, std::move(folded), {start, x}, derivative, start, x, kResult);
+}
+
+Tensor take(const Tensor& x, const DenseTensor& index, int64_t dim, GradientLayout gradient) {
+  const auto derivative = [index, dim, gradient, rows = x.size(dim)](Grad g) {
+    if (gradient == GradientLayout::kSparse && !g.is_meta()) {
+      const Groups groups(index, rows);
+      return make_sparse(row_sparsity(groups.keys(), rows), sum_groups(groups, g));
+    }
+    if (dim == 0) return put_summed(g, index, rows);
+    return put_summed(g.transpose(0, dim), index, rows).transpose(0, dim);
+  };
+  return record("index_select", dense::take_rows(dense_of("index_select", x), index, dim),
+                wrt(x, derivative));
+}
+
+Tensor spmm(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x,
+            GradientLayout gradient) {
+  if (gradient == GradientLayout::kDense && weights.requires_grad() && x.requires_grad()) {
+    const auto by_both = [matrix](Grad g, Wanted wanted, Saved w,
+                                  Saved x_) -> std::array<Tensor, 2> {
+      if (GradMode::is_enabled() || !wanted[0] || !wanted[1]) {
+        return {wanted[0] ? sddmm(matrix, g, x_) : Tensor(),
+                wanted[1] ? spmm(matrix.t(), w, g) : Tensor()};
+      }
+      auto [by_x, by_weights] = sparse::spmm_and_sddmm(
+          matrix.t(), dense_of("matmul", w), dense_of("matmul", g), dense_of("matmul", x_));
+      return {Tensor(std::move(by_weights)), Tensor(std::move(by_x))};
+    };
+    return record_jointly("matmul",
+                          sparse::spmm(matrix, dense_of("matmul", weights), dense_of("matmul", x)),
+                          {weights, x}, by_both, weights, x);
+  }
+  const auto by_x = [matrix, gradient](Grad g, Saved w) {
+    return gradient == GradientLayout::kSparse ? spmm_occupied_rows(matrix.t(), w, g)
+                                               : spmm(matrix.t(), w, g);
+  };
+  return record("matmul", sparse::spmm(matrix, dense_or_undefined(weights), dense_of("matmul", x)),
+                wrt(
+                    weights, [matrix](Grad g, Saved x_) { return sddmm(matrix, g, x_); }, x),
+                wrt(x, by_x, weights));
+}
+
+Tensor sddmm(const sparse::Matrix& matrix, const Tensor& a, const Tensor& b) {
+  constexpr const char* kOp = "sampled_matmul";
+  return record(kOp, sparse::sddmm(matrix, dense_of(kOp, a), dense_of(kOp, b)),
+                wrt(
+                    a, [matrix](Grad g, Saved b_) { return spmm(matrix, g, b_); }, b),
+                wrt(b, [matrix](Grad g, Saved a_) { return spmm(matrix.t(), g, a_); }, a));
+}
+
+Tensor spgemm(const sparse::ProductPatterns& patterns, const Tensor& a_values,
+              const Tensor& b_values) {
+  return record_sampled(
+      sparse::spgemm(patterns, dense_of("matmul", a_values), dense_of("matmul", b_values)),
+      {patterns.c}, {patterns.a}, a_values, {patterns.b, /*transposed=*/true}, b_values);
+}
+
+Tensor shaped(const Tensor& x, IntArrayRef sizes) {
+  Tensor result = x.sizes() == sizes ? x : x.reshape(sizes);
+  mark_view(result, false);
+  return result;
+}
+
+}  // namespace lacuna::internal

@@ -1,0 +1,119 @@
+#include "lacuna/autograd/internal/sparse_arithmetic.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/internal/sparse_reductions.h"
+#include "lacuna/autograd/internal/sparse_structure.h"
+#include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/engine/linear_nodes.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/dense/rows.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
+
+namespace lacuna::internal {
+namespace {
+
+Dims common_sizes(std::string_view op, const Tensor& a, const Tensor& b) {
+  Dims sizes = broadcast_sizes(op, value_of(op, a).sizes(), value_of(op, b).sizes());
+  checked_numel(op, sizes);
+  if (!is_number(a) && !is_number(b)) check_same_device(op, a.device(), b.device());
+  return sizes;
+}
+
+Tensor expanded(const Tensor& x, IntArrayRef sizes) {
+  return x.sizes() == sizes ? x : x.expand(sizes);
+}
+
+// Both at their common shape and, if both are sparse, with equally many sparse dimensions.
+std::pair<Tensor, Tensor> matched(std::string_view op, const Tensor& a, const Tensor& b) {
+  const Dims sizes = common_sizes(op, a, b);
+  const Tensor left = expanded(a, sizes);
+  const Tensor right = expanded(b, sizes);
+  if (!a.is_sparse() || !b.is_sparse()) return {left, right};
+  const int64_t sparse_dim = std::max(left.sparse_dim(), right.sparse_dim());
+  return {with_sparse_dim(op, left, sparse_dim), with_sparse_dim(op, right, sparse_dim)};
+}
+
+// `combine` of a sparse tensor's values and a dense tensor's elements at the same places.
+Tensor on_pattern(std::string_view op, const Tensor& sparse, const Tensor& dense,
+                  Tensor (*combine)(const Operand&, const Operand&)) {
+  const Tensor full = expanded(sparse, common_sizes(op, sparse, dense));
+  return full.with_values(combine(full.values(), at_entries_of(full, dense)));
+}
+
+// Where sparse dimensions broadcast, entries pair up if they agree in all the others. That is a
+// join, which costs the result's entries, where expanding first could cost the whole shape.
+Tensor on_join(const Tensor& a, const Tensor& b, IntArrayRef sizes) {
+  const Sparsity& left = sparse_of("mul", a).sparsity();
+  const Sparsity& right = sparse_of("mul", b).sparsity();
+  Dims broadcast;
+  for (int64_t d = 0; d < left.dim(); ++d) {
+    if (left.size(d) != right.size(d)) broadcast.push_back(d);
+  }
+  const auto [here, there] = groups_along(b, broadcast).match(keys_without(a, broadcast));
+  Coordinates coordinates;
+  for (int64_t d = 0; d < left.dim(); ++d) {
+    coordinates.push_back(left.size(d) == sizes[d] ? dense::take_rows(left.coordinate(d), here)
+                                                   : dense::take_rows(right.coordinate(d), there));
+  }
+  return assemble(sizes.slice(0, left.dim()), coordinates,
+                  take(a.values(), here) * take(b.values(), there), a.layout());
+}
+
+Tensor on_intersection(const Tensor& a, const Tensor& b) {
+  const Dims sizes = common_sizes("mul", a, b);
+  const int64_t rank = std::ssize(sizes);
+  const int64_t sparse_dim = rank - std::min(a.dense_dim(), b.dense_dim());
+  const Tensor left = with_sparse_dim("mul", with_leading_dims(a, rank - a.dim()), sparse_dim);
+  const Tensor other = with_sparse_dim("mul", with_leading_dims(b, rank - b.dim()), sparse_dim);
+  if (left.sizes().slice(0, sparse_dim) != other.sizes().slice(0, sparse_dim))
+    return on_join(left, other, sizes);
+  const Tensor right = to_layout(other, left.layout());
+  const Pattern& pattern = sparse_of("mul", left).sparsity().pattern();
+  const Pattern& other_pattern = sparse_of("mul", right).sparsity().pattern();
+  if (pattern.is(other_pattern)) return left.with_values(left.values() * right.values());
+
+  const Pattern::Common common = pattern.intersect(other_pattern);
+  return make_sparse(
+      {pattern.subset(common.here), left.layout()},
+      take_distinct(left.values(), common.here) * take_distinct(right.values(), common.there));
+}
+
+}  // namespace
+
+Tensor add_sparse(const char* op, const Tensor& a, const Tensor& b, Scalar alpha) {
+  const Traced traced(op);
+  if (is_number(a) || is_number(b)) fail_would_fill(op, a.is_sparse() ? a : b);
+  const Operand scale = alpha;
+  const bool is_scaled = alpha.to<double>() != 1;
+  const std::array operands = {&value_of(op, a).stored(), &value_of(op, b).stored(),
+                               &dense_of(op, *scale)};
+  const DType dtype = dense::result_type(std::span(operands).first(is_scaled ? 3 : 2));
+  // A scaled term of a half type is not rounded before it is added.
+  const DType terms = is_half_type(dtype) && std::abs(alpha.to<double>()) != 1 ? kFloat : dtype;
+  const auto [left, right] =
+      matched(op, a.to(terms), is_scaled ? b.to(terms) * alpha : b.to(terms));
+  return Tensor(engine::add(std::array<engine::Variable, 2>{left, right})).to(dtype);
+}
+
+Tensor mul_sparse(const Tensor& a, const Tensor& b) {
+  const Traced traced("mul");
+  if (a.is_sparse() && b.is_sparse()) return on_intersection(a, b);
+  return a.is_sparse() ? on_pattern("mul", a, b, mul) : on_pattern("mul", b, a, mul);
+}
+
+Tensor div_sparse(const Tensor& a, const Tensor& b) {
+  const Traced traced("div");
+  if (b.is_sparse()) fail_would_fill("div", b);
+  return on_pattern("div", a, b, div);
+}
+
+}  // namespace lacuna::internal

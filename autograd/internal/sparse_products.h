@@ -1,0 +1,30 @@
+#pragma once
+
+// The cases of matmul.h and embedding.h that involve a list of entries.
+
+#include <string_view>
+
+#include "lacuna/autograd/internal/extreme_rows.h"
+#include "lacuna/autograd/internal/primitives.h"
+#include "lacuna/autograd/ops/reductions.h"
+#include "lacuna/autograd/tensor.h"
+
+namespace lacuna::internal {
+
+/// The entries of a sparse matrix; an error for any other tensor.
+sparse::Matrix as_matrix(std::string_view op, const Tensor& x);
+
+/// A dense operand gets a sparse gradient if the matrix cannot touch all of its rows.
+inline GradientLayout gradient_for(const sparse::Matrix& matrix) {
+  return matrix.entries.count() < matrix.columns() ? GradientLayout::kSparse
+                                                   : GradientLayout::kDense;
+}
+
+/// As spmm, with any reduction over each row's entries.
+Tensor reduce_rows(const char* op, const sparse::Matrix& matrix, const Tensor& weights,
+                   const Tensor& x, Reduce reduce, GradientLayout gradient, Ties ties);
+
+/// A product whose inner sizes agree, and of which an operand is sparse.
+Tensor sparse_matmul(const Tensor& left, const Tensor& right);
+
+}  // namespace lacuna::internal

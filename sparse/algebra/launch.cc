@@ -1,0 +1,78 @@
+#include "lacuna/sparse/algebra/launch.h"
+
+#include <algorithm>
+
+#include "lacuna/sparse/cpu/backend.h"
+#include "lacuna/sparse/cuda/backend.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/meta/backend.h"
+
+namespace lacuna::sparse {
+namespace {
+
+class MetaSparseBackend final : public SparseBackend {
+ public:
+  void spmm(const SpmmArgs& /*args*/) override {}
+  void sddmm(const SddmmArgs& /*args*/) override {}
+  void sparse_sddmm(const SparseSddmmArgs& /*args*/) override {}
+  void spgemm(const SpgemmArgs& /*args*/) override {}
+  void solve_triangular(const TriangularSolveArgs& /*args*/) override {}
+  ProductIndices multiply_patterns(const CsrMatrix& /*a*/, const CsrMatrix& /*b*/) override {
+    meta::fail_without_data("matmul");
+  }
+};
+
+}  // namespace
+
+SparseBackend& backend_of(const Launch& launch) {
+  static constinit cpu::CpuSparseBackend cpu_backend;
+  static constinit cuda::CudaSparseBackend cuda_backend;
+  static constinit MetaSparseBackend meta_backend;
+  if (launch.device().is_cpu()) return cpu_backend;
+  if (launch.device().is_cuda()) return cuda_backend;
+  return meta_backend;
+}
+
+DType common_index_dtype(const EntryList& matrix) {
+  return dense::index_dtype(larger(matrix.count(), std::ranges::max(matrix.sizes())));
+}
+
+std::optional<PlannedPattern> planned_pattern(const Launch& launch, const EntryList& entries,
+                                              PatternProduct product, DType dtype, int64_t width) {
+  if (!backend_of(launch).plans(product, width) || !entries.is_canonical() ||
+      !is_floating_point(dtype) || common_index_dtype(entries) != kInt) {
+    return std::nullopt;
+  }
+  // SDDMM has no other use for the offsets, which may not cost more than the entries.
+  if (product == PatternProduct::kSddmm && entries.sizes()[0] > entries.count())
+    return std::nullopt;
+
+  const Input offsets = launch.read(entries.offsets());
+  const Input rows = launch.read(entries.coordinate(0));
+  const Input columns = launch.read(entries.coordinate(1));
+  // A pattern may hold small indices in 64 bits.
+  if (offsets.dtype != kInt || rows.dtype != kInt || columns.dtype != kInt) return std::nullopt;
+  return PlannedPattern{.plans = &entries.plans(),
+                        .rows = entries.sizes()[0],
+                        .columns = entries.sizes()[1],
+                        .offsets = offsets.as<int32_t>(),
+                        .row_of_each = rows.as<int32_t>(),
+                        .column_of_each = columns.as<int32_t>()};
+}
+
+CsrArrays::CsrArrays(const EntryList& pattern, DType index)
+    : column_count_(pattern.sizes()[1]),
+      offsets_(dense::cast(pattern.offsets(), index)),
+      columns_(dense::cast(pattern.coordinate(1), index)) {}
+
+CsrMatrix CsrArrays::read(const Launch& launch, Input values) const {
+  return {.rows = offsets_.numel() - 1,
+          .columns = column_count_,
+          .entries = columns_.numel(),
+          .offsets = launch.read(offsets_),
+          .column_array = launch.read(columns_),
+          .values = values};
+}
+
+}  // namespace lacuna::sparse

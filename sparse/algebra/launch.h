@@ -1,0 +1,35 @@
+#pragma once
+
+// The way from patterns to the plain arrays that a sparse back end takes.
+
+#include <optional>
+
+#include "lacuna/sparse/entry_list.h"
+#include "lacuna/sparse/kernels/backend.h"
+#include "lacuna/tensor/dense/launch.h"
+
+namespace lacuna::sparse {
+
+SparseBackend& backend_of(const Launch& launch);
+
+/// Returns the narrowest index dtype that holds a matrix's sizes and its number of entries.
+DType common_index_dtype(const EntryList& matrix);
+
+/// Returns the arrays of a list, if it is a pattern for whose product the back end keeps a plan.
+std::optional<PlannedPattern> planned_pattern(const Launch& launch, const EntryList& entries,
+                                              PatternProduct product, DType dtype, int64_t width);
+
+/// A pattern's offsets and columns, converted to one index dtype.
+class CsrArrays {
+ public:
+  CsrArrays(const EntryList& pattern, DType index);
+
+  CsrMatrix read(const Launch& launch, Input values = {}) const;
+
+ private:
+  int64_t column_count_;
+  DenseTensor offsets_;
+  DenseTensor columns_;
+};
+
+}  // namespace lacuna::sparse

@@ -1,0 +1,102 @@
+#include "lacuna/sparse/algebra/products.h"
+
+#include <utility>
+
+#include "lacuna/sparse/algebra/launch.h"
+#include "lacuna/sparse/algebra/row_fold.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/launch.h"
+#include "lacuna/tensor/dense/narrowing.h"
+#include "lacuna/tensor/dense/rows.h"
+
+namespace lacuna::sparse {
+EntryList by_row(const Matrix& matrix) {
+  return matrix.transposed ? matrix.entries.transposed() : matrix.entries;
+}
+
+DenseTensor weights_by_row(const Matrix& matrix, const DenseTensor& weights) {
+  const DenseTensor order = matrix.weight_order();
+  return order.defined() ? dense::take_rows(weights, order) : weights;
+}
+
+DenseTensor spmm(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x) {
+  return fold_rows(Fold::kSum, RowLists::all(matrix), weights, x);
+}
+
+std::pair<DenseTensor, DenseTensor> spmm_and_sddmm(const Matrix& matrix, const DenseTensor& weights,
+                                                   const DenseTensor& x,
+                                                   const DenseTensor& partner) {
+  if (matrix.entries.count() > 0 && x.numel() > 0 && x.dtype() == compute_dtype(x.dtype())) {
+    // Each sample replaces its weight, so that the two cost one cache miss.
+    const DenseTensor samples = dense::clone(weights);
+    const RowLists rows = RowLists::all(matrix);
+    const RowFold product(Fold::kSum, rows, samples, x);
+    if (product.try_run_with_samples(samples, dense::contiguous(partner)))
+      return {product.out(), samples};
+  }
+  return {spmm(matrix, weights, x), sddmm(matrix, partner, x)};
+}
+
+SparseTensor spmm_occupied_rows(const Matrix& matrix, const DenseTensor& weights,
+                                const DenseTensor& x) {
+  return {row_sparsity(matrix.row_groups().keys(), matrix.rows()),
+          fold_rows(Fold::kSum, RowLists::occupied(matrix), weights, x)};
+}
+
+DenseTensor sddmm(const Matrix& matrix, const DenseTensor& a, const DenseTensor& b) {
+  if (matrix.transposed) return sddmm(matrix.t(), b, a);
+  const EntryList& entries = matrix.entries;
+  if (entries.count() == 0 || a.numel() == 0) {
+    return dense::zeros(entries.count(), a.dtype(), a.device());
+  }
+  const PickedRows left(a, entries.coordinate(0));
+  const PickedRows right(b, entries.coordinate(1));
+  const DenseTensor out = left.rows.new_empty(entries.count());
+  const Launch launch("sampled_matmul", a.device());
+  const int64_t width = product(a.sizes().slice(1));
+  const auto pattern =
+      left.index.defined() && right.index.defined()
+          ? planned_pattern(launch, entries, PatternProduct::kSddmm, out.dtype(), width)
+          : std::nullopt;
+  backend_of(launch).sddmm({.out = launch.write(out),
+                            .rows = launch.read(left.index),
+                            .columns = launch.read(right.index),
+                            .a = launch.read(left.rows),
+                            .b = launch.read(right.rows),
+                            .entries = entries.count(),
+                            .width = width,
+                            .pattern = pattern ? &*pattern : nullptr});
+  return dense::narrowed("sampled_matmul", out, a.dtype());
+}
+
+DenseTensor fold_groups(Fold fold, const Groups& groups, const DenseTensor& x) {
+  if (groups.offsets().defined()) {
+    return fold_rows(fold, RowLists::of(groups), {}, x);
+  }
+  return groups.order().defined() ? dense::take_rows(x, groups.order()) : dense::clone(x);
+}
+
+DenseTensor fold_into_rows(Fold fold, const Groups& groups, const DenseTensor& x, int64_t rows,
+                           const DenseTensor& start) {
+  const auto fold_at = [&](const DenseTensor& offsets, int64_t count, const DenseTensor& first) {
+    return fold_rows(fold, {count, groups.members(), offsets, groups.order()}, {}, x, first);
+  };
+  // One pass over all rows is the faster, unless nearly all of many short ones have nothing to
+  // fold.
+  if (rows <= groups.size() * larger(4, product(x.sizes().slice(1)) / 4))
+    return fold_at(groups.offsets_of_all(rows), rows, start);
+  if (!start.defined()) return dense::put_rows(fold_groups(fold, groups, x), groups.keys(), rows);
+  DenseTensor out = dense::clone(start);
+  dense::put_rows_into(
+      out, fold_at(groups.offsets(), groups.size(), dense::take_rows(start, groups.keys())),
+      groups.keys());
+  return out;
+}
+
+DenseTensor spread(const Groups& groups, const DenseTensor& x) {
+  if (groups.offsets().defined()) return dense::take_rows(x, groups.membership());
+  return groups.order().defined() ? dense::put_rows(x, groups.order(), groups.members())
+                                  : dense::clone(x);
+}
+
+}  // namespace lacuna::sparse

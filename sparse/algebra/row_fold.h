@@ -1,0 +1,76 @@
+#pragma once
+
+// The way from tensors to the SpMM kernel, which every product, lookup and segment reduction takes.
+
+#include <optional>
+
+#include "lacuna/sparse/algebra/launch.h"
+#include "lacuna/sparse/algebra/products.h"
+#include "lacuna/tensor/dense/launch.h"
+
+namespace lacuna::sparse {
+
+/// A dense operand as a kernel reads it, with the index that picks its rows. If it must be copied
+/// and has more rows than are picked, only those are.
+struct PickedRows {
+  PickedRows(const DenseTensor& x, const DenseTensor& picks);
+
+  DenseTensor rows;
+  DenseTensor index;
+};
+
+/// The entries to fold for each row of a result. An undefined index vector is 0, 1, 2, ...
+struct RowLists {
+  static RowLists all(const Matrix& matrix);
+  /// Only those rows of a matrix that have entries.
+  static RowLists occupied(const Matrix& matrix);
+  static RowLists of(const Groups& groups) {
+    return {groups.size(), groups.members(), groups.offsets(), groups.order()};
+  }
+
+  int64_t count;
+  int64_t entries;
+  DenseTensor offsets;
+  DenseTensor columns;
+  DenseTensor weight_order = {};
+  std::optional<EntryList> pattern = {};  // if these are all the rows of one
+};
+
+/// A product whose operands are ready for a kernel. It must have entries and columns, and its
+/// `rows` must outlive it.
+class RowFold : Scoped {
+ public:
+  RowFold(Fold fold, const RowLists& rows, const DenseTensor& weights, const DenseTensor& x,
+          const DenseTensor& start = {});
+
+  /// The result, in the compute dtype.
+  const DenseTensor& out() const { return out_; }
+
+  void run() const { backend().spmm(args_); }
+
+  /// Runs it with the terms of one of fn::WinnerFolds. The operands are contiguous, in the compute
+  /// dtype.
+  void run_on_winners(int fold, const DenseTensor& own, const DenseTensor& target) const;
+
+  bool try_run_with_samples(const DenseTensor& samples, const DenseTensor& partner) const {
+    return backend().try_spmm_with_samples(args_, {launch_.write(samples), launch_.read(partner)});
+  }
+
+ private:
+  DenseTensor readable(const DenseTensor& x) const;
+  SparseBackend& backend() const { return backend_of(launch_); }
+
+  Launch launch_;
+  PickedRows picked_;
+  DenseTensor out_;
+  DenseTensor factors_;
+  DenseTensor start_;
+  std::optional<PlannedPattern> pattern_;
+  SpmmArgs args_;
+};
+
+/// Runs such a product, even an empty one, and gives its result the dtype of `x`.
+DenseTensor fold_rows(Fold fold, const RowLists& rows, const DenseTensor& weights,
+                      const DenseTensor& x, const DenseTensor& start = {});
+
+}  // namespace lacuna::sparse

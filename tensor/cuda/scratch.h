@@ -1,0 +1,45 @@
+#pragma once
+
+#include "lacuna/tensor/kernels/memory.h"
+#include "lacuna/tensor/runtime/cuda/storage.h"
+#include "lacuna/tensor/support/integers.h"
+
+namespace lacuna::cuda {
+
+/// A kernel's temporary array on the current stream. Its elements are not set.
+class Scratch {
+ public:
+  Scratch(int64_t count, DType dtype)
+      : storage_(allocate_storage(count * element_size(dtype))), dtype_(dtype) {}
+
+  Output elements() const { return {storage_->data(), dtype_}; }
+  template <class T>
+  T* as() const {
+    return elements().as<T>();
+  }
+
+ private:
+  Ref<Storage> storage_;
+  DType dtype_;
+};
+
+/// The workspace that a library has asked for. It is never null, which would read as asking again.
+inline Scratch workspace_of(size_t bytes) {
+  return {larger(static_cast<int64_t>(bytes), 1), kByte};
+}
+
+/// An array as NVIDIA's libraries should get it: itself, or a copy if it is not aligned to 16
+/// bytes. cuBLAS chooses its kernel, and so its rounding, by alignment, and cuSPARSE 12.6 has
+/// faults without.
+class Aligned {
+ public:
+  Aligned(Input array, int64_t count);
+
+  const std::byte* data() const { return copy_ ? copy_->data() : original_; }
+
+ private:
+  const std::byte* original_;
+  Ref<Storage> copy_;
+};
+
+}  // namespace lacuna::cuda

@@ -1,0 +1,82 @@
+#pragma once
+
+// Work on index vectors: contiguous, of one dimension, and Int or Long.
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "lacuna/tensor/dense/dense_tensor.h"
+
+namespace lacuna::dense {
+
+/// Int if it holds every number up to `largest` with room to spare, else Long.
+constexpr DType index_dtype(int64_t largest) {
+  return largest < INT32_MAX - (int64_t{1} << 24) ? kInt : kLong;
+}
+
+/// A user's indices, of any shape, as an index vector of their own memory and the narrowest dtype.
+/// An error that names `what` unless they are Int or Long and in [0, bound).
+DenseTensor checked_indices(std::string_view op, std::string_view what, const DenseTensor& indices,
+                            int64_t bound);
+
+/// The same for a vector of offsets, which must rise from 0 to `count` and never fall.
+DenseTensor checked_offsets(std::string_view op, std::string_view what, const DenseTensor& offsets,
+                            int64_t count);
+
+/// start, start + step, ... in any dtype.
+DenseTensor arange(int64_t count, Scalar start, Scalar step, DType dtype, Device device);
+
+/// major * size + minor, which is below `bound`.
+DenseTensor ravel(const DenseTensor& major, const DenseTensor& minor, int64_t size, int64_t bound);
+
+/// The inverse: the quotients and remainders of keys below `bound`.
+std::pair<DenseTensor, DenseTensor> unravel(const DenseTensor& keys, int64_t size, int64_t bound);
+
+/// Where a gather along `dim` reads in an array of the given strides, which is below `bound`. Its
+/// index is `chosen`, in the shape `sizes`.
+DenseTensor locate(std::string_view op, const DenseTensor& chosen, IntArrayRef sizes, int64_t dim,
+                   IntArrayRef strides, int64_t bound);
+
+/// For each wanted key, how many of the sorted ones are smaller.
+DenseTensor count_below(const DenseTensor& sorted, const DenseTensor& wanted);
+
+/// For each wanted key, its position among the sorted ones, or -1.
+DenseTensor find(const DenseTensor& sorted, const DenseTensor& wanted);
+
+/// For each of the `count` members of the segments that `offsets` bounds, its segment's number.
+/// With `places`, member k's number is written at places[k].
+DenseTensor label_segments(const DenseTensor& offsets, int64_t count,
+                           const DenseTensor& places = {});
+
+DenseTensor segment_lengths(const DenseTensor& offsets);
+
+struct Segments {
+  DenseTensor offsets;
+  DenseTensor members;
+};
+
+/// The chosen segments one after another, where -1 chooses an empty one. Members are below `bound`.
+/// Undefined offsets or members stand for 0, 1, 2, ...
+Segments take_segments(const Segments& from, const DenseTensor& chosen, int64_t bound);
+
+/// The row-major positions of the true elements of a Bool tensor.
+DenseTensor true_positions(const DenseTensor& mask);
+
+bool is_sorted(const DenseTensor& keys);
+
+/// Whether the members of every segment ascend, without repeats.
+bool ascend_strictly(const Segments& segments);
+
+/// Where each run of equal keys starts, and then their count. Undefined if no key repeats.
+DenseTensor run_offsets(const DenseTensor& sorted);
+
+struct Sorted {
+  DenseTensor keys;
+  DenseTensor order;  // the position that each key came from
+};
+
+/// A stable sort of keys in [0, bound).
+Sorted sort_keys(const DenseTensor& keys, int64_t bound);
+
+}  // namespace lacuna::dense

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <string_view>
+
+#include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/kernels/reductions.h"
+
+namespace lacuna::dense {
+
+DenseTensor map_reduce(std::string_view op, Fold fold, IntArrayRef dims, FunctorId functor,
+                       Operands inputs);
+
+/// `reduce` of `map`, where F's results stay in the compute dtype, and on the CPU are never stored.
+template <class F, std::same_as<DenseTensor>... Inputs>
+  requires(sizeof...(Inputs) == F::kArity)
+DenseTensor fold_of(std::string_view op, Fold fold, IntArrayRef dims, const Inputs&... inputs) {
+  return map_reduce(op, fold, dims, kFunctorId<F>, std::array{&inputs...});
+}
+
+/// Their sum, divided by `count`.
+template <class F, std::same_as<DenseTensor>... Inputs>
+DenseTensor sum_of(std::string_view op, IntArrayRef dims, int64_t count, const Inputs&... inputs) {
+  DenseTensor total = fold_of<F>(op, Fold::kSum, dims, inputs...);
+  if (count != 1) map_into<fn::Div>(op, total, total, number(count));
+  return total;
+}
+
+}  // namespace lacuna::dense

@@ -1,0 +1,20 @@
+#pragma once
+
+// Dimensions here are valid and not negative.
+
+#include <cstdint>
+#include <string_view>
+
+#include "lacuna/tensor/dense/dense_tensor.h"
+#include "lacuna/tensor/kernels/reductions.h"
+
+namespace lacuna::dense {
+
+/// Folds the given dimensions, which ascend, down to size 1. The result is a new tensor in the
+/// compute dtype of `x`. An empty dimension sums to zero, and has no maximum or minimum.
+DenseTensor reduce(std::string_view op, Fold fold, const DenseTensor& x, IntArrayRef dims);
+
+/// Where the last run of adjacent dimensions starts, among some that ascend.
+size_t start_of_last_run(IntArrayRef dims);
+
+}  // namespace lacuna::dense

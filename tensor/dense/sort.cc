@@ -1,0 +1,61 @@
+#include "lacuna/tensor/dense/sort.h"
+
+#include "lacuna/tensor/dense/along_rows.h"
+#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/launch.h"
+#include "lacuna/tensor/dense/rows.h"
+#include "lacuna/tensor/dense/views.h"
+
+namespace lacuna::dense {
+namespace {
+
+constexpr int64_t kLargestCheapHeap = 32;
+constexpr int64_t kShortestRadixSort = 128;
+
+}  // namespace
+
+DenseTensor top_k(const DenseTensor& x, int64_t k, int64_t dim, bool largest) {
+  // A heap pays only while it keeps a small part of the row.
+  if (k > kLargestCheapHeap && k > x.size(dim) / kLargestCheapHeap) {
+    return contiguous(slice(sorted_order(x, dim, largest), dim, 0, k));
+  }
+  const DenseTensor rows = as_rows(x, dim);
+  Dims sizes = rows.sizes().dims();
+  if (!sizes.empty()) sizes.back() = k;
+  const DenseTensor out = DenseTensor::empty(sizes, kLong, x.device());
+  if (out.numel() > 0) {
+    const Launch launch("topk", x.device());
+    const int64_t length = row_length(rows);
+    launch->top_k({launch.write(out).as<int64_t>(), launch.read(rows), x.numel() / length, length,
+                   k, largest});
+  }
+  return contiguous(transpose(out, dim, -1));
+}
+
+DenseTensor sorted_order(const DenseTensor& x, int64_t dim, bool descending) {
+  if (x.numel() <= 1) return zeros(x.sizes(), kLong, x.device());
+  if (x.size(dim) <= kLargestCheapHeap && x.numel() < kShortestRadixSort)
+    return top_k(x, x.size(dim), dim, descending);
+  const DenseTensor rows = as_rows(x, dim);
+  const int64_t length = row_length(rows);
+  if (x.numel() / length > INT32_MAX) fail("sort", "shape ", x.sizes(), " has 2^31 or more rows");
+
+  const Launch launch("sort", x.device());
+  DenseTensor order;
+  for (const bool high_bits : {false, true}) {
+    if (!high_bits && rows.dtype() == kFloat) continue;
+    const DenseTensor keys = DenseTensor::empty(x.numel(), kLong, x.device());
+    visit_compute_dtype(rows.dtype(), [&]<class T>(T) {
+      launch->for_each(x.numel(),
+                       fn::SortKey<T>{launch.write(keys).as<int64_t>(), launch.read(rows).as<T>(),
+                                      launch.read(order), length, high_bits, descending});
+    });
+    const DenseTensor moves = sort_keys(keys, (high_bits ? x.numel() / length : 1) << 32).order;
+    order = order.defined() ? take_rows(order, moves) : moves;
+  }
+  if (length < x.numel()) order = unravel(order, length, x.numel()).second;
+  return contiguous(transpose(reshape(order, rows.sizes()), dim, -1), kLong);
+}
+
+}  // namespace lacuna::dense

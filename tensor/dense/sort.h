@@ -1,0 +1,17 @@
+#pragma once
+
+// Dimensions here are valid and not negative.
+
+#include <cstdint>
+
+#include "lacuna/tensor/dense/dense_tensor.h"
+
+namespace lacuna::dense {
+
+/// The positions along `dim` of the k largest or smallest elements, best first.
+DenseTensor top_k(const DenseTensor& x, int64_t k, int64_t dim, bool largest);
+
+/// The positions along `dim` in the order of their elements. It is stable, and NaN is the largest.
+DenseTensor sorted_order(const DenseTensor& x, int64_t dim, bool descending);
+
+}  // namespace lacuna::dense

@@ -1,0 +1,51 @@
+#include "lacuna/tensor/runtime/cuda_devices.h"
+
+#include <algorithm>
+
+#include "lacuna/tensor/runtime/cuda/driver.h"
+#include "lacuna/tensor/runtime/error.h"
+
+namespace lacuna::cuda {
+namespace {
+
+// Going back to a device that was never used would create its context. So the driver stays where it
+// is, and as long as it does, the thread's current device is said to be the one that is owed.
+struct OwedDevice {
+  int owed = -1;
+  int while_on = -1;
+};
+constinit thread_local OwedDevice debt;
+
+}  // namespace
+
+bool is_available() { return device_count() > 0; }
+
+int device_count() {
+  Driver* found = find_driver();
+  return found ? std::min(found->device_count(), kMostDevices) : 0;
+}
+
+int current_device() {
+  const int actual = driver().current_device();
+  return actual == debt.while_on ? debt.owed : actual;
+}
+
+void synchronize(Device device) {
+  if (!device.is_cuda()) return;
+  const DeviceGuard guard(resolve(device));
+  driver().synchronize_device();
+}
+
+void set_device(int index) {
+  if (driver().current_device() != index) driver().set_device(index);
+  debt = {};
+}
+
+void restore_device(int index) noexcept try {
+  const int actual = driver().current_device();
+  if (actual == index || driver().has_context(index)) return set_device(index);
+  debt = {.owed = index, .while_on = actual};
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next call reports it
+}
+
+}  // namespace lacuna::cuda

@@ -1,0 +1,14 @@
+#include "lacuna/tensor/types/dtype.h"
+
+#include <array>
+#include <ostream>
+
+namespace lacuna {
+
+std::ostream& operator<<(std::ostream& out, DType dtype) {
+  static constexpr std::array kNames = {"Bool", "Byte", "Char",     "Short", "Int",
+                                        "Long", "Half", "BFloat16", "Float", "Double"};
+  return out << kNames.at(static_cast<size_t>(dtype));
+}
+
+}  // namespace lacuna

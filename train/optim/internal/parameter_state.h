@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "lacuna/autograd/tensor.h"
+#include "lacuna/engine/variable_state.h"
+#include "lacuna/train/optim/internal/recipe.h"
+
+namespace lacuna::optim {
+
+/// What an optimizer remembers of one parameter.
+struct ParameterState {
+  /// Whether these are the running values that the recipe needs, for the parameter as it is now.
+  bool fits(const Recipe& recipe, const engine::Value& parameter) const;
+
+  /// The state after a change to the recipe or to the parameter. It follows each entry to another
+  /// pattern, layout, dtype or device, and to a larger shape. New entries start fresh, and running
+  /// values that the recipe no longer updates are dropped.
+  ParameterState fitted(std::string_view op, const Recipe& recipe,
+                        const engine::Value& parameter) const;
+
+  std::vector<DenseTensor> tensors = {};
+  std::optional<Sparsity> sparsity = {};  // whose entries they describe, for a sparse parameter
+  int64_t steps = 0;
+};
+
+/// The shape of the running values for a parameter that stores numbers in this shape.
+IntArrayRef state_sizes(const Recipe& recipe, IntArrayRef stored);
+
+}  // namespace lacuna::optim
