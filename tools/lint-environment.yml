@@ -1,4 +1,4 @@
-# The pinned linters that ./dev lint installs into .env/lint on first use.
+# Clang and the linters, which ./dev installs into .env/lint on first use.
 channels:
   - conda-forge
 dependencies:

@@ -90,7 +90,7 @@ def lacuna_test(name, srcs, deps = [], every_isa = False, every_device = True, t
       deps: what they need beside Lacuna and the test support.
       every_isa: whether to run it for the narrower instruction sets too, as `<name>_<set>`.
       every_device: whether to run it as `<name>_simulated` and `<name>_cuda` too.
-      tags: of every run.
+      tags: of every run. "native" keeps it from running under an emulator.
       **attributes: passed on to cc_test.
     """
     cc_library(
@@ -104,10 +104,10 @@ def lacuna_test(name, srcs, deps = [], every_isa = False, every_device = True, t
         visibility = ["//tests:__subpackages__"],
         deps = deps + ["//:lacuna", "//tests/support", "@googletest//:gtest"],
     )
-    runs = {name: {}}
+    runs = {name: ({}, [])}
     if every_isa:
-        runs |= {name + "_" + isa: {"LACUNA_MAX_ISA": isa} for isa in ["baseline", "avx2"]}
+        runs |= {name + "_" + isa: ({"LACUNA_MAX_ISA": isa}, ["narrower_isa"]) for isa in ["baseline", "avx2"]}
     if every_device:
-        runs |= {name + "_" + kind: {"LACUNA_TEST_DEVICE": kind} for kind in ["simulated", "cuda"]}
-    for run, env in runs.items():
-        cc_test(name = run, env = env, tags = tags + (["cuda"] if run.endswith("cuda") else []), deps = [name + "_cases", "//tests/support:main"], **attributes)
+        runs |= {name + "_" + kind: ({"LACUNA_TEST_DEVICE": kind}, [kind]) for kind in ["simulated", "cuda"]}
+    for run, (env, own_tags) in runs.items():
+        cc_test(name = run, env = env, tags = tags + own_tags, deps = [name + "_cases", "//tests/support:main"], **attributes)

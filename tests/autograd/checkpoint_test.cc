@@ -116,7 +116,7 @@ TEST_F(Checkpoint, DoesNotKeepALeafAliveThroughItsRecordedGradient) {
     checkpoint([x](const variable_list& v) { return (x * v[0]).sin(); }, {x})
         .sum()
         .backward({}, true, /*create_graph=*/true);
-    EXPECT_TRUE(near(autograd::grad({x.grad().sum()}, {x})[0],
+    EXPECT_TRUE(near(autograd::grad({x.grad().sum()}, {x}, {}, /*retain_graph=*/true)[0],
                      2 * x.square().cos() - 4 * x.square() * x.square().sin()));
   }
   EXPECT_EQ(memory->use_count(), 1);

@@ -6,5 +6,4 @@ lacuna_test(
         "*.cc",
         "*.h",
     ]),
-    deps = ["//engine"],
 )

@@ -19,7 +19,7 @@ DATA = [
     ":cases",
     "//tools:mpirun",
 ] + glob(
-    ["version_1/*"],
+    ["version_*/*"],
 )
 
 [

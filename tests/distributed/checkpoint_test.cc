@@ -104,15 +104,17 @@ TEST_F(Sharded, CheckpointThatIsBrokenOrAnothersChangesNothing) {
   expect_as_one_process(run);
 }
 
-// Two ranks saved it.
-TEST_F(Sharded, CheckpointOfVersionOneStillLoads) {
-  ShardedEmbedding table(world, 5, 2);
-  optim::Adagrad optimizer(table.parameters(), {.row_wise = true});
-  ShardedCheckpoint checkpoint(world);
-  checkpoint.add("table", table).add("optimizer", optimizer);
-  checkpoint.load("tests/distributed/version_1");
-  EXPECT_TRUE(near(table.gather(), arange(10).view({5, 2}), 0));
-  EXPECT_TRUE(near(optimizer.state_dict().at("0.sum"), table.share_of(arange(5).square()), 0));
+// Two ranks saved them.
+TEST_F(Sharded, CheckpointOfEachVersionStillLoads) {
+  for (const char* stored : {"tests/distributed/version_1", "tests/distributed/version_2"}) {
+    ShardedEmbedding table(world, 5, 2);
+    optim::Adagrad optimizer(table.parameters(), {.row_wise = true});
+    ShardedCheckpoint checkpoint(world);
+    checkpoint.add("table", table).add("optimizer", optimizer);
+    checkpoint.load(stored);
+    EXPECT_TRUE(near(table.gather(), arange(10).view({5, 2}), 0));
+    EXPECT_TRUE(near(optimizer.state_dict().at("0.sum"), table.share_of(arange(5).square()), 0));
+  }
 }
 
 // jobs.sh runs each of these as a job of its own.

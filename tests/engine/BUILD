@@ -3,5 +3,4 @@ load("//tools:rules.bzl", "lacuna_test")
 lacuna_test(
     name = "engine",
     srcs = glob(["*.cc"]),
-    deps = ["//engine"],
 )

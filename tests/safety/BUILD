@@ -26,7 +26,6 @@ lacuna_test(
     ],
     deps = [
         ":models",
-        "//engine",
     ],
 )
 
@@ -49,7 +48,6 @@ lacuna_test(
     ]],
     deps = [
         ":models",
-        "//engine",
     ],
 )
 

@@ -57,8 +57,9 @@ void Runtime::sort_pairs(const cuda::PairSort& sort, NativeStream stream) {
     const IndexInput keys = sort.keys;
     std::vector<int64_t> order(sort.count);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(
-        order, {}, [&](int64_t i) { return static_cast<uint64_t>(keys[i]) << (64 - sort.bits); });
+    std::ranges::sort(order, {}, [&](int64_t i) {
+      return std::pair(static_cast<uint64_t>(keys[i]) << (64 - sort.bits), i);
+    });
     for (int64_t i = 0; i < sort.count; ++i) {
       sort.sorted_keys.store(i, keys[order[i]]);
       sort.sorted_values.store(i, sort.values.load<int64_t>(order[i]));

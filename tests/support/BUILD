@@ -15,6 +15,7 @@ cc_library(
     linkstatic = True,
     deps = [
         "//:lacuna",
+        "//engine",
         "//tests/simulator",
         "@googletest//:gtest",
     ],

@@ -4,7 +4,6 @@ lacuna_test(
     name = "tensor",
     srcs = glob(["*.cc"]),
     every_isa = True,
-    deps = ["//engine"],
 )
 
 # buildifier: disable=native-sh-test

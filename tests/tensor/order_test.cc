@@ -26,9 +26,13 @@ TEST(Sort, IsStableWithNaNLastInEveryDTypeAndLength) {
         for (int64_t row = 0; row < rows; ++row) {
           std::vector<int> order(length);
           std::iota(order.begin(), order.end(), 0);
-          std::ranges::stable_sort(
-              order, [&](double a, double b) { return descending ? below(b, a) : below(a, b); },
-              [&](int i) { return keys[row * length + i]; });
+          const auto precedes = [&](int i, int j) {
+            const double a = keys[row * length + i];
+            const double b = keys[row * length + j];
+            return descending ? below(b, a) : below(a, b);
+          };
+          std::ranges::sort(
+              order, [&](int i, int j) { return precedes(i, j) || (!precedes(j, i) && i < j); });
           expected.insert(expected.end(), order.begin(), order.end());
         }
         EXPECT_TRUE(near(numbers(x.argsort(1, descending)), expected, 0)) << dtype;

@@ -110,7 +110,8 @@ TEST(Reduce, TopKIsTheStartOfAStableSort) {
     for (const Numbers& line : lines_of(x)) {
       std::vector<int> order(line.size());
       std::iota(order.begin(), order.end(), 0);
-      std::ranges::stable_sort(order, {}, [&](int i) { return largest ? -line[i] : line[i]; });
+      std::ranges::sort(order, {},
+                        [&](int i) { return std::pair(largest ? -line[i] : line[i], i); });
       expected.insert(expected.end(), order.begin(), order.begin() + 40);
     }
     const auto [values, indices] = x.topk(40, 1, largest);

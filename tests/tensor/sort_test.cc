@@ -16,7 +16,7 @@ TEST(SortKeys, IsStableAtAnyCountAndRange) {
       const Numbers plain = numbers(keys);
       std::vector<int64_t> order(count);
       std::iota(order.begin(), order.end(), 0);
-      std::ranges::stable_sort(order, {}, [&](int64_t i) { return plain[i]; });
+      std::ranges::sort(order, {}, [&](int64_t i) { return std::pair(plain[i], i); });
 
       const dense::Sorted sorted = dense::sort_keys(dense_of("sort", keys), bound);
 

@@ -46,7 +46,7 @@ TEST(Safetensors, KeepsEveryDTypeLayoutAndName) {
   }
 }
 
-TEST(Safetensors, ACheckpointOfVersionOneStillLoads) {
+void expect_stored_checkpoint(const std::string& path) {
   nn::Sequential model(nn::SparseLinear(2, 2, 0.5), nn::BatchNorm1d(2));
   optim::Adam optimizer(model.parameters());
   const Generator generator;
@@ -54,12 +54,17 @@ TEST(Safetensors, ACheckpointOfVersionOneStillLoads) {
       .add("model", model)
       .add("optimizer", optimizer)
       .add("generator", generator)
-      .load("tests/train/version_1.safetensors");
+      .load(path);
 
   EXPECT_TRUE(holds(model.parameters()[0], {{1, 0}, {2, 3}}));
   EXPECT_TRUE(holds(optimizer.state_dict().at("0.exp_avg"), {0.5, 0.25, -1}));
   EXPECT_EQ(optimizer.lr(), 0.125);
   EXPECT_EQ(generator.current_seed(), 7);
+}
+
+TEST(Safetensors, ACheckpointOfEachVersionStillLoads) {
+  expect_stored_checkpoint("tests/train/version_1.safetensors");
+  expect_stored_checkpoint("tests/train/version_2.safetensors");
 }
 
 TEST(Safetensors, RefusesABrokenFileWithItsCause) {

@@ -32,8 +32,9 @@ std::vector<Profiler::Row> Profiler::rows() const {
   std::vector<Row> all;
   all.reserve(by_name.size());
   for (auto& [name, row] : by_name) all.push_back(std::move(row));
-  std::ranges::stable_sort(all, std::greater(),
-                           [](const Row& row) { return row.forward_ms + row.backward_ms; });
+  std::ranges::sort(all, {}, [](const Row& row) {
+    return std::pair(-row.forward_ms - row.backward_ms, std::string_view(row.name));
+  });
   return all;
 }
 

@@ -63,8 +63,9 @@ std::vector<Part> parts_of(const StateDict& tensors, Json& sparse) {
       parts.push_back({name, x});
     }
   }
-  std::ranges::stable_sort(parts, std::greater(),
-                           [](const Part& part) { return part.tensor.element_size(); });
+  std::ranges::sort(parts, {}, [](const Part& part) {
+    return std::pair(-part.tensor.element_size(), std::string_view(part.name));
+  });
   return parts;
 }
 

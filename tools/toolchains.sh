@@ -1,0 +1,42 @@
+# Installs the compilers other than the machine's own, and sets $toolchain to the flags that choose
+# one. Sourced by ./dev.
+
+# need_debian PACKAGE...: installs those that are missing.
+need_debian() {
+  local sudo=()
+  dpkg-query --status "$@" &>/dev/null && return
+  [[ $EUID == 0 ]] || sudo=(sudo)
+  echo "dev: installing $* with apt-get" >&2
+  ${sudo[@]+"${sudo[@]}"} sh -c 'apt-get update -qq && apt-get install -qq --no-install-recommends "$@"' _ "$@" >/dev/null ||
+    die "could not install $*, which needs Debian or Ubuntu"
+}
+
+need_clang() {
+  install_environment lint tools/lint-environment.yml ||
+    die "install micromamba (or mamba or conda), then run this again"
+  toolchain=("--repo_env=CC=$root/.env/lint/bin/clang-22")
+}
+
+need_aarch64() {
+  local prefix=$root/.env/aarch64 name
+  need_debian g++-aarch64-linux-gnu googletest qemu-user
+  install_environment build environment.yml &&
+    CONDA_SUBDIR=linux-aarch64 CONDA_OVERRIDE_GLIBC=2.28 install_environment aarch64 tools/aarch64-environment.yml ||
+    die "install micromamba (or mamba or conda), then run this again"
+  expose ../aarch64/bzip2 "$root/tools/third_party/bzip2.BUILD" . "$prefix"/{include/bzlib.h,lib/libbz2.a}
+  expose ../aarch64/zlib "$root/tools/third_party/zlib.BUILD" . "$prefix"/{include/z{conf,lib}.h,lib/libz.a}
+  expose ../aarch64/googletest "$root/tools/offline/googletest_sources.BUILD" . /usr/src/googletest/google{mock,test}
+  toolchain=(--repo_env=CC=aarch64-linux-gnu-gcc)
+  for name in bzip2 googletest zlib; do
+    toolchain+=("--override_repository=$name=$root/.env/build/aarch64/$name")
+  done
+}
+
+# need_toolchain BAZEL_ARGS: installs the one that a --config among the arguments asks for.
+need_toolchain() {
+  toolchain=()
+  case " $* " in
+    *" --config=clang "*) need_clang ;;
+    *" --config=aarch64 "*) need_aarch64 ;;
+  esac
+}
