@@ -15,6 +15,7 @@ check_layout() {
     list_files '*BUILD' '*.bzl' '*WORKSPACE' MODULE.bazel | xargs buildifier "${starlark[@]}"
 }
 
+# This reports clang's own warnings too.
 # Sources take nearly the same flags, so there is no need for a compilation database.
 tidy_file() {
   local repositories=.env/build/repositories toolkit=${CUDA_PATH:-/usr/local/cuda} needs=. flags=()
@@ -26,14 +27,15 @@ tidy_file() {
     */peer/*) needs=.env/peer flags=(-DLACUNA_PEER -isystem.env/peer/include{,/torch/csrc/api/include}) ;;
   esac
   [[ -d $needs ]] || { echo "dev: not checking $1, which needs $needs" >&2 && return; }
-  clang-tidy --quiet "$1" -- -std=c++20 -fsized-deallocation -fno-caret-diagnostics -I. -I.env/lint/headers -isystem"$repositories" \
+  clang-tidy --quiet "$1" -- -std=c++20 -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion \
+    -fno-caret-diagnostics -I. -I.env/lint/headers -isystem"$repositories" \
     $(printf -- '-isystem%s ' "$repositories"/* "$repositories"/*/include) -DLACUNA_ISA=kBaseline -DLACUNA_WIDE_ISAS ${flags[@]+"${flags[@]}"}
 }
 
 tidy() {
   mkdir -p .env/lint/headers
   ln -sfn "$root" .env/lint/headers/lacuna
-  touch .env/lint/headers/texture_fetch_functions.h # clang 21 includes it, and CUDA 13 has none
+  touch .env/lint/headers/texture_fetch_functions.h # clang includes it, and CUDA 13 has none
   export -f tidy_file
   list_files "$@" | xargs -P "$(getconf _NPROCESSORS_ONLN)" -n 1 bash -c 'tidy_file "$0"'
 }
@@ -43,9 +45,8 @@ lint() {
   [[ ${1:-} == --fix ]] && fix=true && shift
   [[ $# -gt 0 ]] || set -- '*.cc' '*.cu'
   cd "$root"
-  install_environment build environment.yml && write_offline_bazelrc &&
-    install_environment lint tools/lint-environment.yml ||
-    die "install micromamba (or mamba or conda), then run this again"
+  need_clang
+  install_environment build environment.yml && write_offline_bazelrc
   need_mpi
   PATH=$root/.env/lint/bin:$PATH
   check_layout "$fix" || die "the layout is off; ./dev lint --fix mends what it can"
