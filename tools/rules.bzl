@@ -90,7 +90,8 @@ def lacuna_test(name, srcs, deps = [], every_isa = False, every_device = True, t
       deps: what they need beside Lacuna and the test support.
       every_isa: whether to run it for the narrower instruction sets too, as `<name>_<set>`.
       every_device: whether to run it as `<name>_simulated` and `<name>_cuda` too.
-      tags: of every run. "native" keeps it from running under an emulator.
+      tags: of every run. "native" leaves it out under an emulator, where it could not start programs
+        or measure memory.
       **attributes: passed on to cc_test.
     """
     cc_library(

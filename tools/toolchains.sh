@@ -26,7 +26,10 @@ need_aarch64() {
   expose ../aarch64/bzip2 "$root/tools/third_party/bzip2.BUILD" . "$prefix"/{include/bzlib.h,lib/libbz2.a}
   expose ../aarch64/zlib "$root/tools/third_party/zlib.BUILD" . "$prefix"/{include/z{conf,lib}.h,lib/libz.a}
   expose ../aarch64/googletest "$root/tools/offline/googletest_sources.BUILD" . /usr/src/googletest/google{mock,test}
-  toolchain=(--repo_env=CC=aarch64-linux-gnu-gcc)
+  # Bazel takes the linker that is beside the compiler.
+  mkdir -p "$prefix/tools"
+  ln -sf /usr/bin/aarch64-linux-gnu-gcc /usr/aarch64-linux-gnu/bin/* "$prefix/tools"
+  toolchain=("--repo_env=CC=$prefix/tools/aarch64-linux-gnu-gcc")
   for name in bzip2 googletest zlib; do
     toolchain+=("--override_repository=$name=$root/.env/build/aarch64/$name")
   done

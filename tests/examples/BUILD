@@ -26,4 +26,5 @@ lacuna_test(
     srcs = ["examples_test.cc"],
     data = ["//examples:" + example for example in EXAMPLES] + ["simulated_" + example for example in EXAMPLES],
     every_device = False,
+    tags = ["native"],
 )

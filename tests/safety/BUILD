@@ -61,6 +61,7 @@ lacuna_test(
         "process_test.cc",
     ],
     every_device = False,
+    tags = ["native"],
     deps = [
         ":models",
         "//train",

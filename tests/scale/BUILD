@@ -8,6 +8,7 @@ lacuna_test(
         "memory_test.cc",
     ],
     every_device = False,
+    tags = ["native"],
     deps = ["@lacuna_eigen"],
 )
 
@@ -19,4 +20,5 @@ lacuna_test(
         "cost_test.cc",
     ],
     every_device = False,
+    tags = ["native"],
 )
