@@ -28,6 +28,22 @@ TEST(Libsvm, ReadsWhatScikitLearnWrites) {
   EXPECT_TRUE(holds(read("1 0:4 2:1#note\n0 1:1e-400").features, {{4, 0, 1}, {0, 0, 0}}));
 }
 
+TEST(Libsvm, ARowWithoutAQueryIdHasMinusOne) {
+  EXPECT_FALSE(read("1 1:1\n").query_ids.defined());
+  EXPECT_TRUE(holds(read("1 qid:4 1:1\n2 1:2\n3\n").query_ids, {4, -1, -1}));
+
+  std::string text;
+  for (int row = 0; row < 100'000; ++row) text += "1 1:1\n";
+  EXPECT_TRUE(holds(read(text + "1 qid:4 1:1\n").query_ids.slice(0, -2), {-1, 4}));
+}
+
+TEST(Libsvm, ANumberTooSmallIsZeroAndOneTooLargeIsAnError) {
+  EXPECT_TRUE(holds(read("1 1:1e-99999 2:-1E-99999 3:2").features, {{0, 0, 2}}));
+  EXPECT_ERROR(read("1 1:1e999"), "does not fit");
+  EXPECT_ERROR(read("1 1:1e99999"), "does not fit");
+  EXPECT_ERROR(read("1 1:" + std::string(6000, '9') + "e-1"), "does not fit");
+}
+
 TEST(Libsvm, ReadsSetsOfLabelsAsASparseMatrix) {
   for (const std::string counts : {"", "2 2 4\n"}) {
     const auto [features, labels, query_ids] = read(counts + "0,3 1:5\n 2:6\n");
@@ -66,7 +82,6 @@ TEST(Libsvm, ErrorsGiveTheFileTheLineAndTheCause) {
   EXPECT_ERROR(read("1 4 5:1"), "a feature's index and a colon");
   EXPECT_ERROR(read("1 4:\n"), "found nothing");
   EXPECT_ERROR(read("1 4: 5:1\n"), "a feature's value");
-  EXPECT_ERROR(read("1 qid:1\n1 1:1"), ":2: either every row");
   EXPECT_ERROR(read("\x1F\x8B"), "compressed");
 }
 

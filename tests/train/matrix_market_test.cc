@@ -100,6 +100,16 @@ TEST(MatrixMarket, ReadsWhatSciPyWritesAndReads) {
   EXPECT_TRUE(holds(read_text("%%MatrixMarket matrix array integer general\n1 1\n3.0\n"), {{3}}));
 }
 
+TEST(MatrixMarket, IgnoresFurtherWordsWhereSciPyDoes) {
+  const std::string banner = "%%MatrixMarket matrix ";
+  EXPECT_TRUE(
+      holds(read(banner + "coordinate real general mine\n1 2 2\n1 2 3 4 x\r1 1 5 % y"), {{5, 3}}));
+  EXPECT_TRUE(holds(read(banner + "coordinate pattern general\n1 2 1\n1 2 3.5\n"), {{0, 1}}));
+  EXPECT_TRUE(holds(read(banner + "array real general\n2 1\n1 9\n2 9\n"), {{1}, {2}}));
+  EXPECT_ERROR(read(banner + "array real general\n2 1\n1 2\n"), "ends after 1 of its 2 entries");
+  EXPECT_ERROR(read(banner + "coordinate real general\n1 1 1 7\n1 1 1\n"), ":2: expected the end");
+}
+
 // Python's gzip packed the first file above.
 TEST(MatrixMarket, ReadsAPackedFile) {
   EXPECT_TRUE(holds(io::read_matrix_market(file_of(std::string_view(

@@ -1,5 +1,6 @@
 #include "lacuna/train/io/libsvm.h"
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@ namespace lacuna::io {
 namespace {
 
 constexpr std::string_view kOp = "read_libsvm";
+constexpr int64_t kNoQuery = -1;
 
 struct Rows {
   std::vector<double> labels;
@@ -22,11 +24,11 @@ struct Rows {
   std::vector<int64_t> lengths;
   std::vector<int64_t> indices;
   std::vector<double> values;
+  bool has_query_ids = false;
 };
 
 // What every row must keep to. Some of it is known only once all rows have been read.
 struct Rules {
-  bool has_query_ids;
   int64_t first_index = 0;
   std::optional<int64_t> features = {};
   std::optional<int64_t> classes = {};  // if the labels are the columns of a matrix
@@ -67,9 +69,9 @@ std::vector<Rows> read_rows(const TextReader& file, const Rules& rules) {
     Rows rows;
     while (in.next_line()) {
       rows.label_counts.push_back(read_labels(in, rules, rows.labels));
-      if (in.accept("qid:") != rules.has_query_ids)
-        in.fail_here("either every row must have a qid, or none");
-      if (rules.has_query_ids) rows.query_ids.push_back(in.number<int64_t>("a qid"));
+      const bool has_query_id = in.accept("qid:");
+      rows.query_ids.push_back(has_query_id ? in.number<int64_t>("a qid") : kNoQuery);
+      rows.has_query_ids |= has_query_id;
       int64_t& length = rows.lengths.emplace_back();
       for (; !in.at_line_end(); ++length) {
         rows.indices.push_back(read_index(in, rules));
@@ -99,12 +101,6 @@ void skip_counts(TextReader& in) {
     line.fail_here("the file is too short for the ", rows, " rows that this line promises");
 }
 
-bool starts_with_query_id(TextReader in) {
-  in.next_line();
-  if (!in.next_word_has(':')) in.word();
-  return in.accept("qid:");
-}
-
 int64_t count_up_to_largest(const Tensor& x) {
   return x.numel() > 0 ? x.max().item<int64_t>() + 1 : 0;
 }
@@ -123,7 +119,7 @@ LibsvmData read_libsvm(const std::string& path, const LibsvmOptions& options) {
   skip_counts(in);
   if (!TextReader(in).next_line()) in.fail_here("the file has no rows");
 
-  Rules rules = {starts_with_query_id(in), options.zero_based == false ? 1 : 0,
+  Rules rules = {options.zero_based == false ? 1 : 0,
                  options.zero_based ? options.features : std::nullopt, options.classes};
   const std::vector<Rows> pieces = read_rows(in, rules);
   const Tensor indices = joined(pieces, &Rows::indices);
@@ -136,7 +132,7 @@ LibsvmData read_libsvm(const std::string& path, const LibsvmOptions& options) {
 
   // If the full rules are broken, reading again by them finds the line.
   constexpr int64_t kMostClasses = int64_t{1} << 53;
-  rules = {rules.has_query_ids, zero_based ? 0 : 1, options.features,
+  rules = {zero_based ? 0 : 1, options.features,
            has_sets ? options.classes.value_or(kMostClasses) : std::optional<int64_t>()};
   if (count_up_to_largest(indices) > options.features.value_or(INT64_MAX) ||
       (has_sets && !equal(labels, labels.floor().clamp(0, kMostClasses - 1))))
@@ -148,7 +144,8 @@ LibsvmData read_libsvm(const std::string& path, const LibsvmOptions& options) {
               ? as_matrix(path, label_counts, labels.to(kLong), ones_like(labels), options.classes)
                     .sign()
               : labels,
-          rules.has_query_ids ? joined(pieces, &Rows::query_ids) : Tensor()};
+          std::ranges::any_of(pieces, &Rows::has_query_ids) ? joined(pieces, &Rows::query_ids)
+                                                            : Tensor()};
 }
 
 }  // namespace lacuna::io

@@ -48,9 +48,9 @@ Choice read_choice(TextReader& in, std::initializer_list<std::string_view> names
   in.fail_here("expected ", expected, " in the banner, but found ", TextReader::quote(word));
 }
 
-void finish_line(TextReader& in) {
-  if (!in.at_line_end())
-    in.fail_here("expected the end of the line, but found ", TextReader::quote(in.word()));
+// SciPy ignores further words in the banner and after an entry, so files in use have them.
+void skip_rest_of_line(TextReader& in) {
+  while (!in.at_line_end()) in.word();
 }
 
 int64_t read_count(TextReader& in, std::string_view what) {
@@ -76,7 +76,7 @@ Header read_header(TextReader& in) {
           : read_choice<Field>(in, {"real", "double", "integer", "unsigned-integer", "pattern"});
   header.symmetry =
       read_choice<Symmetry>(in, {"general", "symmetric", "skew-symmetric", "hermitian"});
-  finish_line(in);
+  skip_rest_of_line(in);
 
   in.next_line();
   header.rows = read_count(in, "the number of rows");
@@ -93,7 +93,8 @@ Header read_header(TextReader& in) {
     const int64_t below_diagonal = (header.entries - header.rows) / 2;
     header.entries = below_diagonal + (header.symmetry == Symmetry::kSkew ? 0 : header.rows);
   }
-  finish_line(in);
+  if (!in.at_line_end())
+    in.fail_here("expected the end of the line, but found ", TextReader::quote(in.word()));
   // Each entry takes a line of its own, so nothing is allocated for a promise that cannot be kept.
   if (static_cast<size_t>(header.entries) > in.bytes_left() / 2) {
     in.fail_here("the file is too short for the ", header.entries,
@@ -135,7 +136,7 @@ Entries<T> read_entries(TextReader& in, const Header& header, int64_t most, size
     const T value = header.field == Field::kPattern ? T{1} : in.number<T>("a value");
     if (header.field == Field::kUnsigned && value < 0)
       in.fail_here("an unsigned value cannot be ", value);
-    finish_line(in);
+    skip_rest_of_line(in);
     const auto add = [&](int64_t i, int64_t j, T number) {
       if (has_places) {
         entries.places.push_back(i);
