@@ -1,7 +1,8 @@
 #pragma once
 
-// Dense tensors to and from other libraries through your own DLPack (1.0 or later), without
-// copying. On CUDA, order the other library's stream with current_stream() yourself.
+/// \file
+/// Exchanges dense tensors with other libraries through your own DLPack (1.0 or later), without
+/// copying. On CUDA, order the other library's stream with current_stream() yourself.
 
 #include <algorithm>
 #include <memory>
@@ -78,24 +79,27 @@ Tensor borrow(Managed* managed) {
 
 }  // namespace dlpack
 
-/// The receiver calls the deleter, until which the memory lives.
+/// Exports a dense tensor to another library, sharing its memory. The memory stays alive until the
+/// receiver calls the deleter.
 inline DLManagedTensor* toDLPack(const Tensor& x) { return dlpack::lend<DLManagedTensor>(x); }
 
+/// Exports a dense tensor as toDLPack() does, in DLPack's versioned structure.
 inline DLManagedTensorVersioned* toDLPackVersioned(const Tensor& x) {
   auto* managed = dlpack::lend<DLManagedTensorVersioned>(x);
   managed->version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
   return managed;
 }
 
-/// Calls the deleter when no tensor needs the memory. If the tensor is refused, it stays the
-/// caller's.
+/// Imports another library's tensor, sharing its memory. Lacuna calls the deleter when no tensor
+/// needs the memory any more. If the import throws, the caller still owns `managed`.
 inline Tensor fromDLPack(DLManagedTensor* managed) {
   if (!managed) fail("fromDLPack", "the pointer is null");
   return dlpack::borrow(managed);
 }
 
-/// The same. Read-only memory is copied, since any tensor can be written to. A tensor of another
-/// major version is refused and deleted, as DLPack requires.
+/// Imports a tensor in DLPack's versioned structure, as fromDLPack() does. Read-only memory is
+/// copied, since any Lacuna tensor can be written to. A tensor of another major version is deleted,
+/// as DLPack requires, and the call throws.
 inline Tensor fromDLPackVersioned(DLManagedTensorVersioned* managed) {
   if (!managed) fail("fromDLPack", "the pointer is null");
   if (const uint32_t major = managed->version.major; major != DLPACK_MAJOR_VERSION) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// Views between CPU tensors and your own Eigen, without copying values. What is viewed must outlive
-// the view, and Lacuna cannot see writes through Eigen.
+/// \file
+/// Views between CPU tensors and your own Eigen, without copying values. The viewed object must
+/// outlive the view. Lacuna cannot detect writes made through Eigen.
 
 #include <span>
 
@@ -12,11 +13,13 @@
 
 namespace lacuna {
 
+/// The Eigen view of a dense tensor: a row-major matrix with any strides.
 template <class T>
 using EigenMap = Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>,
                             Eigen::Unaligned, Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>>;
 
-/// A dense matrix of any strides, or a vector as one column.
+/// Views a dense CPU matrix as an Eigen matrix, or a vector as a single column. `T` must match the
+/// tensor's dtype.
 template <class T>
 EigenMap<T> as_eigen(const Tensor& x) {
   if (x.is_sparse() || x.dim() < 1 || x.dim() > 2 || !x.is_cpu()) {
@@ -30,7 +33,8 @@ EigenMap<T> as_eigen(const Tensor& x) {
           {x.stride(0), is_matrix ? x.stride(1) : 1}};
 }
 
-/// A matrix, array, map or block. A vector type gives a tensor of one dimension.
+/// Views an Eigen matrix, array, map or block as a dense tensor. An Eigen vector type gives a
+/// tensor of one dimension.
 template <class Dense>
   requires requires(Dense& x) {
     x.data();
@@ -43,7 +47,8 @@ Tensor from_eigen(Dense& x) {
   return from_blob(x.data(), {x.rows(), x.cols()}, {x.rowStride(), x.colStride()}, kType);
 }
 
-/// A COO or CSR matrix as row-major, or a CSC one as column-major.
+/// Views a sparse CPU matrix as a read-only Eigen sparse matrix. `kOrder` must be row-major for COO
+/// and CSR, and column-major for CSC.
 template <class T, int kOrder = Eigen::RowMajor>
 Eigen::Map<const Eigen::SparseMatrix<T, kOrder>> as_eigen_sparse(const Tensor& x) {
   if (!x.is_sparse() || (x.layout() == kSparseCsc) != (kOrder == Eigen::ColMajor))
@@ -54,8 +59,8 @@ Eigen::Map<const Eigen::SparseMatrix<T, kOrder>> as_eigen_sparse(const Tensor& x
           offsets.data(), indices.data(), as_span<const T>(x.values()).data()};
 }
 
-/// A compressed matrix as CSR or CSC. Its values are shared; its indices are checked, and so
-/// copied.
+/// Views a compressed Eigen sparse matrix as a CSR tensor if it is row-major, or else as a CSC one.
+/// The values are shared; the indices are checked and copied.
 template <class Sparse>
   requires requires(Sparse& x) { x.outerIndexPtr(); }
 Tensor from_eigen(Sparse& x) {

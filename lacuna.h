@@ -1,6 +1,32 @@
 #pragma once
 
-// All of Lacuna. Each header below is the reference for its part.
+/// \file
+/// Includes all of Lacuna, except distributed training and the optional eigen.h, dlpack.h and
+/// testing.h.
+
+/// \mainpage
+/// Lacuna is a C++20 library for automatic differentiation of dense and sparse tensors. Start with
+/// lacuna::Tensor and the functions of namespace \ref lacuna, or browse by topic in the
+/// [list of files](files.html).
+///
+/// \namespace lacuna
+/// Tensors, their operations, and the devices that they run on.
+/// \namespace lacuna::autograd
+/// Backward passes, custom operations, Jacobians and gradient checks.
+/// \namespace lacuna::cpu
+/// The instruction set of the CPU kernels.
+/// \namespace lacuna::cuda
+/// The CUDA devices of this machine.
+/// \namespace lacuna::distributed
+/// Training on several processes over MPI.
+/// \namespace lacuna::io
+/// Checkpoints and file formats.
+/// \namespace lacuna::nn
+/// Modules and layers.
+/// \namespace lacuna::nn::init
+/// Initialisers of parameters.
+/// \namespace lacuna::optim
+/// Optimizers and learning rate schedules.
 
 #if __cplusplus < 202002L
 #error "Lacuna needs C++20: pass -std=c++20, or in Bazel --cxxopt=-std=c++20"

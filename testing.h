@@ -1,9 +1,10 @@
 #pragma once
 
-// GoogleTest matchers for your own tests, in the Bazel target @lacuna//:testing:
-//
-//   EXPECT_THAT(y, lacuna::IsClose(expected, {.rtol = 1e-4}));
-//   EXPECT_THAT(f, lacuna::PassesGradcheck({a, x}));
+/// \file
+/// GoogleTest matchers for your own tests, in the Bazel target `@lacuna//:testing`.
+///
+///     EXPECT_THAT(y, lacuna::IsClose(expected, {.rtol = 1e-4}));
+///     EXPECT_THAT(f, lacuna::PassesGradcheck({a, x}));
 
 #include <utility>
 #include <vector>
@@ -14,9 +15,13 @@
 
 namespace lacuna {
 
+/// The tolerances of IsClose().
 struct Closeness {
+  /// The tolerance relative to the magnitude of the expected element.
   double rtol = 1e-5;
+  /// The absolute tolerance.
   double atol = 1e-8;
+  /// Whether NaN matches NaN.
   bool equal_nan = false;
 };
 
@@ -78,18 +83,22 @@ struct Gradients {
 
 }  // namespace matchers
 
-/// Matches a tensor of the same shape whose elements are within atol + rtol·|expected|, in any
-/// layout, dtype and device. A failure names the first element that is not.
+/// Matches a tensor of the expected shape whose elements are within atol + rtol·|expected| of the
+/// expected ones. The two may differ in layout, dtype and device. A failure names the first element
+/// that is too far off.
 inline auto IsClose(Tensor expected, const Closeness& closeness = {}) {
   return testing::MakePolymorphicMatcher(matchers::Close{std::move(expected), closeness});
 }
 
-/// These match a function of a list of tensors, and explain a failure with the check's report.
+/// Matches a function of a list of tensors that passes autograd::gradcheck() at `inputs`. A failure
+/// prints the check's report.
 inline auto PassesGradcheck(autograd::variable_list inputs,
                             const autograd::GradcheckOptions& options = {}) {
   return testing::MakePolymorphicMatcher(
       matchers::Gradients{"gradcheck", autograd::gradcheck, std::move(inputs), options});
 }
+/// Matches a function of a list of tensors that passes autograd::gradgradcheck() at `inputs`. A
+/// failure prints the check's report.
 inline auto PassesGradgradcheck(autograd::variable_list inputs,
                                 const autograd::GradcheckOptions& options = {}) {
   return testing::MakePolymorphicMatcher(

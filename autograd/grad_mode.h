@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Switches for recording graphs and for detecting NaN.
+
 #include "lacuna/engine/modes.h"
 #include "lacuna/tensor/support/scoped.h"
 

@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Checks of derivatives against finite differences.
+
 #include <functional>
 #include <ostream>
 #include <string>
@@ -9,37 +12,46 @@
 
 namespace lacuna::autograd {
 
-/// A derivative passes if it is within atol + rtol·|numerical| of a central difference of step eps.
+/// The options of gradcheck() and gradgradcheck(). A derivative passes if it is within atol +
+/// rtol·|numerical| of the numerical one.
 struct GradcheckOptions {
+  /// The step of the central differences.
   double eps = 1e-6;
+  /// The absolute tolerance.
   double atol = 1e-5;
+  /// The tolerance relative to the magnitude of the numerical derivative.
   double rtol = 1e-3;
-  /// Compares one random projection of each input's Jacobian instead of all of it: for large
-  /// inputs. A failure then names the input, but no element.
+  /// Whether to compare one random projection of each input's Jacobian instead of all of it, which
+  /// suits large inputs. A failure then names the input, but no element.
   bool fast_mode = false;
 };
 
-/// Converts to whether the check passed, and prints its report. A failure's report names the worst
-/// element of the Jacobian by output and input, with both of its values.
+/// The outcome of a gradient check.
 struct [[nodiscard]] GradcheckResult {
+  /// Whether the check passed.
   operator bool() const { return passed; }
 
+  /// Prints the report.
   friend std::ostream& operator<<(std::ostream& out, const GradcheckResult& result) {
     return out << result.report;
   }
 
+  /// Whether every derivative was within the tolerance.
   bool passed;
+  /// A description of the outcome. After a failure it names the worst element of the Jacobian by
+  /// output and input, with its analytical and numerical values.
   std::string report;
 };
 
-/// Compares every derivative of `f` with finite differences, for each input that requires a
-/// gradient. Those inputs must be Double; they are nudged in place, and restored. The free
-/// variables of a sparse input, and the results of a sparse output, are its stored values.
+/// Compares the derivatives of `f` with finite differences, for each input that requires a
+/// gradient. Those inputs must be Double; they are perturbed in place, and restored. For a sparse
+/// input or output, only the stored values are checked.
 GradcheckResult gradcheck(const TensorFunction& f, const variable_list& inputs,
                           const GradcheckOptions& options = {});
 
-/// The same for the gradient as create_graph records it, and then for the derivatives of that
-/// gradient, with respect to both the inputs and the output's gradient.
+/// Checks second derivatives against finite differences. It first checks the gradient that
+/// `create_graph` records, and then the derivatives of that gradient with respect to both the
+/// inputs and the output's gradient.
 GradcheckResult gradgradcheck(const TensorFunction& f, const variable_list& inputs,
                               const GradcheckOptions& options = {});
 

@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// The base class of Tensor.
+
 #include <cstdint>
 #include <string_view>
 
@@ -21,10 +24,12 @@ class Variable {
  public:
   /// Makes an undefined variable.
   Variable() = default;
+  /// \cond INTERNAL
   /// Makes a variable that requires no gradient.
   explicit Variable(Value&& value);
   /// Makes a variable that requires no gradient, and shares the value's memory.
   explicit Variable(const Value& value);
+  /// \endcond
 
   /// Whether the handle refers to anything. A default-constructed one does not.
   bool defined() const { return static_cast<bool>(header_); }

@@ -1,37 +1,53 @@
 #pragma once
 
-// Arithmetic broadcasts and promotes types, and either side may be a C++ number. With sparse
-// operands:
-//
-//   sparse ± dense                    dense
-//   sparse ± sparse                   the union of the patterns
-//   sparse × dense, sparse ÷ dense    the sparse one's pattern
-//   sparse × sparse                   the intersection
-//
-// A sparse result has the layout of the first sparse operand. What would fill a sparse tensor, such
-// as adding a number to it or dividing by it, is an error.
+/// \file
+/// Elementwise arithmetic. It broadcasts and promotes types, and either side may be a C++ number.
+/// Sparse operands give these results:
+///
+///     sparse ± dense                    dense
+///     sparse ± sparse                   the union of the patterns
+///     sparse × dense, sparse ÷ dense    the sparse one's pattern
+///     sparse × sparse                   the intersection
+///
+/// A sparse result has the layout of the first sparse operand. What would fill a sparse tensor,
+/// such as adding a number to it or dividing by it, is an error.
 
 #include "lacuna/autograd/tensor.h"
 
 namespace lacuna {
 
-/// a + alpha·b and a - alpha·b.
+/// Computes a + alpha·b, element by element. The sum of two sparse tensors has the union of their
+/// patterns; that of a sparse and a dense one is dense.
 Tensor add(const Operand& a, const Operand& b, Scalar alpha = 1);
+/// Computes a - alpha·b, element by element. Sparse operands behave as in add(). Two Bool tensors
+/// cannot be subtracted.
 Tensor sub(const Operand& a, const Operand& b, Scalar alpha = 1);
+/// Multiplies element by element. The product of a sparse and a dense tensor has the sparse one's
+/// pattern; that of two sparse ones has the intersection of their patterns.
 Tensor mul(const Operand& a, const Operand& b);
-/// True division: integers give Float.
+/// Divides element by element, so that integers give Float. A sparse dividend keeps its pattern,
+/// and a sparse divisor is an error.
 Tensor div(const Operand& a, const Operand& b);
-/// A sparse base takes a positive number as the exponent.
+/// Raises each element of `base` to the power `exponent`. If the base is sparse, the exponent must
+/// be a positive C++ number.
 Tensor pow(const Operand& base, const Operand& exponent);
 
-/// NaN wins, and a tie shares the gradient evenly.
+/// Takes the larger of each pair of elements. The result is NaN if either is, and equal elements
+/// share the gradient evenly.
 Tensor maximum(const Operand& a, const Operand& b);
+/// Takes the smaller of each pair of elements. The result is NaN if either is, and equal elements
+/// share the gradient evenly.
 Tensor minimum(const Operand& a, const Operand& b);
 
+/// Adds element by element; see add().
 inline Tensor operator+(const Operand& a, const Operand& b) { return add(a, b); }
+/// Subtracts element by element; see sub().
 inline Tensor operator-(const Operand& a, const Operand& b) { return sub(a, b); }
+/// Multiplies element by element; see mul().
 inline Tensor operator*(const Operand& a, const Operand& b) { return mul(a, b); }
+/// Divides element by element; see div().
 inline Tensor operator/(const Operand& a, const Operand& b) { return div(a, b); }
+/// Negates each element; see neg().
 inline Tensor operator-(const Tensor& x) { return x.neg(); }
 
 }  // namespace lacuna

@@ -1,10 +1,14 @@
 #pragma once
 
+/// \file
+/// Copies of tensors. Tensor::to() converts between dtypes and devices.
+
 #include "lacuna/autograd/tensor.h"
 
 namespace lacuna {
 
-/// A differentiable copy in contiguous memory of its own. A sparse one shares only the pattern.
+/// Copies a tensor into new, contiguous memory. The copy is differentiable. That of a sparse tensor
+/// shares the pattern, but not the values.
 Tensor clone(const Tensor& x);
 
 }  // namespace lacuna

@@ -1,7 +1,8 @@
 #pragma once
 
-// Lookups in a dense table of shape [rows, width]. The table's gradient is sparse: a COO tensor of
-// only the rows that were used, so a step costs the batch and not the table.
+/// \file
+/// Lookups in a dense table of shape [rows, width]. The table's gradient is a COO tensor of only
+/// the rows that were used, so the cost of a step depends on the batch and not on the table.
 
 #include <cstdint>
 
@@ -10,23 +11,27 @@
 
 namespace lacuna {
 
-/// The row of each id, for ids of any shape. Row `padding_idx`, unless that is -1, gets no
-/// gradient.
+/// Looks up the table's row for each id. The result has the shape of `ids` followed by the table's
+/// width, and the table's gradient is row-sparse. Row `padding_idx` gets no gradient; -1 means that
+/// there is no such row.
 Tensor embedding(const Tensor& weight, const Tensor& ids, int64_t padding_idx = -1);
 
+/// The options of embedding_bag().
 struct EmbeddingBagOptions {
+  /// How the rows of a bag are combined.
   Reduce mode = Reduce::kMean;
-  /// One factor for each id.
+  /// Factors for the rows, one for each id, if defined.
   Tensor per_sample_weights = {};
   /// Whether the offsets end with the number of ids, as those of CSR do.
   bool include_last_offset = false;
-  /// An id that is left out of its bag, and of a mean's count; -1 for none.
+  /// An id that is left out of its bag, and of the count of a mean; -1 for none.
   int64_t padding_idx = -1;
 };
 
-/// Reduces the rows of each bag of ids; an empty bag gives 0, and the first of a tie gets the
-/// gradient. Bag i starts at ids[offsets[i]]. For a matrix of ids, whose rows are the bags, the
-/// offsets are undefined.
+/// Looks up bags of ids in a table, and reduces the rows of each bag to one. For a vector of ids,
+/// bag i starts at `ids[offsets[i]]`. For a matrix of ids each row is a bag, and `offsets` must be
+/// undefined. An empty bag gives zeros. If rows tie for a maximum or minimum, the first gets the
+/// gradient.
 Tensor embedding_bag(const Tensor& weight, const Tensor& ids, const Tensor& offsets = {},
                      const EmbeddingBagOptions& options = {});
 

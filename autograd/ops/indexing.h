@@ -1,6 +1,8 @@
 #pragma once
 
-// Indices are Long or Int, are never negative, and are always checked.
+/// \file
+/// Indexing by tensors of indices. Indices are Long or Int, must not be negative, and are always
+/// checked.
 
 #include <cstdint>
 #include <string_view>
@@ -9,29 +11,35 @@
 
 namespace lacuna {
 
-/// The slices of `x` along `dim` that a vector of indices names. A sparse `x` gives a sparse
-/// result.
+/// Takes the slices of `x` along `dim` at a vector of indices. A sparse `x` gives a sparse result.
 Tensor index_select(const Tensor& x, int64_t dim, const Tensor& index);
 
-/// `x` with slice i of `source` added to its slice index[i].
+/// Returns a copy of `x` in which slice i of `source` is added to slice `index[i]`, along `dim`.
 Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source);
 
-/// For a matrix and dim 1, result[i][j] = x[i][index[i][j]]; and so on.
+/// Takes the elements of `x` at the given indices along `dim`. For a matrix and dimension 1,
+/// `result[i][j]` is `x[i][index[i][j]]`.
 Tensor gather(const Tensor& x, int64_t dim, const Tensor& index);
 
-/// The adjoints of gather: for dim 1, source[i][j] goes to x[i][index[i][j]]. Where several go to
-/// one place, `scatter` keeps the last and `scatter_add` adds them all.
+/// Returns a copy of `x` in which elements of `source` replace those at the given indices along
+/// `dim`. For a matrix and dimension 1, `source[i][j]` goes to `x[i][index[i][j]]`. If several go
+/// to one place, the last is kept.
 Tensor scatter(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source);
+/// Returns a copy of `x` with the elements of `source` added at the places where scatter() would
+/// write them. It is the adjoint of gather().
 Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source);
 
-/// The same with "sum", "prod", "mean", "amax" or "amin". Ties share the gradient evenly.
+/// Returns a copy of `x` in which the elements of `source` that scatter() sends to each place are
+/// reduced to one. `reduce` is "sum", "prod", "mean", "amax" or "amin". With `include_self`, the
+/// element of `x` takes part too. Ties share the gradient evenly.
 Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
                       std::string_view reduce, bool include_self = true);
 
-/// Long, with a new last dimension that is 1 at each index and 0 elsewhere.
+/// Encodes each index as a Long vector of length `classes` that is 1 at the index and 0 elsewhere.
+/// The vectors form a new last dimension.
 Tensor one_hot(const Tensor& index, int64_t classes);
 
-/// The indices of the elements that are not zero, one to a row.
+/// Returns the coordinates of a dense tensor's elements that are not zero, with one row for each.
 Tensor nonzero(const Tensor& x);
 
 }  // namespace lacuna

@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Joining and splitting tensors.
+
 #include <cstdint>
 #include <vector>
 
@@ -7,17 +10,23 @@
 
 namespace lacuna {
 
-/// Joins tensors, all dense or all sparse, along a dimension that they have.
+/// Concatenates tensors along an existing dimension. They must be all dense or all sparse.
 Tensor cat(const std::vector<Tensor>& tensors, int64_t dim = 0);
 
-/// Joins tensors of one shape along a new dimension. Sparse matrices give COO.
+/// Stacks tensors of one shape along a new dimension. Sparse matrices give a COO tensor.
 Tensor stack(const std::vector<Tensor>& tensors, int64_t dim = 0);
 
-/// The inverses. Parts of a dense tensor are views. Of `split` and `chunk`, the last may be
-/// smaller.
+/// Splits a tensor along a dimension into parts of the given sizes. The parts of a dense tensor are
+/// views.
 std::vector<Tensor> split_with_sizes(const Tensor& x, IntArrayRef sizes, int64_t dim = 0);
+/// Splits a tensor along a dimension into parts of length `size`, of which the last may be shorter.
+/// The parts of a dense tensor are views.
 std::vector<Tensor> split(const Tensor& x, int64_t size, int64_t dim = 0);
+/// Splits a tensor along a dimension into at most `chunks` equal parts, of which the last may be
+/// shorter. The parts of a dense tensor are views.
 std::vector<Tensor> chunk(const Tensor& x, int64_t chunks, int64_t dim = 0);
+/// Returns every slice along a dimension, without that dimension: the inverse of stack(). The
+/// slices of a dense tensor are views.
 std::vector<Tensor> unbind(const Tensor& x, int64_t dim = 0);
 
 }  // namespace lacuna

@@ -1,20 +1,23 @@
 #pragma once
 
-// Triangles and diagonals. Diagonal 0 is the main one, and those above it are positive. Sparse
-// tensors give sparse results.
+/// \file
+/// Triangles and diagonals. Diagonal 0 is the main one, and those above it are positive. Sparse
+/// tensors give sparse results.
 
 #include "lacuna/autograd/tensor.h"
 
 namespace lacuna {
 
-/// The elements of the last two dimensions on and below, or on and above, a diagonal.
+/// Keeps the elements on and below a diagonal of the last two dimensions, and makes the rest zero.
 Tensor tril(const Tensor& x, int64_t diagonal = 0);
+/// Keeps the elements on and above a diagonal of the last two dimensions, and makes the rest zero.
 Tensor triu(const Tensor& x, int64_t diagonal = 0);
 
-/// A diagonal of two dimensions, as a new last one in their place. Of a dense tensor it is a view.
+/// Takes a diagonal of dimensions `dim1` and `dim2`. Those two are removed, and the diagonal
+/// becomes the last dimension. For a dense tensor the result is a view.
 Tensor diagonal(const Tensor& x, int64_t offset = 0, int64_t dim1 = 0, int64_t dim2 = 1);
 
-/// A copy of a matrix's diagonal, or the square matrix that has a vector there.
+/// Copies a diagonal of a matrix, or makes a square matrix with a vector on that diagonal.
 Tensor diag(const Tensor& x, int64_t offset = 0);
 
 }  // namespace lacuna

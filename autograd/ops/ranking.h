@@ -1,6 +1,8 @@
 #pragma once
 
-// NaN ranks above every number, and of equal elements the first comes first.
+/// \file
+/// Sorting and selection in dense tensors. NaN ranks above every number, and equal elements keep
+/// their order.
 
 #include <cstdint>
 #include <optional>
@@ -10,19 +12,27 @@
 
 namespace lacuna {
 
-/// The k largest or smallest elements along `dim`, best first, and their indices.
+/// Returns the `k` largest elements along a dimension in descending order, and their indices. If
+/// `largest` is false, it returns the smallest in ascending order.
 std::tuple<Tensor, Tensor> topk(const Tensor& x, int64_t k, int64_t dim = -1, bool largest = true);
 
-/// Without a dimension, the position in the flattened tensor. NaN wins both, as in amax and amin.
+/// Returns the index of the largest element along `dim`, or in the flattened tensor if there is no
+/// `dim`. NaN counts as the largest, as in amax().
 Tensor argmax(const Tensor& x, std::optional<int64_t> dim = std::nullopt, bool keepdim = false);
+/// Returns the index of the smallest element along `dim`, or in the flattened tensor if there is no
+/// `dim`. NaN counts as the smallest, as in amin().
 Tensor argmin(const Tensor& x, std::optional<int64_t> dim = std::nullopt, bool keepdim = false);
 
-/// The largest or smallest elements along `dim`, and their indices. One of a tie gets the gradient.
+/// Returns the largest elements along a dimension, and their indices. In a tie, the first gets the
+/// whole gradient.
 std::tuple<Tensor, Tensor> max(const Tensor& x, int64_t dim, bool keepdim = false);
+/// Returns the smallest elements along a dimension, and their indices. In a tie, the first gets the
+/// whole gradient.
 std::tuple<Tensor, Tensor> min(const Tensor& x, int64_t dim, bool keepdim = false);
 
-/// The elements in order along `dim`, and their indices.
+/// Sorts stably along a dimension, and returns the sorted elements and their original indices.
 std::tuple<Tensor, Tensor> sort(const Tensor& x, int64_t dim = -1, bool descending = false);
+/// Returns the indices that sort a tensor stably along a dimension.
 Tensor argsort(const Tensor& x, int64_t dim = -1, bool descending = false);
 
 }  // namespace lacuna

@@ -1,6 +1,8 @@
 #pragma once
 
-// Reductions go over the given dimensions, or over all if none is given. Their results are dense.
+/// \file
+/// Reductions, whose results are dense. They run over the dimensions `dims`, or over all if none is
+/// given. With `keepdim`, the reduced dimensions stay with size 1.
 
 #include <cstdint>
 
@@ -8,28 +10,42 @@
 
 namespace lacuna {
 
-/// These count a sparse tensor's unstored entries as zeros. Integers and Bool sum to Long.
+/// Sums the elements over the given dimensions, or over all. Integers and Bool give Long.
 Tensor sum(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
+/// Computes the mean of floating-point elements over the given dimensions, or over all. The
+/// elements that a sparse tensor does not store count as zeros.
 Tensor mean(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
 
-/// NaN wins, and ties share the gradient evenly; the share of an unstored zero is lost.
+/// Computes the maximum over the given dimensions, or over all. It is NaN if any element is. Ties
+/// share the gradient evenly. The elements that a sparse tensor does not store count as zeros, and
+/// their share of the gradient is dropped.
 Tensor amax(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
+/// Computes the minimum over the given dimensions, or over all. NaN, ties and sparse tensors behave
+/// as in amax().
 Tensor amin(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
 
-/// Whether any or all elements are not zero.
+/// Tests whether any element is not zero, over the given dimensions or over all.
 Tensor any(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
+/// Tests whether no element is zero, over the given dimensions or over all.
 Tensor all(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
 
-/// Of dense tensors. Its derivatives are exact where elements are zero.
+/// Multiplies the elements of a dense tensor over the given dimensions, or over all. Its
+/// derivatives are exact even where elements are zero.
 Tensor prod(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
 
-/// Running sums of a dense tensor. Integers and Bool give Long.
+/// Computes the cumulative sums of a dense tensor along a dimension. Integers and Bool give Long.
 Tensor cumsum(const Tensor& x, int64_t dim);
 
-/// Sums down to sizes that broadcast to those of `x`: the adjoint of expand.
+/// Sums `x` down to a shape that broadcasts to its own. It is the adjoint of broadcast_to().
 Tensor sum_to_size(const Tensor& x, IntArrayRef sizes);
 
-enum class Reduce : uint8_t { kSum, kMean, kMax, kMin };
+/// How reduce_stored(), aggregate() and embedding_bag() combine a group of values.
+enum class Reduce : uint8_t {
+  kSum,   ///< Takes their sum.
+  kMean,  ///< Takes their mean.
+  kMax,   ///< Takes the largest.
+  kMin    ///< Takes the smallest.
+};
 
 /// Reduces one dimension of a sparse tensor over its stored entries only. Where there are none the
 /// result is 0. Ties share the gradient evenly.

@@ -1,35 +1,42 @@
 #pragma once
 
-// Sparse tensors are always canonical: these copy their arguments, check every index, sort the
-// entries and sum duplicates, differentiably in the values. Stored zeros stay stored. The values'
-// dimensions after the first are the tensor's trailing, dense ones.
-//
-// The options' defaults are the values' dtype and device.
+/// \file
+/// Functions that make sparse tensors.
+///
+/// A sparse tensor is always canonical: the constructors copy their arguments, check every index,
+/// sort the entries and sum duplicates. They are differentiable in the values, and stored zeros
+/// stay stored. Any dimensions of the values after the first become the tensor's trailing, dense
+/// dimensions. The dtype and device default to those of the values.
 
 #include "lacuna/autograd/tensor.h"
 
 namespace lacuna {
 
-/// `indices` is [sparse dimensions, entries].
+/// Makes a COO tensor from coordinates of shape [sparse dimensions, entries] and their values.
+/// Entries may come in any order, and duplicates are summed.
 Tensor sparse_coo_tensor(const Tensor& indices, const Tensor& values, IntArrayRef sizes,
                          const TensorOptions& options = {});
 
-/// Row r has the entries from crow_indices[r] up to crow_indices[r + 1].
+/// Makes a CSR matrix from row offsets, column indices and values. Row r has the entries from
+/// `crow_indices[r]` up to but not including `crow_indices[r + 1]`.
 Tensor sparse_csr_tensor(const Tensor& crow_indices, const Tensor& col_indices,
                          const Tensor& values, IntArrayRef sizes,
                          const TensorOptions& options = {});
 
-/// Column c has the entries from ccol_indices[c] up to ccol_indices[c + 1].
+/// Makes a CSC matrix from column offsets, row indices and values. Column c has the entries from
+/// `ccol_indices[c]` up to but not including `ccol_indices[c + 1]`.
 Tensor sparse_csc_tensor(const Tensor& ccol_indices, const Tensor& row_indices,
                          const Tensor& values, IntArrayRef sizes,
                          const TensorOptions& options = {});
 
-/// The n × n identity, and the square matrix with a dense vector on its diagonal, zeros included.
-/// Both are COO.
+/// Makes the n × n identity matrix, as COO.
 Tensor sparse_eye(int64_t n, const TensorOptions& options = {});
+/// Makes a square COO matrix with a dense vector on its diagonal. The vector's zeros are stored
+/// too.
 Tensor sparse_diag(const Tensor& diagonal);
 
-/// Drops the entries whose magnitudes are all at most `threshold`. That choice is a constant to the
+/// Drops the entries of a sparse tensor whose magnitude is at most `threshold`. An entry with dense
+/// dimensions is dropped if all its elements are that small. Only the entries that are kept get a
 /// gradient.
 Tensor prune(const Tensor& x, double threshold = 0);
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// Functions of each element. Those that keep zero take sparse tensors too, and keep the pattern.
-// Those of real numbers turn integers into Float.
+/// \file
+/// Functions of each element. Those that map zero to zero also take sparse tensors. Those with real
+/// results, such as sqrt(), turn integers into Float.
 
 #include <optional>
 
@@ -9,28 +10,47 @@
 
 namespace lacuna {
 
+/// Negates each element. A sparse tensor keeps its pattern, and a Bool one is an error.
 Tensor neg(const Tensor& input);
+/// Computes the absolute value of each element. A sparse tensor keeps its pattern.
 Tensor abs(const Tensor& input);
+/// Computes the sign of each element: -1, 0 or 1. A sparse tensor keeps its pattern.
 Tensor sign(const Tensor& input);
+/// Squares each element. A sparse tensor keeps its pattern.
 Tensor square(const Tensor& input);
+/// Computes the square root of each element. A sparse tensor keeps its pattern.
 Tensor sqrt(const Tensor& input);
+/// Computes the reciprocal of the square root of each element of a dense tensor.
 Tensor rsqrt(const Tensor& input);
+/// Computes the exponential of each element of a dense tensor.
 Tensor exp(const Tensor& input);
+/// Computes the natural logarithm of each element of a dense tensor.
 Tensor log(const Tensor& input);
+/// Computes exp(x) - 1 for each element, accurately near zero. A sparse tensor keeps its pattern.
 Tensor expm1(const Tensor& input);
+/// Computes log(1 + x) for each element, accurately near zero. A sparse tensor keeps its pattern.
 Tensor log1p(const Tensor& input);
+/// Computes the error function of each element. A sparse tensor keeps its pattern.
 Tensor erf(const Tensor& input);
+/// Computes 1 / x for each element of a dense tensor.
 Tensor reciprocal(const Tensor& input);
+/// Rounds each element down to a whole number. A sparse tensor keeps its pattern.
 Tensor floor(const Tensor& input);
+/// Rounds each element up to a whole number. A sparse tensor keeps its pattern.
 Tensor ceil(const Tensor& input);
+/// Computes the sine of each element, in radians. A sparse tensor keeps its pattern.
 Tensor sin(const Tensor& input);
+/// Computes the cosine of each element of a dense tensor, in radians.
 Tensor cos(const Tensor& input);
 
-/// Limits each element to the bounds that are given, of which `max` wins. At a bound the gradient
-/// is 0. A sparse tensor needs bounds that admit zero.
+/// Limits each element to the range from `min` to `max`, of which one may be left out. If `min` is
+/// above `max`, the result is `max`. At a bound the gradient is 0. For a sparse tensor the range
+/// must contain zero.
 Tensor clamp(const Tensor& input, std::optional<Scalar> min,
              std::optional<Scalar> max = std::nullopt);
+/// Raises the elements below `min` to it; see clamp().
 inline Tensor clamp_min(const Tensor& input, Scalar min) { return clamp(input, min); }
+/// Lowers the elements above `max` to it; see clamp().
 inline Tensor clamp_max(const Tensor& input, Scalar max) { return clamp(input, std::nullopt, max); }
 
 }  // namespace lacuna

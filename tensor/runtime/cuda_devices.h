@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Queries about the CUDA devices of this machine.
+
 #include "lacuna/tensor/runtime/device.h"
 
 namespace lacuna::cuda {
@@ -7,13 +10,13 @@ namespace lacuna::cuda {
 /// Whether Lacuna was built with CUDA, and the machine has a driver and a GPU.
 bool is_available();
 
-/// 0 unless CUDA is available.
+/// Returns the number of CUDA devices, which is 0 if CUDA is not available.
 int device_count();
 
-/// The index that "cuda" stands for on this thread. It follows cudaSetDevice.
+/// Returns the index of the device that "cuda" means on this thread. It follows cudaSetDevice.
 int current_device();
 
-/// Makes the host wait for all streams of a device.
+/// Blocks the host until all streams of a device have finished their work.
 void synchronize(Device device = kCUDA);
 
 }  // namespace lacuna::cuda

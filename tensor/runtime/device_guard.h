@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// The current device and the default device of a thread.
+
 #include <concepts>
 #include <cstdint>
 
@@ -12,21 +15,25 @@ namespace lacuna {
 /// It does nothing for the CPU, or for a device without an index.
 class DeviceGuard : Scoped {
  public:
+  /// Makes `device` current.
   explicit DeviceGuard(Device device) : type_(device.type()) {
     if (device.has_index()) set_index(device.index());
   }
 
+  /// Makes a tensor's device current.
   template <class Tensor>
     requires requires(const Tensor& tensor) {
       { tensor.device() } -> std::same_as<Device>;
     }
   explicit DeviceGuard(const Tensor& tensor) : DeviceGuard(tensor.device()) {}
 
+  /// Restores the device that was current before.
   ~DeviceGuard() {
     if (original_ >= 0) restore();
   }
 
-  /// Moves on to another device of the same type. The first one is still the one restored.
+  /// Switches to another device of the same type. The destructor still restores the device that was
+  /// current before the guard.
   void set_index(int64_t index);
 
  private:
@@ -36,22 +43,23 @@ class DeviceGuard : Scoped {
   int original_ = -1;
 };
 
-/// Makes a device the one on which tensors made without a device are put, on this thread, until the
-/// end of the scope.
+/// Sets the default device of this thread until the end of the scope. New tensors go there unless
+/// their options name a device.
 class DefaultDeviceGuard {
  public:
+  /// Makes `device` the default.
   explicit DefaultDeviceGuard(Device device);
 
  private:
   ScopedValue<Device> default_;
 };
 
-/// Where tensors made without a device are put: the CPU, unless a DefaultDeviceGuard says
-/// otherwise.
+/// Returns the device of new tensors whose options name none. It is the CPU unless a
+/// DefaultDeviceGuard has changed it.
 Device default_device();
 
-/// The device that `device` means now: one of a type with indices gets the current index.
-/// An error if it does not exist.
+/// Returns the device that `device` means now, so that "cuda" gets the current index. Throws if the
+/// device does not exist.
 Device resolve(Device device);
 
 }  // namespace lacuna

@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// The exception that Lacuna throws.
+
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -7,13 +10,15 @@
 
 namespace lacuna {
 
-/// What Lacuna throws. The message begins with the operation; the library stays usable afterwards.
+/// The exception that Lacuna throws. Its message begins with the operation's name. The library
+/// stays usable afterwards.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// Prints some things one after another, the same in any locale.
+/// \cond INTERNAL
+/// Prints its arguments into one string, the same in any locale.
 template <class... Parts>
 std::string to_text(const Parts&... parts) {
   std::ostringstream text;
@@ -28,5 +33,6 @@ template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view operation, Parts... parts) {
   throw Error(to_text(operation, ": ", parts...));
 }
+/// \endcond
 
 }  // namespace lacuna

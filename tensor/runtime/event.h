@@ -1,25 +1,30 @@
 #pragma once
 
+/// \file
+/// Events, which order the work of different streams.
+
 #include <memory>
 
 #include "lacuna/tensor/runtime/stream.h"
 
 namespace lacuna {
 
-/// A point in a stream's work. Until it is recorded it counts as reached.
+/// A marker in a stream's queue of work, for which the host or other streams can wait. An event
+/// that has not been recorded counts as complete.
 class Event {
  public:
-  /// Marks the end of what is on the stream so far. Earlier waits keep the earlier mark.
+  /// Places the event after the work that is on `stream` so far. Recording it again does not affect
+  /// waits that were made before.
   void record(Stream stream);
 
-  /// Makes later work on a stream, of any device, wait for the mark. The host does not wait, unless
-  /// the stream is the CPU's.
+  /// Makes later work on `stream`, which may be on any device, wait for the event. The host does
+  /// not wait, unless the stream is the CPU's.
   void block(Stream stream) const;
 
-  /// Whether the mark has been reached.
+  /// Whether the work before the event has finished.
   bool query() const;
 
-  /// Makes the host wait for the mark.
+  /// Blocks the host until the work before the event has finished.
   void synchronize() const;
 
  private:

@@ -1,25 +1,31 @@
 #pragma once
 
+/// \file
+/// Statistics and control of the memory caches.
+
 #include <cstdint>
 
 #include "lacuna/tensor/runtime/device.h"
 
 namespace lacuna {
 
+/// How much memory Lacuna holds on a device.
 struct MemoryStats {
-  /// In blocks that tensors and kernels hold now, and the most that they have held.
+  /// The bytes that tensors and kernels hold now.
   int64_t bytes_in_use = 0;
+  /// The highest value of `bytes_in_use` since the start, or since the last empty_cache().
   int64_t peak_bytes_in_use = 0;
-  /// In freed blocks that are kept for reuse.
+  /// The bytes in freed blocks that are kept for reuse.
   int64_t bytes_cached = 0;
 };
 
-/// For the CPU these count blocks above 64 KiB; smaller ones come from pools of at most 16 MiB for
-/// each thread.
+/// Returns the memory statistics of a device. On the CPU they count only blocks above 64 KiB;
+/// smaller ones come from per-thread pools of at most 16 MiB each.
 MemoryStats memory_stats(Device device = kCPU);
 
-/// Drops the plans that are kept for a device's sparse patterns, gives its cached blocks back to
-/// the system, and starts the peak afresh. It waits for a CUDA device.
+/// Returns a device's cached memory to the system. It also drops the plans that are cached for the
+/// device's sparse patterns, and resets the peak in memory_stats(). On CUDA it waits for the
+/// device.
 void empty_cache(Device device = kCPU);
 
 }  // namespace lacuna

@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// The memory behind dense tensors.
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -12,30 +15,42 @@
 
 namespace lacuna {
 
-enum class Access : uint8_t { kRead, kWrite };
+/// \cond INTERNAL
+/// Whether a kernel reads or writes a storage.
+enum class Access : uint8_t {
+  kRead,  ///< It only reads.
+  kWrite  ///< It writes, and may read.
+};
+/// \endcond
 
-/// A block of memory on a device, shared by the tensors that view it. Each type of device derives
-/// the kind that frees its own memory.
+/// A reference-counted block of memory on a device, shared by the tensors that view it.
+/// Tensor::storage() returns it, and from_storage() makes a tensor from it.
 class Storage : public RefCounted {
  public:
-  /// Allocates memory whose contents are not set. A CUDA device must be the current one.
+  /// Allocates uninitialised memory. For CUDA it is on the current device.
   static Ref<Storage> allocate(int64_t bytes, DeviceType type);
 
-  /// Wraps memory that stays the caller's. `release`, if any, is called when no tensor needs it.
+  /// Wraps memory that the caller owns. `release`, if given, is called when no tensor needs the
+  /// memory any more.
   static Ref<Storage> borrow(void* data, int64_t bytes, Device device,
                              std::function<void(void*)> release = {});
 
+  /// Returns the address of the first byte, in the device's memory.
   std::byte* data() const { return data_; }
+  /// Returns the size in bytes.
   int64_t nbytes() const { return bytes_; }
+  /// Returns the device that holds the memory.
   Device device() const { return device_; }
+  /// Whether the memory belongs to the caller, as that of from_blob() does.
   bool is_borrowed() const { return borrowed_; }
 
-  /// An excerpt is a copy that stands where a view would be expected. A write to it would never
-  /// reach the original, so in-place operations refuse it.
+  /// \cond INTERNAL
+  /// An excerpt is a copy that is returned where a view would be expected, such as a slice of a
+  /// sparse tensor. A write to it would never reach the original, so in-place operations refuse it.
   bool is_excerpt() const { return excerpt_; }
   void mark_excerpt(bool is_excerpt) { excerpt_ = is_excerpt; }
 
-  /// Null unless this memory holds a share of a table.
+  /// Null unless this memory holds one rank's shard of a sharded table.
   const Ref<Share>& share() const { return share_; }
   void mark_share(Ref<Share> share) { share_ = std::move(share); }
 
@@ -43,8 +58,8 @@ class Storage : public RefCounted {
   uint64_t version() const { return version_.load(std::memory_order_relaxed); }
   void mark_written() { version_.store(version() + 1, std::memory_order_relaxed); }
 
-  /// A watcher holds the storage only to read it later, and checks the version when it does. The
-  /// other holders are tensors that would expect to see a write.
+  /// A watcher, such as a saved value, holds the storage only to read it later, and checks the
+  /// version when it does. The other holders are viewers: tensors that expect to see a write.
   void add_watchers(int32_t count) { watchers_.fetch_add(count, std::memory_order_relaxed); }
   int64_t viewers() const { return use_count() - watchers_.load(std::memory_order_relaxed); }
 
@@ -56,13 +71,14 @@ class Storage : public RefCounted {
   /// Makes the current stream wait for the others that have used this memory.
   virtual void order_after_users() const {}
 
-  /// From now on, a stream that first uses this memory waits for the one that allocated it. This is
-  /// for what is written once, out of the user's sight, and kept.
+  /// From now on, a stream that first uses this memory waits for the stream that allocated it. This
+  /// is for caches that the library writes once, where the user cannot order the streams.
   virtual void order_future_users() {}
 
  protected:
   Storage(void* data, int64_t bytes, Device device, bool borrowed = false)
       : data_(static_cast<std::byte*>(data)), bytes_(bytes), device_(device), borrowed_(borrowed) {}
+  /// \endcond
 
  private:
   std::byte* data_;

@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Shapes, strides and lists of dimensions.
+
 #include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
@@ -10,33 +13,51 @@
 
 namespace lacuna {
 
-/// Sizes, strides or dimension numbers that own their memory.
+/// A list of sizes, strides or dimension numbers that owns its memory.
 using Dims = SmallVector<int64_t, 4>;
 
-/// Sizes or dimension numbers as an argument: braces, a vector, another tensor's sizes, or one
-/// number. It borrows them, so do not keep one.
+/// A read-only view of a list of sizes, strides or dimension numbers. As an argument it accepts
+/// braces, a vector, another tensor's sizes or a single number. It does not own the numbers, so do
+/// not keep one.
 class IntArrayRef {
  public:
+  /// The type of the elements.
   using value_type = int64_t;
+  /// An iterator, which cannot change the elements.
   using iterator = const int64_t*;
+  /// The same type as `iterator`.
   using const_iterator = const int64_t*;
 
+  /// Makes an empty list.
   IntArrayRef() = default;
+  /// Views a single number as a list of one.
   IntArrayRef(const int64_t& one) : data_(&one), size_(1) {}
+  /// Views a list in braces.
   IntArrayRef(const std::initializer_list<int64_t>& values)
       : data_(std::data(values)), size_(values.size()) {}
+  /// Views the elements of a vector.
   IntArrayRef(const std::vector<int64_t>& values) : data_(values.data()), size_(values.size()) {}
+  /// Views the elements of a Dims.
   IntArrayRef(const Dims& values) : data_(values.data()), size_(values.size()) {}
 
+  /// Returns the number of elements.
   size_t size() const { return size_; }
+  /// Whether there are no elements.
   bool empty() const { return size_ == 0; }
+  /// Returns a pointer to the first element.
   const int64_t* begin() const { return data_; }
+  /// Returns a pointer past the last element.
   const int64_t* end() const { return data_ + size_; }
+  /// Returns element `i`, without checking the bounds.
   int64_t operator[](size_t i) const { return data_[i]; }
+  /// Returns the first element, which must exist.
   int64_t front() const { return data_[0]; }
+  /// Returns the last element, which must exist.
   int64_t back() const { return data_[size_ - 1]; }
 
+  /// Views the elements from `start` to the end, without checking the bounds.
   IntArrayRef slice(size_t start) const { return slice(start, size_ - start); }
+  /// Views `count` elements from `start`, without checking the bounds.
   IntArrayRef slice(size_t start, size_t count) const {
     IntArrayRef part;
     part.data_ = data_ + start;
@@ -44,9 +65,12 @@ class IntArrayRef {
     return part;
   }
 
+  /// Copies the elements into a vector.
   std::vector<int64_t> vec() const { return {begin(), end()}; }
+  /// Copies the elements into a Dims.
   Dims dims() const { return {begin(), end()}; }
 
+  /// Whether two lists have the same elements.
   friend bool operator==(IntArrayRef a, IntArrayRef b) {
     if (a.size_ != b.size_) return false;
     for (size_t i = 0; i < a.size_; ++i) {
@@ -60,8 +84,10 @@ class IntArrayRef {
   size_t size_ = 0;
 };
 
+/// Prints a list in square brackets.
 std::ostream& operator<<(std::ostream& out, IntArrayRef values);
 
+/// \cond INTERNAL
 /// The product of sizes that are known to be valid.
 inline int64_t product(IntArrayRef sizes) {
   int64_t count = 1;
@@ -91,5 +117,6 @@ Dims broadcast_dims(IntArrayRef sizes, IntArrayRef target);
 
 /// Returns the strides of a row-major array of this shape.
 Dims contiguous_strides(IntArrayRef sizes);
+/// \endcond
 
 }  // namespace lacuna

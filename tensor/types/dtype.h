@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// The types of a tensor's elements.
+
 #include <concepts>
 #include <cstdint>
 #include <iosfwd>
@@ -11,33 +14,43 @@
 
 namespace lacuna {
 
-/// Element types, in the order in which they promote.
+/// The types of a tensor's elements, in the order in which they promote.
 enum class DType : uint8_t {
-  kBool,
-  kByte,
-  kChar,
-  kShort,
-  kInt,
-  kLong,
-  kHalf,
-  kBFloat16,
-  kFloat,
-  kDouble,
+  kBool,      ///< `bool`.
+  kByte,      ///< `uint8_t`.
+  kChar,      ///< `int8_t`.
+  kShort,     ///< `int16_t`.
+  kInt,       ///< `int32_t`.
+  kLong,      ///< `int64_t`.
+  kHalf,      ///< IEEE binary16, stored as Half.
+  kBFloat16,  ///< The upper 16 bits of a float, stored as BFloat16.
+  kFloat,     ///< `float`.
+  kDouble,    ///< `double`.
 };
 using enum DType;
 
-// libtorch's other names for the same things.
+/// libtorch's name for DType.
 using Dtype = DType;
+/// libtorch's other name for DType.
 using ScalarType = DType;
+/// Another name for kByte.
 inline constexpr DType kUInt8 = kByte;
+/// Another name for kChar.
 inline constexpr DType kInt8 = kChar;
+/// Another name for kShort.
 inline constexpr DType kInt16 = kShort;
+/// Another name for kInt.
 inline constexpr DType kInt32 = kInt;
+/// Another name for kLong.
 inline constexpr DType kInt64 = kLong;
+/// Another name for kHalf.
 inline constexpr DType kFloat16 = kHalf;
+/// Another name for kFloat.
 inline constexpr DType kFloat32 = kFloat;
+/// Another name for kDouble.
 inline constexpr DType kFloat64 = kDouble;
 
+/// \cond INTERNAL
 /// Calls `visitor(T{})` with the C++ type of a dtype.
 template <class Visitor>
 LACUNA_PORTABLE constexpr auto visit_dtype(DType dtype, const Visitor& visitor) {
@@ -56,7 +69,9 @@ LACUNA_PORTABLE constexpr auto visit_dtype(DType dtype, const Visitor& visitor) 
   }
   // clang-format on
 }
+/// \endcond
 
+/// One of the two 16-bit floating-point types, Half and BFloat16.
 template <class T>
 concept HalfType = std::same_as<T, Half> || std::same_as<T, BFloat16>;
 
@@ -77,16 +92,23 @@ inline constexpr DType kDTypeOf = [] {
   return sizeof(T) == 1 ? kChar : sizeof(T) == 2 ? kShort : sizeof(T) == 4 ? kInt : kLong;
 }();
 
+/// Returns the size of one element in bytes.
 LACUNA_PORTABLE constexpr int64_t element_size(DType dtype) {
   // A digit for each dtype, from the last to the first: no branch, and no table in a GPU's memory.
   return 0x8422842111 >> 4 * static_cast<int>(dtype) & 15;
 }
 
+/// Whether a dtype is Half, BFloat16, Float or Double.
 constexpr bool is_floating_point(DType dtype) { return dtype >= kHalf; }
+/// Whether a dtype is Half or BFloat16.
 constexpr bool is_half_type(DType dtype) { return dtype == kHalf || dtype == kBFloat16; }
+/// \cond INTERNAL
 constexpr bool is_narrow_integer(DType dtype) { return dtype > kBool && dtype < kLong; }
+/// \endcond
+/// Whether a dtype can hold negative numbers.
 constexpr bool is_signed(DType dtype) { return dtype > kByte; }
 
+/// \cond INTERNAL
 /// The type in which kernels work on a dtype: float, double or int64_t.
 constexpr DType compute_dtype(DType dtype) {
   if (!is_floating_point(dtype)) return kLong;
@@ -106,11 +128,13 @@ auto visit_floating_dtype(DType dtype, const Visitor& visitor) {
   return dtype == kDouble ? visitor(double{}) : visitor(float{});
 }
 
-/// The type in which a long sum of a compute type is accurate even when taken in order.
+/// The accumulator type in which a long sequential sum of T stays accurate.
 template <class T>
 using LongSum = std::conditional_t<std::floating_point<T>, double, T>;
+/// \endcond
 
-/// The narrowest dtype that can stand for both.
+/// Returns the dtype of a result whose operands have dtypes `a` and `b`. It is the later of the
+/// two, except that Byte with Char gives Short, and Half with BFloat16 gives Float.
 constexpr DType promote_types(DType a, DType b) {
   const DType low = a < b ? a : b;
   const DType high = a < b ? b : a;
@@ -119,11 +143,13 @@ constexpr DType promote_types(DType a, DType b) {
   return high;
 }
 
-/// Whether a result may be written in place into another dtype: never into a lower kind of number.
+/// Whether an in-place operation may write a result of dtype `from` to a tensor of dtype `to`.
+/// Floating-point results cannot go to integers, and only Bool results can go to Bool.
 constexpr bool can_cast(DType from, DType to) {
   return (is_floating_point(to) || !is_floating_point(from)) && (to != kBool || from == kBool);
 }
 
+/// \cond INTERNAL
 /// Converts an element. A real that no 64-bit integer holds saturates, and NaN becomes 0.
 template <Number To, Number From>
 LACUNA_PORTABLE To convert(From value) {
@@ -144,7 +170,9 @@ LACUNA_PORTABLE To convert(From value) {
     return static_cast<To>(value);
   }
 }
+/// \endcond
 
+/// Prints the name of a dtype, such as "Float".
 std::ostream& operator<<(std::ostream& out, DType dtype);
 
 }  // namespace lacuna

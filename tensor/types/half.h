@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// The 16-bit floating-point element types.
+
 #include <cstdint>
 #include <cstring>
 
@@ -7,6 +10,7 @@
 
 namespace lacuna {
 
+/// \cond INTERNAL
 /// std::bit_cast, for CUDA threads too.
 template <class To, class From>
 LACUNA_PORTABLE To same_bits(From from) {
@@ -15,11 +19,14 @@ LACUNA_PORTABLE To same_bits(From from) {
   memcpy(&to, &from, sizeof to);
   return to;
 }
+/// \endcond
 
-/// IEEE binary16, for storage: arithmetic happens in float. Conversion rounds to nearest even.
+/// An IEEE binary16 number. It is only for storage: arithmetic on it happens in float.
 struct Half {
+  /// Leaves the number uninitialised, as a float would be.
   Half() = default;
 
+  /// Rounds a float to the nearest Half, with ties to even.
   LACUNA_PORTABLE Half(float value) {
     const auto word = same_bits<uint32_t>(value);
     const uint32_t magnitude = word & 0x7fffffffU;
@@ -37,6 +44,7 @@ struct Half {
     bits = static_cast<uint16_t>((word >> 16 & 0x8000U) | rounded);
   }
 
+  /// Converts to float, exactly.
   LACUNA_PORTABLE operator float() const {
     const uint32_t magnitude = bits & 0x7fffU;
     uint32_t word = (magnitude << 13) + kBiasGap;
@@ -45,16 +53,20 @@ struct Half {
     return same_bits<float>(word | (bits & 0x8000U) << 16);
   }
 
+  /// The sign bit, 5 bits of exponent and 10 of fraction.
   uint16_t bits;
 
  private:
   static constexpr uint32_t kBiasGap = (127U - 15U) << 23;
 };
 
-/// The upper half of a float, for storage. Conversion rounds to nearest even.
+/// A bfloat16 number, which is the upper 16 bits of a float. It is only for storage: arithmetic on
+/// it happens in float.
 struct BFloat16 {
+  /// Leaves the number uninitialised, as a float would be.
   BFloat16() = default;
 
+  /// Rounds a float to the nearest BFloat16, with ties to even.
   LACUNA_PORTABLE BFloat16(float value) {
     const auto word = same_bits<uint32_t>(value);
     const uint32_t rounded = word + 0x7fffU + (word >> 16 & 1U);
@@ -63,8 +75,10 @@ struct BFloat16 {
     bits = static_cast<uint16_t>(((rounded & ~nan) | (0x7fc00000U & nan)) >> 16);
   }
 
+  /// Converts to float, exactly.
   LACUNA_PORTABLE operator float() const { return same_bits<float>(uint32_t{bits} << 16); }
 
+  /// The sign bit, 8 bits of exponent and 7 of fraction.
   uint16_t bits;
 };
 

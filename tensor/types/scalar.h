@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// C++ numbers as arguments and results.
+
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -12,11 +15,13 @@
 
 namespace lacuna {
 
-/// A C++ number of any type, held without loss as a bool, an int64_t or a double.
+/// A C++ number of any type, held as a bool, an int64_t or a double.
 class Scalar {
  public:
+  /// Leaves the number uninitialised.
   Scalar() = default;
 
+  /// Holds a number. Throws if it is an unsigned integer too large for int64_t.
   template <Number T>
   LACUNA_PORTABLE Scalar(T value) {
     if constexpr (std::unsigned_integral<T> && sizeof(T) == sizeof(int64_t)) {
@@ -31,11 +36,14 @@ class Scalar {
     }
   }
 
+  /// Returns how the number is held: kBool, kLong or kDouble.
   LACUNA_PORTABLE DType dtype() const { return dtype_; }
 
-  /// The dtype of a tensor made from this number when none is asked for.
+  /// Returns the dtype of a tensor made from this number when none is asked for: kBool, kLong or
+  /// kFloat.
   DType default_dtype() const { return dtype_ == kDouble ? kFloat : dtype_; }
 
+  /// Converts the number to `T`, without checking that it fits.
   template <Number T>
   LACUNA_PORTABLE T to() const {
     return dtype_ == kDouble ? convert<T>(real_) : convert<T>(integer_);
@@ -57,14 +65,17 @@ class Scalar {
     }
   }
 
+  /// Whether the number fits in a dtype, after rounding at most.
   bool fits(DType dtype) const {
     return visit_dtype(dtype, [&]<class T>(T) { return fits<T>(); });
   }
 
+  /// Prints the number.
   friend std::ostream& operator<<(std::ostream& out, Scalar number) {
     return number.dtype_ == kDouble ? out << number.real_ : out << number.integer_;
   }
 
+  /// Returns the negated number.
   Scalar operator-() const { return dtype_ == kDouble ? Scalar(-real_) : Scalar(-integer_); }
 
  private:
@@ -75,10 +86,12 @@ class Scalar {
   DType dtype_;
 };
 
+/// \cond INTERNAL
 /// Returns a number that is to be stored in a dtype, or throws if it does not fit there.
 inline Scalar checked_fit(std::string_view op, Scalar number, DType dtype) {
   if (!number.fits(dtype)) fail(op, number, " does not fit in ", dtype);
   return number;
 }
+/// \endcond
 
 }  // namespace lacuna

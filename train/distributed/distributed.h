@@ -1,6 +1,7 @@
 #pragma once
 
-// All of @lacuna//train/distributed. docs/distributed.md is its manual.
+/// \file
+/// Includes all of `@lacuna//train/distributed`, whose manual is docs/distributed.md.
 
 // IWYU pragma: begin_exports
 #include "lacuna/train/distributed/data_parallel.h"

@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Groups of MPI processes, and their collective operations.
+
 #include <mpi.h>
 
 #include <functional>
@@ -21,11 +24,12 @@ class SharedError : public Error {
   using Error::Error;
 };
 
+/// The options of a ProcessGroup.
 struct GroupOptions {
-  /// Whether MPI takes pointers to CUDA memory. By default Open MPI is asked, and any other is
-  /// taken not to.
+  /// Whether MPI accepts pointers to CUDA memory. By default Lacuna asks Open MPI, and assumes that
+  /// any other MPI does not.
   std::optional<bool> cuda_aware = {};
-  /// Longer messages are cut up, since MPI counts in 32 bits.
+  /// The size above which a message is split, since MPI counts in 32 bits.
   int largest_message_bytes = 1 << 30;
 };
 
@@ -37,43 +41,49 @@ struct GroupOptions {
 /// graph.
 class ProcessGroup {
  public:
-  /// All processes of the job; one, if it was not started by mpirun. This starts MPI unless the
-  /// program has, and then ends it at exit.
+  /// Returns the group of all processes of the job, which is one process if mpirun did not start
+  /// it. Unless the program has initialised MPI, this does so, and finalises it at exit.
   static ProcessGroup world();
 
-  /// The ranks of the program's own communicator, all of which must call this. It uses a copy, so
-  /// messages do not mix.
+  /// Makes a group from the program's own communicator, all of whose ranks must call this. The
+  /// group uses a duplicate of it, so their messages do not mix.
   explicit ProcessGroup(MPI_Comm communicator, const GroupOptions& options = {});
 
+  /// Returns the number of this process in the group, from 0.
   int rank() const;
+  /// Returns the number of processes in the group.
   int size() const;
-  /// In tensors, from this rank to others, so far.
+  /// Returns how many bytes of tensors this rank has sent to others so far.
   int64_t bytes_sent() const;
 
+  /// Waits until every rank has called it.
   void barrier() const;
 
   /// Runs `work`, and if it throws on any rank, throws on all.
   void together(const std::function<void()>& work) const;
 
-  /// Writes the root's elements into `x` on every other rank. A sparse `x` must have one pattern on
-  /// all.
+  /// Overwrites `x` on every other rank with the root's elements. A sparse `x` must have the same
+  /// pattern on all ranks.
   void broadcast(const Tensor& x, int root = 0) const;
 
-  /// The sum of every rank's `x`, with the same bits on each. Ranks may give dense, sparse or
-  /// undefined tensors. The sum is COO if no term is dense and their entries are fewer bytes than a
-  /// dense one; undefined if all are; and otherwise dense. A rank without a term gets it on the
-  /// default device.
+  /// Returns the sum of every rank's `x`, bitwise identical on all ranks. Each rank may pass a
+  /// dense, sparse or undefined tensor. The sum is COO if no term is dense and their entries take
+  /// fewer bytes than a dense tensor would; it is undefined if all terms are; otherwise it is
+  /// dense. A rank that passes an undefined tensor gets the sum on its default device.
   [[nodiscard]] Tensor all_reduce(const Tensor& x) const;
 
-  /// Every rank's dense `x`. They may differ in their first size.
+  /// Returns every rank's dense `x`, in order of rank. The tensors may differ in their first
+  /// dimension.
   [[nodiscard]] std::vector<Tensor> all_gather(const Tensor& x) const;
 
-  /// Sends `parts[r]` to rank r, and returns what each rank has sent here. They are dense, and may
-  /// differ in their first size.
+  /// Sends `parts[r]` to rank r, and returns what each rank has sent to this one. The parts are
+  /// dense, and may differ in their first dimension.
   [[nodiscard]] std::vector<Tensor> all_to_all(const std::vector<Tensor>& parts) const;
 
  private:
+  /// \cond INTERNAL
   friend Communicator& communicator_of(const ProcessGroup& group) { return *group.communicator_; }
+  /// \endcond
 
   std::shared_ptr<Communicator> communicator_;
 };

@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Embedding tables whose rows are spread over several ranks.
+
 #include <functional>
 #include <string>
 #include <vector>
@@ -9,31 +12,37 @@
 
 namespace lacuna::distributed {
 
-/// A table whose rows are spread over the ranks of a group. Looking rows up is collective, and so
-/// is the backward pass through a lookup: every rank's loss must depend on it, even if that rank
-/// had no ids.
+/// The base of the tables whose rows are spread over the ranks of a group. Row i is on rank i
+/// modulo the group's size. A lookup is collective, and so is the backward pass through it: every
+/// rank's loss must depend on the lookup, even if that rank had no ids.
 ///
-/// `weight` gets the sparse gradient of the mean of the ranks' losses, for an ordinary optimizer.
+/// `weight` gets the sparse gradient of the mean of the ranks' losses, so an ordinary optimizer can
+/// update it.
 class ShardedTable : public nn::Layer {
  public:
+  /// Returns the group over which the rows are spread.
   const ProcessGroup& group() const { return group_; }
+  /// Returns the number of rows of the whole table.
   int64_t rows() const { return rows_; }
 
-  /// This rank's rows of a whole table, as a view: `weight.copy_(share_of(whole))` sets them.
+  /// Views the rows of a whole table that belong to this rank. To set the table, call
+  /// `weight.copy_(share_of(whole))`.
   Tensor share_of(const Tensor& whole) const;
-  /// Collective. The whole table on every rank, outside the graph.
+  /// Returns the whole table on every rank, outside the graph. Every rank must call it.
   Tensor gather() const;
 
-  Tensor weight;  // this rank's rows
+  /// This rank's rows of the table.
+  Tensor weight;
 
  protected:
-  /// Collective. Rows start as normal numbers, which differ between ranks even if their seeds do
-  /// not.
+  /// Makes this rank's rows from standard normal numbers, which differ between ranks even if their
+  /// seeds are equal. Every rank must call it.
   ShardedTable(const char* name, ProcessGroup group, int64_t rows, int64_t width,
                int64_t padding_idx);
 
-  /// `use` gets a small table of the distinct rows, and the ids and the padding_idx as they are in
-  /// that.
+  /// Fetches the distinct rows of `ids` from their owners, and returns what `use` computes from
+  /// them. `use` gets those rows as a small table, with the ids and `padding_idx` renumbered to
+  /// match.
   Tensor look_up(const Tensor& ids, int64_t padding_idx,
                  const std::function<Tensor(const Tensor& table, const Tensor& ids,
                                             int64_t padding_idx)>& use) const;
@@ -45,27 +54,35 @@ class ShardedTable : public nn::Layer {
   std::string terms_;  // which tell it from the group's other tables
 };
 
-/// As nn::Embedding.
+/// An nn::Embedding whose rows are spread over the ranks of a group.
 struct ShardedEmbedding : ShardedTable {
+  /// Makes a table of shape [rows, width] in all. Every rank must call it.
   ShardedEmbedding(ProcessGroup group, int64_t rows, int64_t width,
                    const nn::EmbeddingOptions& chosen = {});
+  /// Looks up the row of each id. Every rank must call it.
   Tensor forward(const Tensor& ids) const override;
 
+  /// The options that the table was made with.
   nn::EmbeddingOptions options;
 };
 
-/// As nn::EmbeddingBag.
+/// An nn::EmbeddingBag whose rows are spread over the ranks of a group.
 struct ShardedEmbeddingBag : ShardedTable {
+  /// Makes a table of shape [rows, width] in all. Every rank must call it.
   ShardedEmbeddingBag(ProcessGroup group, int64_t rows, int64_t width,
                       EmbeddingBagOptions chosen = {});
+  /// Reduces the bags that are the rows of a matrix of ids. Every rank must call it.
   Tensor forward(const Tensor& ids) const override { return forward(ids, {}); }
+  /// Reduces the bags that start at `offsets`, as embedding_bag() does. Every rank must call it.
   Tensor forward(const Tensor& ids, const Tensor& offsets,
                  const Tensor& per_sample_weights = {}) const;
+  /// Calls forward().
   Tensor operator()(const Tensor& ids, const Tensor& offsets = {},
                     const Tensor& per_sample_weights = {}) const {
     return forward(ids, offsets, per_sample_weights);
   }
 
+  /// The options that each lookup uses.
   EmbeddingBagOptions options;
 };
 

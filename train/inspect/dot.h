@@ -1,13 +1,17 @@
 #pragma once
 
+/// \file
+/// Drawings of a graph.
+
 #include <string>
 
 #include "lacuna/train/nn/module.h"
 
 namespace lacuna {
 
-/// The graph that leads to a tensor, for Graphviz: each operation with the layout, dtype, shape and
-/// device of its results. Leaves take the given names, such as a module's named_parameters().
+/// Describes the graph that leads to a tensor in Graphviz's DOT language. Each operation is shown
+/// with the layout, dtype, shape and device of its results. Leaves are labelled with `names`, such
+/// as those of nn::Module::named_parameters().
 std::string to_dot(const Tensor& output, const nn::NamedTensors& names = {});
 
 }  // namespace lacuna

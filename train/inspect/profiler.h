@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Timing of operations.
+
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -11,26 +14,34 @@ namespace lacuna {
 
 struct Trace;
 
-/// Times this thread's operations for as long as it lives. An operation that is made of others
-/// counts as one, forward and backward. On CUDA each is waited for, so the program runs slower than
-/// without.
+/// Times the operations on this thread for as long as it lives. An operation that is composed of
+/// others counts as one, in both forward and backward. On CUDA it waits for each operation, which
+/// slows the program down.
 class Profiler {
  public:
+  /// The totals of one operation.
   struct Row {
+    /// The operation's name.
     std::string name;
+    /// The number of forward calls.
     int64_t calls = 0;
+    /// The time in its forward calls, in milliseconds.
     double forward_ms = 0;
+    /// The time in its derivatives, in milliseconds.
     double backward_ms = 0;
   };
 
+  /// Starts timing.
   Profiler();
+  /// Stops timing.
   ~Profiler();
 
-  /// The totals so far, the most costly first; and the same as text.
+  /// Returns the totals of each operation so far, the most costly first.
   std::vector<Row> rows() const;
+  /// Formats rows() as a table of text.
   std::string table() const;
 
-  /// Writes each call, for chrome://tracing or Perfetto.
+  /// Writes every call to a JSON file that Chrome's trace viewer or Perfetto can show.
   void export_chrome_trace(const std::string& path) const;
 
  private:

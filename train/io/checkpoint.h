@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Checkpoints of a training run.
+
 #include <functional>
 #include <set>
 #include <string>
@@ -10,29 +13,36 @@
 
 namespace lacuna::io {
 
-/// The things that make up a training run, saved in one file and restored all together or not at
-/// all:
+/// Saves the state of a training run in one file, and restores either all of it or none.
 ///
-///   io::Checkpoint run;
-///   run.add("model", model).add("optimizer", optimizer).add("generator", default_generator());
-///   run.save(path);
+///     io::Checkpoint run;
+///     run.add("model", model).add("optimizer", optimizer).add("generator", default_generator());
+///     run.save(path);
 ///
 /// What is added must outlive it.
 class Checkpoint : public Stateful {
  public:
+  /// Adds a module, an optimizer, a scheduler or another Stateful, and returns this checkpoint. The
+  /// name must be new and have no dots.
   Checkpoint& add(const std::string& name, Stateful& part);
+  /// Adds a tensor, which load() overwrites in place.
   Checkpoint& add(const std::string& name, const Tensor& tensor);
+  /// Adds the state of a random number generator.
   Checkpoint& add(const std::string& name, const Generator& generator);
-  /// A count, such as that of the epochs so far.
+  /// Adds a counter that is not negative, such as the number of epochs so far.
   Checkpoint& add(const std::string& name, int64_t& count);
 
+  /// Writes everything that was added to a safetensors file, as io::save() does.
   void save(const std::string& path) const;
+  /// Restores everything that was added from a file, as load_state_dict() does.
   IncompatibleKeys load(const std::string& path, const LoadOptions& options = {});
 
-  /// The names of the entries that are generators, with those of checkpoints inside this one.
+  /// Returns the names of the entries that are generators, including those of nested checkpoints.
   std::vector<std::string> generator_names() const;
 
+  /// Adds the state of everything that was added to `state`.
   void write_state(const std::string& prefix, StateDict& state) const override;
+  /// Arranges for `load` to restore everything that was added.
   void read_state(const std::string& prefix, StateLoad& load) override;
 
  private:

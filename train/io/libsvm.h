@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// Reading data sets in the LIBSVM format.
+
 #include <optional>
 #include <string>
 
@@ -7,30 +10,34 @@
 
 namespace lacuna::io {
 
+/// The options of read_libsvm().
 struct LibsvmOptions {
-  /// The number of columns; by default, as many as the file uses. Give a test file that of its
-  /// training file.
+  /// The number of columns, which defaults to as many as the file uses. For a test file, give the
+  /// number that its training file has.
   std::optional<int64_t> features = {};
-  /// Whether the file counts features from 0 instead of 1. By default it does if it has an index 0.
+  /// Whether the file numbers its features from 0 instead of 1. By default this is true if the file
+  /// has an index 0.
   std::optional<bool> zero_based = {};
 
-  /// Makes the labels a matrix of this many columns, even if every row happens to have one label.
+  /// The number of classes of a multi-label file. If set, the labels are a matrix with this many
+  /// columns, even if every row has exactly one label.
   std::optional<int64_t> classes = {};
 };
 
+/// The contents of a LIBSVM file.
 struct LibsvmData {
-  /// Double CSR, [rows, features].
+  /// The features, as a Double CSR matrix of shape [rows, features].
   Tensor features;
-  /// Double, [rows]. If any row has several labels or none, Double CSR, [rows, classes], with a 1
-  /// for each.
+  /// The labels, as a Double vector with one for each row. If any row has several labels or none,
+  /// they are a Double CSR matrix of shape [rows, classes], with a 1 for each label.
   Tensor labels;
-  /// Long, [rows]; undefined unless the rows have `qid:`.
+  /// The query of each row, as a Long vector. It is undefined unless the rows have `qid:`.
   Tensor query_ids;
 };
 
-/// Reads lines of `label[,label...] [qid:n] index:value ... [# comment]` onto the CPU, from a file
-/// that is plain or packed with gzip or bzip2. A first line of counts is passed over. Indices may
-/// come in any order, and duplicates are summed.
+/// Reads a LIBSVM file, plain or compressed with gzip or bzip2, onto the CPU. Its lines have the
+/// form `label[,label...] [qid:n] index:value ... [# comment]`. A first line of counts is skipped.
+/// Indices may come in any order, and duplicates are summed.
 LibsvmData read_libsvm(const std::string& path, const LibsvmOptions& options = {});
 
 }  // namespace lacuna::io

@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// The base classes of models and layers.
+
 #include <functional>
 #include <memory>
 #include <optional>
@@ -12,55 +15,72 @@
 
 namespace lacuna::nn {
 
+/// A list of tensors with their names.
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
-/// A part of a model, which names its parameters, buffers and parts:
+/// The base of models and their components, which registers parameters, buffers and submodules by
+/// name.
 ///
-///   struct Net : nn::Module {
-///     nn::Linear& hidden = register_module<nn::Linear>("hidden", 4, 8);
-///     Tensor scale = register_parameter("scale", ones(8));
+///     struct Net : nn::Module {
+///       nn::Linear& hidden = register_module<nn::Linear>("hidden", 4, 8);
+///       Tensor scale = register_parameter("scale", ones(8));
 ///
-///     Tensor forward(const Tensor& x) const { return hidden(x).relu() * scale; }
-///   };
+///       Tensor forward(const Tensor& x) const { return hidden(x).relu() * scale; }
+///     };
 class Module : public Stateful {
  public:
-  /// Those of its parts too, in the order of registration and under dotted names. One that is
-  /// shared comes once.
+  /// Returns the parameters of this module and its submodules under dotted names, in the order of
+  /// registration. A shared parameter appears once.
   NamedTensors named_parameters() const;
+  /// Returns the buffers of this module and its submodules, named and ordered as in
+  /// named_parameters().
   NamedTensors named_buffers() const;
+  /// Returns the tensors of named_parameters(), without their names.
   std::vector<Tensor> parameters() const;
+  /// Returns the tensors of named_buffers(), without their names.
   std::vector<Tensor> buffers() const;
-  /// This module, and its parts at any depth.
+  /// Returns this module and its submodules at any depth.
   std::vector<const Module*> modules() const;
 
-  /// The mode of this module and its parts. They start in training.
+  /// Puts this module and its submodules in training mode, or with false in evaluation mode. A
+  /// module starts in training mode.
   void train(bool on = true);
+  /// Puts this module and its submodules in evaluation mode.
   void eval() { train(false); }
+  /// Whether the module is in training mode.
   bool is_training() const { return is_training_; }
 
+  /// Makes each parameter's gradient undefined.
   void zero_grad() const;
 
-  /// These convert parameters, gradients and buffers in place, so that all handles to them follow,
-  /// and hooks stay. A dtype must be floating-point, and applies only to tensors that are.
+  /// Moves the parameters, their gradients and the buffers to a device. All handles to them see the
+  /// change, and their hooks stay.
   void to(Device device) const;
+  /// Converts the floating-point parameters, gradients and buffers to another floating-point dtype.
+  /// All handles to them see the change, and their hooks stay.
   void to(DType dtype) const;
 
-  /// The state is every parameter and buffer, under each name that it has.
+  /// Adds every parameter and buffer to `state`, under each name that it has.
   void write_state(const std::string& prefix, StateDict& state) const override;
+  /// Arranges for `load` to restore every parameter and buffer.
   void read_state(const std::string& prefix, StateLoad& load) override;
 
-  /// These return what they are given. A name is new, not empty, and without dots. An undefined
-  /// tensor is skipped.
+  /// Registers a leaf as a parameter, and returns it. The name must be new, not empty, and without
+  /// dots. An undefined tensor is skipped.
   Tensor register_parameter(const std::string& name, Tensor tensor, bool requires_grad = true);
+  /// Registers a tensor that is saved and moved with the module but not trained, and returns it.
+  /// The rules of register_parameter() apply.
   Tensor register_buffer(const std::string& name, Tensor tensor);
 
+  /// Registers a submodule, and returns it. The name must be new, not empty, and without dots.
   template <std::derived_from<Module> Part>
   std::shared_ptr<Part> register_module(const std::string& name, std::shared_ptr<Part> part) {
     add_part(name, part);
     return part;
   }
 
-  /// Makes a part from its constructor's arguments. It lives as long as this module.
+  /// Constructs a submodule from the given arguments, registers it and returns it. It lives as long
+  /// as this module.
   template <std::derived_from<Module> Part, class... Arguments>
     requires std::constructible_from<Part, Arguments...>
   Part& register_module(const std::string& name, Arguments&&... arguments) {
@@ -92,7 +112,9 @@ class Module : public Stateful {
 /// A module that is a function of one tensor.
 class Layer : public Module {
  public:
+  /// Computes the layer's output.
   virtual Tensor forward(const Tensor& x) const = 0;
+  /// Calls forward().
   Tensor operator()(const Tensor& x) const { return forward(x); }
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
-// These change dense and sparse gradients in place, at the cost of their stored numbers.
+/// \file
+/// Gradient clipping. It changes dense and sparse gradients in place, in time proportional to their
+/// stored values.
 
 #include <vector>
 
@@ -8,9 +10,9 @@
 
 namespace lacuna {
 
-/// Scales the gradients so that their joint norm is at most `max_norm`, and returns what it was.
-/// The norm covers all of a sharded table, so with one among the parameters every rank must make
-/// this call.
+/// Scales the gradients so that their joint norm is at most `max_norm`, and returns the norm that
+/// they had before. The norm covers all shards of a sharded table, so if one is among the
+/// parameters, every rank must make this call.
 double clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm,
                        double norm_type = 2);
 

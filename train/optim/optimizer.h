@@ -1,5 +1,8 @@
 #pragma once
 
+/// \file
+/// The interface that all optimizers share.
+
 #include <deque>
 #include <string>
 #include <string_view>
@@ -12,14 +15,17 @@ namespace lacuna::optim {
 
 struct Recipe;
 
-/// Updates dense or sparse parameters from their gradients, each in one pass.
+/// The base of the optimizers, which update dense or sparse parameters from their gradients, each
+/// in one pass.
 ///
-/// The result is the same whether a gradient is dense or sparse. Where the maths leaves a row
-/// without a gradient alone, a sparse gradient costs only its rows. A parameter of a half type has
-/// Float state and is rounded stochastically, so that updates smaller than its spacing still add
-/// up. If a parameter gets another pattern or more rows, its state follows entry by entry.
+/// The result is the same whether a gradient is dense or sparse. If the method leaves rows without
+/// a gradient unchanged, a step touches only the rows of a sparse gradient. A Half or BFloat16
+/// parameter has Float state and is rounded stochastically, so that updates below its precision
+/// still add up. If a parameter gets another pattern or more rows, the entries that remain keep
+/// their state.
 class Optimizer : public Stateful {
  public:
+  /// Frees the optimizer's state.
   ~Optimizer() override;
 
   /// Makes each parameter's gradient undefined.
@@ -28,18 +34,25 @@ class Optimizer : public Stateful {
   /// Updates each parameter that has a gradient. If it throws, none has changed.
   void step();
 
+  /// Returns the parameters of all groups, in the order in which they were added.
   const std::vector<Tensor>& parameters() const { return parameters_; }
 
-  /// Parameters come in groups, each with its own options. The constructor's are group 0.
+  /// Returns the number of parameter groups, each of which has its own options. The constructor's
+  /// parameters are group 0.
   virtual size_t group_count() const = 0;
+  /// Returns the learning rate of a group.
   virtual double lr(size_t group = 0) const = 0;
+  /// Sets the learning rate of a group.
   virtual void set_lr(double lr, size_t group = 0) = 0;
 
-  /// The state is each group's learning rate, and each parameter's step count and running values.
+  /// Adds each group's learning rate, and each parameter's step count and running values, to
+  /// `state`.
   void write_state(const std::string& prefix, StateDict& state) const override;
+  /// Arranges for `load` to restore what write_state() saved.
   void read_state(const std::string& prefix, StateLoad& load) override;
 
  protected:
+  /// \cond INTERNAL
   explicit Optimizer(std::string_view name);
   Optimizer(Optimizer&& other) noexcept;
   Optimizer& operator=(Optimizer&& other) noexcept;
@@ -49,6 +62,7 @@ class Optimizer : public Stateful {
 
   /// The recipe for a parameter's `step`-th update, counting from 1.
   virtual Recipe recipe(size_t group, int64_t step) const = 0;
+  /// \endcond
 
  private:
   struct Slot;
@@ -62,22 +76,29 @@ class Optimizer : public Stateful {
   std::vector<Slot> slots_;
 };
 
-/// The optimizer of a method, which its options define.
+/// The optimizer for the method that `Options` belongs to. Use it through its aliases, such as SGD
+/// and Adam.
 template <class Options>
 class OptimizerOf final : public Optimizer {
  public:
+  /// Makes an optimizer whose group 0 has the given parameters, which must be distinct leaves.
   explicit OptimizerOf(const std::vector<Tensor>& parameters, const Options& options = {})
       : Optimizer(Options::kName) {
     add_param_group(parameters, options);
   }
 
+  /// Adds a group of parameters with its own options. They must be leaves that the optimizer does
+  /// not have yet.
   void add_param_group(const std::vector<Tensor>& parameters, const Options& options);
 
-  /// These may be changed between steps.
+  /// Returns the options of a group, which may be changed between steps.
   Options& options(size_t group = 0) { return groups_[checked(group)]; }
 
+  /// Returns the number of parameter groups.
   size_t group_count() const override { return groups_.size(); }
+  /// Returns the learning rate of a group.
   double lr(size_t group = 0) const override { return groups_[checked(group)].lr; }
+  /// Sets the learning rate of a group.
   void set_lr(double lr, size_t group = 0) override { options(group).lr = lr; }
 
  private:
