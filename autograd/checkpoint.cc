@@ -19,8 +19,8 @@ namespace {
 
 constexpr std::string_view kOp = "checkpoint";
 
-// The fingerprints of saved values keep the gradient right. These also report a change to a tensor
-// that backward has no use for, such as a final bias.
+// Fingerprints of the saved values are enough to keep the gradient right. Those of the outputs also
+// catch a change to a tensor that backward does not use, such as a final bias.
 std::vector<engine::Fingerprint> fingerprints(const variable_list& outputs) {
   std::vector<engine::Fingerprint> prints;
   for (const Tensor& y : outputs) {

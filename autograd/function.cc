@@ -33,8 +33,8 @@ bool contains(const variable_list& tensors, const Tensor& wanted) {
   return find_same(tensors, wanted) != tensors.end();
 }
 
-// Stands where a value depends on others in a way that the graph did not see, so that a derivative
-// that needs the connection is an error instead of zero.
+// A node that throws if it is differentiated. It marks a dependence that the graph did not record,
+// so that a derivative through it is an error instead of a silent zero.
 class Untracked final : public engine::Node {
  public:
   Untracked(std::string_view function, const char* reason) : function_(function), reason_(reason) {}
@@ -194,7 +194,8 @@ class FunctionNode final : public engine::Node {
     return ctx;
   }
 
-  // From a gradient for each argument to one for each tensor among them.
+  // backward returns a gradient for each argument; this keeps those of the arguments that are
+  // tensors.
   variable_list tensor_gradients(variable_list returned) const {
     while (returned.size() > is_tensor_.size() && !returned.back().defined()) returned.pop_back();
     if (returned.size() != is_tensor_.size()) {

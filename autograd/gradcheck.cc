@@ -27,7 +27,8 @@ using Numbers = std::vector<double>;
 
 const DenseTensor& stored(const Tensor& x) { return value_of(kOp, x).stored(); }
 
-// The numbers of `x` at the places where `like` stores some. An undefined tensor is zero.
+// Reads the elements of `x` at the positions that `like` stores. An undefined tensor counts as
+// zero.
 Numbers read(const Tensor& x, const Tensor& like) {
   if (!x.defined()) return Numbers(stored(like).numel());
   const Tensor matched = like.is_sparse() ? x.detach().sparse_mask(like) : x.detach().to_dense();
@@ -82,8 +83,8 @@ DenseTensor element_of(const Tensor& x, int64_t position) {
   return all.as_strided({}, {}, offset);
 }
 
-// Fixed, irregular numbers of either sign and away from zero, which leave the user's generator
-// alone.
+// Deterministic pseudo-random numbers of either sign, away from zero. They do not use a Generator,
+// so that a check does not disturb the user's random sequence.
 Numbers probe(int64_t count, uint64_t seed) {
   Numbers numbers;
   for (int64_t k = 0; k < count; ++k) {
@@ -162,8 +163,8 @@ class JacobianCheck {
     }
   }
 
-  // uᵀ J v for random u and v. One wrong element of n changes that by about 1 / sqrt(n) of its
-  // size.
+  // Checks the projection uᵀ J v for random u and v. One wrong element among n changes it by about
+  // 1 / sqrt(n) of its size.
   void compare_projection(size_t input) {
     const Tensor& x = setup_.inputs[input];
     const Numbers u = probe(std::ssize(rows_), 1);

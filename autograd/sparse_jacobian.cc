@@ -25,14 +25,14 @@ namespace {
 
 using namespace internal;
 
-// A long column needs as many colours of rows as it has entries, so then columns are coloured
-// instead.
+// Colouring rows needs at least as many colours as the longest column has entries, and the reverse,
+// so take the side with the lower bound.
 bool goes_by_column(const sparse::Matrix& matrix) {
   return sparse::longest_row(matrix) < sparse::longest_row(matrix.t());
 }
 
-// Where a pattern lacks an entry, that entry's value is lost or added to another, and products
-// differ.
+// If the pattern lacks an entry, its value is lost or added to another entry. A product with a
+// random vector then differs from the true one.
 void check_pattern(std::string_view op, const sparse::Matrix& matrix, const Tensor& values,
                    const std::function<Tensor(const Tensor&)>& combine_rows,
                    std::string_view column_name) {

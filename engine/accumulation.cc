@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::string_view kOp = "backward";
 
-// The dense one of a dense and a sparse gradient is always the accumulator, whichever came first:
-// the sparse one is scattered into it at the cost of its entries.
+// When a dense and a sparse gradient meet, the dense one is the accumulator, whichever came first.
+// The sparse one is scattered into it in time proportional to its entries.
 bool can_absorb(const Variable& total, const Variable& term) {
   return is_reusable(total) &&
          (!total.is_sparse() || are_aligned(value_of(kOp, total), value_of(kOp, term)));

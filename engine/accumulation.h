@@ -14,8 +14,8 @@ bool is_reusable(const Variable& grad);
 /// The gradient if it is reusable, else a copy of it.
 Variable own(Variable grad);
 
-/// held += incoming, under the incoming gradient's device guard. Input buffers and leaves both use
-/// this. It takes two steps, so that a backward pass can update all of its leaves or none.
+/// Computes held += incoming, on the incoming gradient's device, for both input buffers and leaves.
+/// It is a two-phase commit, so that a backward pass can update all of its leaves or none.
 class Accumulation {
  public:
   /// Does all that can fail, and leaves `held` as it is. `incoming` is defined.

@@ -8,7 +8,7 @@ namespace lacuna::engine {
 /// Whether two values of one shape store the same elements in the same order.
 bool are_aligned(const Value& a, const Value& b);
 
-/// A value made ready to be added in place, so that the addition itself allocates nothing.
+/// A term that is prepared for adding in place, so that the addition itself allocates nothing.
 class Addend {
  public:
   /// `total` is dense, or aligned with `term`.

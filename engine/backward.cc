@@ -45,7 +45,7 @@ class StreamJoin : Scoped {
   std::vector<Stream> streams_;
 };
 
-// A node's part in one pass.
+// The state of one node during one backward pass.
 struct Task {
   bool is_wanted() const { return is_target || leads_to_target || is_kept; }
 
@@ -59,8 +59,8 @@ struct Task {
   bool is_kept = false;  // by a variable that is not a leaf
 };
 
-// Runs, on the calling thread and latest first, each node that lies between the seeds and a target.
-// Afterwards the gradients wait in the targets' buffers.
+// One backward pass. It runs each node that lies between the seeds and a target, on the calling
+// thread and in reverse order of creation. The gradients are left in the targets' input buffers.
 class Pass {
  public:
   Pass(PassOptions options, bool targets_leaves)

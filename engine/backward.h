@@ -18,8 +18,8 @@ struct PassOptions {
   bool create_graph;
 };
 
-/// Adds to the gradient of every leaf that the seeds lead to: of all of them or, on an error, of
-/// none.
+/// Accumulates the gradient of every leaf that the seeds lead to. If it throws, no leaf has
+/// changed.
 void accumulate_into_leaves(std::vector<Seed> seeds, PassOptions options);
 
 /// The gradient at each target, in memory of its own; undefined where the seeds do not lead to it.

@@ -7,7 +7,7 @@
 
 namespace lacuna::engine {
 
-/// Stands for a value's shape, pattern and bits, to tell later whether another has the same.
+/// A hash of a value's shape, pattern and bits, to tell later whether another value is identical.
 class Fingerprint {
  public:
   explicit Fingerprint(const Value& value) : sizes_(value.sizes().dims()) {

@@ -11,13 +11,14 @@
 
 namespace lacuna::engine {
 
-/// Something to do with the gradient of one output of a node, once all of it has arrived.
+/// What to do with the gradient of one output of a node once it is complete.
 struct Hook {
   uint32_t output;
-  /// Gets a gradient of its own, and returns the one to go on with, if any.
+  /// A function that gets a gradient which it may modify, and returns a replacement or an undefined
+  /// one.
   std::shared_ptr<std::function<Variable(Variable)>> run = {};
   bool takes_sparse_gradients = false;
-  /// Or else, a leaf to which the gradient is added as the last hook leaves it.
+  /// For retain_grad, instead of `run`: a leaf that accumulates the gradient after all other hooks.
   Ref<Leaf> keeper = {};
 };
 

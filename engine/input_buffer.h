@@ -34,7 +34,7 @@ class InputBuffer {
   Variable take();
 
  private:
-  // What few buffers need.
+  // State that few buffers need, and so is kept out of line.
   struct Backlog {
     std::vector<Variable> pieces;  // sparse, and not yet added
     std::vector<Patch> patches;

@@ -20,7 +20,8 @@ constexpr std::string_view kOp = "backward";
 
 int64_t entries_of(const Variable& grad) { return sparse_of(kOp, grad).sparsity().nnz(); }
 
-// The unrounded sum holds only for the elements that the user has not written to since.
+// Restores the precision that rounding to a half type lost, except in the elements that the user
+// has overwritten since.
 Variable with_lost_bits(const Variable& grad, const DenseTensor& unrounded) {
   const DenseTensor& rounded = value_of(kOp, grad).stored();
   const DenseTensor is_intact =
@@ -79,7 +80,8 @@ void Leaf::commit(std::span<Contribution> contributions) {
   }
 }
 
-// Each merge waits for as many entries as it already has, so all of them together take linear time.
+// A merge is postponed until as many entries are pending as the gradient already has, so that the
+// merges take amortised linear time.
 bool Leaf::can_postpone(const Variable& incoming) const {
   return total_.grad.is_sparse() && incoming.is_sparse() && is_reusable(total_.grad) &&
          !incoming.requires_grad() &&

@@ -12,7 +12,8 @@
 
 namespace lacuna::engine {
 
-/// Where the graph ends for a variable that the user made, and where its gradient is kept.
+/// The node at which the graph ends for a tensor that the user made. It holds that tensor's
+/// gradient.
 class Leaf final : public Node {
  public:
   explicit Leaf(const Value& value) { add_output(value); }
@@ -46,7 +47,8 @@ class Leaf final : public Node {
   // The sum of the passes so far.
   struct Total {
     Variable grad = {};
-    // Of a half type, what `grad` was rounded from, so that many small passes still add up.
+    // For a half type, the Float sum that `grad` was rounded from, so that many small gradients
+    // still add up.
     DenseTensor unrounded = {};
     // Sparse gradients that are still to be added. Merging each as it comes would be quadratic.
     std::vector<Variable> pending = {};

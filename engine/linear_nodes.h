@@ -24,8 +24,8 @@ Variable densify(const Variable& x);
 /// `x` in another floating-point dtype.
 Variable cast(const Variable& x, DType dtype);
 
-/// A dense view of a window of the numbers that `x` stores. Its gradient is a patch, so that a loop
-/// over many windows does not pay for the whole of `x` each time.
+/// A dense view of a window of the values that `x` stores. Its gradient is a Patch, so that a loop
+/// over many windows does not allocate a gradient of the size of `x` for each.
 Variable slice(const char* op, const Variable& x, Window window);
 
 /// A gradient that is zero outside a window.
@@ -40,8 +40,9 @@ Variable sum_patches(std::span<const Patch> patches, const OutputSpec& spec, DTy
 /// A gradient of zero.
 Variable zeros_for(const OutputSpec& spec);
 
-/// Makes a gradient fit the output that it is for: a sparse one gets exactly its own pattern, and a
-/// dense one a dense gradient or sparse rows. Any other difference is an error of `source`.
+/// Gives a gradient the layout that its output needs. A sparse output gets exactly its own pattern;
+/// a dense output gets a dense or a row-sparse gradient. Any other mismatch throws an error that
+/// names `source`.
 Variable conform(std::string_view source, Variable grad, const OutputSpec& spec);
 
 }  // namespace lacuna::engine

@@ -31,7 +31,7 @@ const Hooks& Node::hooks() const {
 }
 
 void Node::add_input(const Edge& edge) {
-  // The input may come from a thread whose count is further on.
+  // The input may come from another thread, whose sequence numbers are further ahead.
   if (edge && edge.node->sequence_ >= sequence_) {
     sequence_ = edge.node->sequence_ + 1;
     last_sequence = std::max(last_sequence, sequence_);

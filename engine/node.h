@@ -58,8 +58,8 @@ class Node : public RefCounted {
   /// Whether the gradient of a dense output may be given as sparse rows.
   virtual bool takes_sparse_gradients() const { return false; }
 
-  /// If not null, the gradient that `backward` gives covers only this window of its input's stored
-  /// numbers.
+  /// If not null, the gradient that `backward` returns covers only this window of its input's
+  /// stored values, and is zero elsewhere.
   virtual const Window* window() const { return nullptr; }
 
   virtual bool is_leaf() const { return false; }
@@ -70,7 +70,8 @@ class Node : public RefCounted {
   /// Grows with the time of creation on each thread, and is above that of every input's node.
   uint64_t sequence() const { return sequence_; }
 
-  /// The public operation that it is a part of if a profiler saw that, and else its own name.
+  /// The name of the public operation that made this node, if a profiler was running, or else its
+  /// own name.
   std::string_view traced_name() const { return traced_name_.empty() ? name() : traced_name_; }
 
   /// The stream, and so the device, on which the operation ran. Its derivative runs there too.

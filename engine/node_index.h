@@ -11,8 +11,8 @@ namespace lacuna::engine {
 
 class Node;
 
-/// Numbers nodes in the order in which they are met. A pass keeps its state under these numbers,
-/// not in the nodes, which passes on other threads may share.
+/// Numbers nodes in the order in which a pass visits them. The pass keeps its state under these
+/// numbers and not in the nodes, because passes on other threads may share the nodes.
 class NodeIndex {
  public:
   /// The node's number, and whether it is new.

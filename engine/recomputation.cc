@@ -37,8 +37,8 @@ std::optional<size_t> Recomputation::intercept(const Variable& variable, const N
     slots_.emplace_back(variable);
     return slots_.size() - 1;
   }
-  // There are more only if the first run, which is not over, has started a backward pass of its
-  // own.
+  // The rerun saves more values than there are slots only if the first run is still going on, and
+  // has started a backward pass of its own.
   if (*next_to_refill_ == slots_.size()) return std::nullopt;
   Slot& slot = slots_[(*next_to_refill_)++];
   if (!slot.identity.matches(value)) fail_to_repeat();

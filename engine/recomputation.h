@@ -13,23 +13,23 @@
 
 namespace lacuna::engine {
 
-/// A stretch of a forward pass whose nodes save nothing. When one needs a value, the stretch runs
-/// again, with the same random numbers, and what it saves then stands in, in the same order. Each
-/// value must have the fingerprint that it first had, so the gradient is exactly that of the first
-/// run.
+/// A checkpointed section of a forward pass, whose nodes keep no saved values. When a node needs
+/// one, the section runs again with the same random numbers, and the values that it saves fill the
+/// slots in the same order. Each must match its fingerprint from the first run, so the gradient is
+/// exactly that of the first run.
 class Recomputation : public RefCounted {
  public:
   /// The innermost one that is running on this thread, or null.
   static Recomputation* running() { return running_; }
 
-  /// For a value that a node saves: the slot to ask for later, or none if the node is to keep it.
+  /// Called when a node saves a value. Returns the slot from which to take it later, or nothing if
+  /// the node must keep the value itself.
   std::optional<size_t> intercept(const Variable& variable, const Node& owner);
 
-  /// The value of a slot, which this forgets.
+  /// Returns the value of a slot, recomputing it if necessary, and empties the slot.
   ///
-  /// A pass that records its own graph makes the values permanent instead, and lets go of the
-  /// function. That graph may end up in the gradient of a leaf which the function captures, and
-  /// neither would ever be freed.
+  /// A pass with create_graph instead keeps all the values and releases the function. Its graph may
+  /// end up in the gradient of a leaf that the function captures, which would be a reference cycle.
   Value take(size_t slot, Node& owner);
   void forget(size_t slot) noexcept;
 
@@ -51,8 +51,8 @@ class Recomputation : public RefCounted {
   [[noreturn]] static void fail_to_repeat();
 
  private:
-  // What a saved value must be again. A parameter, which may be a whole table, is kept instead, and
-  // is read only if other memory turns up in its place.
+  // What a recomputed value is checked against: usually a fingerprint. A parameter may be a huge
+  // table, so it is kept by reference instead, and hashed only if the rerun saves different memory.
   class Identity {
    public:
     explicit Identity(const Variable& variable);

@@ -77,7 +77,7 @@ void set_leaf_requires_grad(const Variable& x, bool requires_grad) {
   }
   if (requires_grad && !state.own_leaf) state.own_leaf = Ref<Leaf>::make(state.value());
   if (state.own_leaf) leaf_of(x)->set_collecting(requires_grad);
-  // A parameter is a tensor in its own right, whatever it was cut from.
+  // A parameter must be writable, even if it began as a read-only copy of part of a sparse tensor.
   if (Storage& storage = *state.value().stored().storage(); requires_grad && storage.is_excerpt())
     storage.mark_excerpt(false);
   state.set_edge(requires_grad ? Edge{state.own_leaf} : Edge{});

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the library may do with a Variable, and a program may not. A program that could reach the
-// value would use it outside the graph unseen, and so get wrong second derivatives.
+// The library's own access to a Variable. Programs do not get it, because using the value outside
+// the graph would go unnoticed and give wrong second derivatives.
 
 #include <string_view>
 #include <utility>
@@ -15,10 +15,10 @@ namespace lacuna::engine {
 
 class Leaf;
 
-/// What the handles of one variable share.
+/// The state that all handles of one variable share.
 ///
-/// The graph never holds a Variable, only values and edges. So the handles are all the user's, and
-/// a gradient that refers back to its own leaf does not keep it alive.
+/// The graph holds only values and edges, never a Variable. So every handle belongs to the user,
+/// and a gradient whose graph refers to its own leaf does not make a reference cycle.
 class VariableState final : public Variable::Header {
  public:
   explicit VariableState(Value&& value) : value_(std::move(value)) { describe_value(); }

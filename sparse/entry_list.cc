@@ -24,7 +24,8 @@ EntryList::EntryList(const DenseTensor& offsets, const DenseTensor& columns, int
 
 const DenseTensor& EntryList::coordinate(int64_t dim) const {
   return side_->axes[dim].coordinate.get([&] {
-    // The only coordinate that an original list can lack is the rows of one made from offsets.
+    // A list that is not a transpose lacks a coordinate only if it was made from CSR offsets, and
+    // then it lacks the rows.
     if (is_original()) return kept(dense::label_segments(offsets(), count()));
     const DenseTensor& unordered = original().coordinate(1 - dim);
     const DenseTensor& order = original().groups(1).order();

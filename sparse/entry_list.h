@@ -14,16 +14,17 @@ namespace lacuna {
 /// One index vector for each dimension.
 using Coordinates = SmallVector<DenseTensor, 2>;
 
-/// The places of entries in an array, listed row by row. Immutable and cheap to copy.
+/// The coordinates of entries in an array, listed row by row. Immutable and cheap to copy.
 ///
 /// Within a row, entries may come in any order and may repeat, as the ids of a bag do; a Pattern is
-/// a list in which they do not. Whatever is derived from the list is built on first use and kept.
+/// a list that is sorted and has no repeats. Derived data, such as the CSR offsets, is built on
+/// first use and cached.
 class EntryList {
  public:
   /// From the valid coordinates of a pattern. No one may change them afterwards.
   EntryList(IntArrayRef sizes, const Coordinates& coordinates);
 
-  /// A matrix, from where each row's columns start. It is canonical only if the caller says so.
+  /// A matrix, from CSR offsets and column indices. It is canonical only if the caller says so.
   EntryList(const DenseTensor& offsets, const DenseTensor& columns, int64_t column_count,
             bool is_canonical = false);
 
@@ -40,7 +41,7 @@ class EntryList {
   const DenseTensor& coordinate(int64_t dim) const;
   Coordinates coordinates() const;
 
-  /// Where each row starts, and then the end. This alone costs as much as there are rows.
+  /// The CSR offsets. They are the only derived data whose size grows with the number of rows.
   const DenseTensor& offsets() const;
 
   /// The entries grouped by one coordinate.
@@ -75,7 +76,8 @@ class EntryList {
     PlanCache plans;
   };
 
-  // A list and its transpose live and die together, so that each can lead to the other.
+  // A list and its transpose share one lifetime, so that each can return the other without a
+  // reference cycle.
   struct Shared {
     Shared(IntArrayRef sizes, int64_t count, Device where)
         : device(where), original(sizes, count, where) {}

@@ -8,8 +8,8 @@
 
 namespace lacuna {
 
-/// Marks indices that are kept for later, which a stream other than the one that made them may be
-/// the next to need. The user cannot know when they were made, so that stream waits by itself.
+/// Marks indices that are cached, and so may next be read on another stream. The user cannot know
+/// when they were computed, so that stream is made to wait for them automatically.
 inline DenseTensor kept(DenseTensor indices) {
   if (indices.defined()) indices.storage()->order_future_users();
   return indices;
@@ -17,7 +17,7 @@ inline DenseTensor kept(DenseTensor indices) {
 
 /// The positions of a list of keys, grouped by key. Immutable and cheap to copy.
 ///
-/// Only keys that occur have a group, so nothing here costs as much as the range of the keys.
+/// Only keys that occur have a group, so time and memory do not grow with the range of the keys.
 class Groups {
  public:
   /// Groups an index vector of keys in [0, bound), which no one may change afterwards.
@@ -30,7 +30,8 @@ class Groups {
   const DenseTensor& keys() const { return state_->keys; }
   /// The positions, group after group. Undefined if the keys were sorted.
   const DenseTensor& order() const { return state_->order; }
-  /// Where each group starts in that order, and then the end. Undefined if no key repeats.
+  /// Where each group starts in order(), followed by the number of members. Undefined if no key
+  /// repeats.
   const DenseTensor& offsets() const { return state_->offsets; }
   /// The offsets as they would be if each key below `bound` had a group.
   DenseTensor offsets_of_all(int64_t bound) const;

@@ -25,7 +25,8 @@ class Pattern : public EntryList {
     return Pattern(EntryList(offsets, columns, column_count, /*is_canonical=*/true));
   }
 
-  /// From valid coordinates in any order, with repeats. Group i holds those that became entry i.
+  /// From valid coordinates in any order, with repeats. Group i lists the coordinates that were
+  /// merged into entry i.
   static std::pair<Pattern, Groups> from_coordinates(IntArrayRef sizes,
                                                      const Coordinates& coordinates);
 

@@ -8,10 +8,10 @@
 
 namespace lacuna {
 
-/// A pattern seen through a layout: everything about a sparse tensor but its values.
+/// A pattern together with a layout: everything about a sparse tensor but its values.
 ///
-/// COO and CSR are two names for one pattern. CSC holds the pattern of the transpose, so here `dim`
-/// always means a dimension of the tensor, and entries come in the layout's own order.
+/// COO and CSR share one pattern, and CSC holds the pattern of the transpose. This class hides
+/// that: `dim` always means a dimension of the tensor, and entries come in the layout's own order.
 class Sparsity {
  public:
   Sparsity(Pattern pattern, Layout layout) : pattern_(std::move(pattern)), layout_(layout) {}
@@ -40,7 +40,7 @@ class Sparsity {
   /// The transpose of a matrix, with the entries in the same order.
   Sparsity flipped() const { return {pattern_, by_column() ? kSparseCsr : kSparseCsc}; }
 
-  /// Whether the same values mean the same tensor under both.
+  /// Whether both have the same pattern object and order of entries, so that they can share values.
   bool shares_entries_with(const Sparsity& other) const {
     return pattern_.is(other.pattern_) && by_column() == other.by_column();
   }
@@ -54,8 +54,8 @@ class Sparsity {
     return pattern_.is(other.pattern_) && layout_ == other.layout_;
   }
 
-  /// The same entries in another sparse layout, and which of these each one is. That order is
-  /// undefined if it does not change.
+  /// The same entries in another sparse layout, with the permutation that gives each one's position
+  /// in this layout. The permutation is undefined if the order does not change.
   std::pair<Sparsity, DenseTensor> in_layout(Layout layout) const {
     if ((layout == kSparseCsc) == by_column()) return {{pattern_, layout}, {}};
     return {{pattern_.transposed(), layout}, pattern_.groups(1).order()};

@@ -38,8 +38,8 @@ bool hold_the_same(const Tensor& a, const Tensor& b) {
          (a.sizes() == b.sizes() && equal(a, b.to(a.device())));
 }
 
-// A sparse place keeps its pattern for a dense tensor that is zero outside it, and otherwise takes
-// that of what is not zero.
+// When a dense entry is loaded into a sparse tensor, the tensor keeps its pattern if the entry is
+// zero outside it. Otherwise it takes the pattern of the entry's non-zeros.
 Tensor in_layout_of(const Tensor& like, const Tensor& x) {
   if (!like.is_sparse()) return x.to_dense();
   if (x.is_sparse() && x.sparse_dim() <= like.sparse_dim())
@@ -146,7 +146,8 @@ void StateLoad::prepare(Destination& place) {
     report(place.source, place.is_replaced ? "cannot be replaced: it is not a leaf"
                                            : "cannot be written to: it is an expanded view");
   }
-  // What is copied from must not be overwritten first, and what is kept must not be the caller's.
+  // Clone a value that another part of this load would overwrite before it is copied, and one that
+  // the target would keep while the caller still shares its memory.
   const Storage* storage = storage_of(place.value);
   const bool is_shared =
       place.is_replaced ? !options_.assign && (storage->use_count() > 1 || storage->is_borrowed() ||

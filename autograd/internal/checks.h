@@ -31,7 +31,7 @@ inline void check_floating(std::string_view op, const Tensor& x) {
   if (!is_floating_point(dtype)) fail(op, "expected a floating-point tensor, but got ", dtype);
 }
 
-/// A floating-point tensor in the dtype in which it is computed with.
+/// Checks that a tensor is floating-point, and converts it to its compute dtype.
 inline Tensor widened(std::string_view op, const Tensor& x) {
   check_floating(op, x);
   return x.to(compute_dtype(x.dtype()));

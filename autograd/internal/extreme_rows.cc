@@ -31,7 +31,8 @@ struct Derivative {
                                                   : Tensor(gradients.of_x())};
   }
 
-  // This form can be differentiated again, and stores a row for each entry.
+  // The same gradients from recorded operations, so that they can be differentiated again. It needs
+  // a row of memory for each entry.
   std::array<Tensor, 2> composed(Grad g, Saved weights, Saved x, Saved extremes) const {
     const Groups& rows = matrix.row_groups();
     const Groups& columns = matrix.entries.groups(matrix.transposed ? 0 : 1);

@@ -48,8 +48,9 @@ void check_residual(const System& system, const Tensor& values, const Tensor& b,
   if (!(error <= kLargestError))
     fail(system.op, "the matrix is singular, or too close to it: the backward error is ", error);
 
-  // A singular matrix can pass that, with an x so large that b is lost in its rounding. In Float
-  // that also happens to sound systems.
+  // A singular matrix can pass the backward error test, with an x so large that b is lost in its
+  // rounding, so the relative residual is tested too. Not in Float, where solvable systems can fail
+  // that test.
   if (x.dtype() != kDouble) return;
   const Tensor plain = ratio(residual.norm(2, 0), b.norm(2, 0));
   const Tensor by_row = ratio(scaled_residual.amax(0), scaled_b.amax(0));

@@ -5,7 +5,8 @@
 
 namespace lacuna::internal {
 
-/// Whether a method's backward error is always small, as that of substitution is.
+/// Whether a method is known to be backward stable, as substitution is, or its residual must be
+/// checked.
 enum class Stability : uint8_t { kProven, kToBeChecked };
 
 /// The solution of a x = b, recorded. `a` is a square CSR matrix, in the dtype that `solver` takes,

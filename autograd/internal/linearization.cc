@@ -50,7 +50,7 @@ Linearization::Linearization(std::string_view op, const TensorFunction& f,
     : op_(op), create_graph_(create_graph) {
   const AutoGradMode recording(true);
   for (const Tensor& x : inputs) {
-    // Each gets a place of its own in the graph, even if two are the same tensor.
+    // Each input gets its own node in the graph, even if two are the same tensor.
     const Tensor own = create_graph && x.requires_grad() ? x.clone() : Tensor(value_of(op, x));
     inputs_.push_back(own.requires_grad_(own.is_floating_point()));
   }

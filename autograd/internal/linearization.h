@@ -6,7 +6,7 @@
 
 namespace lacuna::autograd {
 
-/// A function at a point: its value, and the linear map from that value's gradient to its inputs'.
+/// A function evaluated at a point, with products by its Jacobian there.
 class Linearization {
  public:
   Linearization(std::string_view op, const TensorFunction& f, const variable_list& inputs,
@@ -16,8 +16,7 @@ class Linearization {
   Tensor value() const { return create_graph_ ? output_ : output_.detach(); }
   const variable_list& inputs() const { return inputs_; }
 
-  /// The Jacobian's transpose times a tensor like the value, and the Jacobian times one like each
-  /// input.
+  /// The vector-Jacobian product, and the Jacobian-vector product.
   variable_list pull_back(const Tensor& cotangent) const;
   Tensor push_forward(const variable_list& tangents);
 
@@ -33,7 +32,8 @@ class Linearization {
   variable_list inputs_;
   Tensor output_;
 
-  // The pull-back is linear in its argument, so its own derivative is the Jacobian.
+  // A placeholder cotangent and its pull-back. The pull-back is linear in the cotangent, so
+  // differentiating it gives the Jacobian-vector product.
   Tensor placeholder_;
   variable_list pulled_placeholder_;
 };

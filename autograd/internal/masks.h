@@ -1,6 +1,6 @@
 #pragma once
 
-// What derivatives need to treat −∞ as a mask, and to round a half type only once.
+// Helpers with which derivatives treat −∞ as a mask, and round Half and BFloat16 only once.
 
 #include "lacuna/autograd/internal/record.h"
 
@@ -11,21 +11,21 @@ inline Tensor unrounded(const Tensor& x) {
   return x.defined() && is_half_type(x.dtype()) ? x.to(kFloat) : x;
 }
 
-/// `x`, with 1 for each infinity whose weight is zero, so that a formula in the two gives zero
-/// instead of NaN.
+/// Replaces each infinity in `x` whose weight is zero by 1, so that multiplying by the weight gives
+/// zero instead of NaN.
 Tensor defused(const Tensor& weight, const Tensor& x);
 
 /// weight × x, where zero times infinity is zero. A sparse weight has the shape of the result.
 Tensor weigh(const Tensor& weight, const Tensor& x);
 
-/// The gradient `g`, with zeros where `x` is masked.
+/// The gradient `g`, with zeros where `x` is masked (is −∞).
 Tensor unmasked(const Tensor& g, const Tensor& x);
 
-/// `x` itself, through whose masked elements no gradient passes.
+/// Returns `x`, recorded so that its masked elements pass on no gradient.
 Tensor stop_at_masks(const char* op, const Tensor& x);
 
-/// Wraps an elementwise derivative that takes several steps, so that it computes in Float for a
-/// half type and, while it is recorded, sees its saved tensors defused.
+/// Wraps an elementwise derivative that is composed of several operations. It then computes in
+/// Float for a half type and, if it is being recorded, gets its saved tensors through `defused`.
 template <class Derivative>
 auto in_steps(Derivative derivative) {
   return [derivative](Grad g, const auto&... saved) -> Tensor {
@@ -34,8 +34,8 @@ auto in_steps(Derivative derivative) {
   };
 }
 
-/// A derivative in one pass of the functor F, or as `composed` when it must be recorded itself.
-/// Both take the gradient and the other inputs.
+/// Computes a derivative with the fused kernel F, or with the differentiable operations of
+/// `composed` if it must be recorded itself. Both take the gradient and the other inputs.
 template <class F, class Composed, class... Tensors>
 Tensor fused(const Composed& composed, Grad g, const Tensors&... inputs) {
   if (GradMode::is_enabled() || g.is_sparse()) return in_steps(composed)(g, inputs...);

@@ -121,7 +121,7 @@ Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const
     const DType wide = compute_dtype(y.dtype());
     const Tensor stayed = (start_ == y).to(wide);
     const Tensor won = (x_ == take(constant(kOp, y), index)).to(wide);
-    // Nothing ties with NaN, which has no gradient.
+    // A NaN result equals none of its terms, so it passes on no gradient.
     const Tensor share = unmasked(g, y) / fold_into(Fold::kSum, stayed, index, won).clamp_min(1);
     return std::array{stayed * share, won * take(share, index)};
   };

@@ -18,13 +18,14 @@ namespace lacuna::internal {
 /// A sparse tensor that shares `values`. The adjoint of Tensor::values.
 Tensor make_sparse(const Sparsity& sparsity, const Tensor& values);
 
-/// The rows of `x` that an index without repeats names. An undefined index names all, in order.
+/// Gathers the rows of `x` at an index without repeats. An undefined index takes all rows, in
+/// order.
 Tensor take_distinct(const Tensor& x, const DenseTensor& index);
 
-/// The adjoint: `rows` rows, which are zero where the index names none.
+/// The adjoint: scatters the rows of `x` into a tensor of `rows` rows of zeros.
 Tensor put_distinct(const Tensor& x, const DenseTensor& index, int64_t rows);
 
-/// `x` with other rows in the places that an index without repeats names.
+/// A copy of `x` in which `rows` replace the rows at an index without repeats.
 Tensor replace_rows(const Tensor& x, const DenseTensor& index, const Tensor& rows);
 
 /// The sum of the rows of each group.
@@ -46,23 +47,23 @@ Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const
 /// Whether the gradient of an operand holds only the rows that were used.
 enum class GradientLayout : uint8_t { kDense, kSparse };
 
-/// The slices of `x` along `dim` that an index names, with repeats. kSparse needs dim 0.
+/// Gathers slices of `x` along `dim`, at an index that may have repeats. kSparse needs dim 0.
 Tensor take(const Tensor& x, const DenseTensor& index, int64_t dim = 0,
             GradientLayout gradient = GradientLayout::kDense);
 
-/// matrix × x, whose entries are `weights`, or ones if that is undefined.
+/// SpMM: matrix × x. The matrix's values are `weights`, or ones if that is undefined.
 Tensor spmm(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x,
             GradientLayout gradient = GradientLayout::kDense);
 
-/// For each entry (i, j), row i of `a` times row j of `b`.
+/// SDDMM: for each entry (i, j), the dot product of row i of `a` and row j of `b`.
 Tensor sddmm(const sparse::Matrix& matrix, const Tensor& a, const Tensor& b);
 
-/// The values of a product of two sparse matrices.
+/// SpGEMM: the values of a product of two sparse matrices.
 Tensor spgemm(const sparse::ProductPatterns& patterns, const Tensor& a_values,
               const Tensor& b_values);
 
-/// `x` with other sizes, as the result of an operation rather than a view of a tensor that the user
-/// has. `x` must be such a result itself.
+/// Reshapes an operation's own new result. Unlike reshape(), it does not mark the result as a view,
+/// so `x` must not be a tensor that the user holds.
 Tensor shaped(const Tensor& x, IntArrayRef sizes);
 
 }  // namespace lacuna::internal

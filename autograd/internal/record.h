@@ -36,7 +36,8 @@ inline constexpr std::nullptr_t kResult = nullptr;
 inline const Tensor* address_to_save(const Tensor& tensor) { return &tensor; }
 inline const Tensor* address_to_save(std::nullptr_t) { return nullptr; }
 
-/// An operation's name, and whether its derivative can take the sparse rows of a dense gradient.
+/// An operation's name, and whether its derivative accepts a row-sparse gradient for a dense
+/// result.
 struct Op {
   Op(const char* op_name, bool sparse = false) : name(op_name), takes_sparse_gradients(sparse) {}
 
@@ -213,7 +214,7 @@ inline Tensor constant(std::string_view op, const Tensor& x) { return Tensor(val
 /// The derivative of an operation that only copies, broadcasts or casts.
 inline constexpr auto kHandOn = [](Grad g) { return g; };
 
-/// The functor F of dense tensors, unrecorded.
+/// Applies the elementwise functor F to dense tensors, without recording it.
 template <class F, class... Tensors>
 DenseTensor map(std::string_view op, const Tensors&... inputs) {
   return dense::map<F>(op, dense_of(op, inputs)...);

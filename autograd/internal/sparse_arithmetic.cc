@@ -42,15 +42,17 @@ std::pair<Tensor, Tensor> matched(std::string_view op, const Tensor& a, const Te
   return {with_sparse_dim(op, left, sparse_dim), with_sparse_dim(op, right, sparse_dim)};
 }
 
-// `combine` of a sparse tensor's values and a dense tensor's elements at the same places.
+// Applies `combine` to a sparse tensor's values and a dense tensor's elements at the same
+// positions.
 Tensor on_pattern(std::string_view op, const Tensor& sparse, const Tensor& dense,
                   Tensor (*combine)(const Operand&, const Operand&)) {
   const Tensor full = expanded(sparse, common_sizes(op, sparse, dense));
   return full.with_values(combine(full.values(), at_entries_of(full, dense)));
 }
 
-// Where sparse dimensions broadcast, entries pair up if they agree in all the others. That is a
-// join, which costs the result's entries, where expanding first could cost the whole shape.
+// When sparse dimensions broadcast, two entries pair up if their other coordinates agree. Computing
+// that as a relational join costs only the result's entries; expanding first could cost the whole
+// shape.
 Tensor on_join(const Tensor& a, const Tensor& b, IntArrayRef sizes) {
   const Sparsity& left = sparse_of("mul", a).sparsity();
   const Sparsity& right = sparse_of("mul", b).sparsity();

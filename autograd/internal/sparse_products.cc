@@ -11,7 +11,8 @@
 namespace lacuna::internal {
 namespace {
 
-// Dense dimensions, such as those of a sparse gradient's rows, are matrices' dimensions too.
+// A product treats dense dimensions, such as the columns of a row-sparse gradient, like sparse
+// ones.
 Tensor with_only_sparse_dims(const Tensor& x) {
   return x.is_sparse() ? with_sparse_dim("matmul", x, x.dim()) : x;
 }
@@ -77,7 +78,7 @@ Tensor reduce_rows(const char* op, const sparse::Matrix& matrix, const Tensor& w
   dense_of(op, x);
   if (reduce == Reduce::kSum) return spmm(matrix, weights, x, gradient);
   if (reduce == Reduce::kMean) {
-    // Dividing the weights first keeps a long sum of halves from overflowing.
+    // Dividing the weights first keeps a long sum in a half type from overflowing.
     check_floating(op, x);
     const Tensor lengths(dense::segment_lengths(sparse::by_row(matrix).offsets()));
     const Tensor counts = take(lengths.to(compute_dtype(x.dtype())), matrix.t().column_of_each());

@@ -14,7 +14,8 @@ namespace lacuna::internal {
 /// The entries of a sparse matrix; an error for any other tensor.
 sparse::Matrix as_matrix(std::string_view op, const Tensor& x);
 
-/// A dense operand gets a sparse gradient if the matrix cannot touch all of its rows.
+/// The dense operand gets a row-sparse gradient if the matrix has too few entries to touch all of
+/// its rows.
 inline GradientLayout gradient_for(const sparse::Matrix& matrix) {
   return matrix.entries.count() < matrix.columns() ? GradientLayout::kSparse
                                                    : GradientLayout::kDense;

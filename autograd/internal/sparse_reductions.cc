@@ -61,7 +61,7 @@ Tensor reduce_groups(const Groups& groups, const Tensor& x, Reduce reduce) {
   return (sum_groups(groups, x.to(compute_dtype(x.dtype()))) / counts).to(x.dtype());
 }
 
-// Neighbours are multiplied in pairs until one is left, which needs no division to differentiate.
+// Multiplies as a pairwise tree, whose derivative needs no division and so is exact at zeros.
 Tensor multiply_groups(const Groups& groups, const Tensor& x) {
   constexpr std::string_view kOp = "scatter_reduce";
   Tensor factors = take_distinct(x, groups.order());

@@ -21,7 +21,8 @@ namespace {
 
 const Sparsity& sparsity_of(const Tensor& x) { return sparse_of("sparse", x).sparsity(); }
 
-// The slices at some indices of a sparse dimension, as slices `places` of a dimension of this size.
+// Takes the slices at `index` along a sparse dimension, and puts them at `places` along that
+// dimension, which gets a new size.
 Tensor move_slices(const Tensor& x, int64_t dim, const DenseTensor& index,
                    const DenseTensor& places, int64_t size) {
   const Sparsity& sparsity = sparsity_of(x);
@@ -37,7 +38,7 @@ Tensor move_slices(const Tensor& x, int64_t dim, const DenseTensor& index,
   return assemble(sizes, coordinates, take(x.values(), entries), x.layout());
 }
 
-// Where in some sorted indices those from the window's first to its last are.
+// Finds the range of `sorted` whose indices lie between the window's first and last.
 engine::Window find_span(const DenseTensor& sorted, const engine::Window& window) {
   const int64_t reach = window.length > 0 ? (window.length - 1) * window.step + 1 : 0;
   const DenseTensor bounds = dense::to_device(
@@ -51,7 +52,8 @@ DenseTensor counted_from(int64_t start, const DenseTensor& indices) {
   return dense::map<fn::Sub>("slice", dense::cast(indices, kLong), dense::number(start));
 }
 
-// Along the dimension by which the entries are ordered, a window without gaps is a run of them.
+// Along the dimension by which the entries are sorted, a window of step 1 is a contiguous range of
+// entries, so the values can be a view.
 Tensor view_of_run(const char* op, const Tensor& x, const engine::Window& window) {
   const Sparsity& sparsity = sparsity_of(x);
   const engine::Window run = find_span(sparsity.coordinate(window.dim), window);
@@ -80,8 +82,8 @@ Tensor copy_of_window(const Tensor& x, const engine::Window& window) {
                      window.length);
 }
 
-// How many of the new sizes are sparse after a reshape: as many as can be, or as leaves the dense
-// dimensions alone.
+// The number of sparse dimensions after a reshape. It is the number that leaves the dense
+// dimensions intact if there is one, or else as many as possible.
 int64_t sparse_dim_after_reshape(const Tensor& x, IntArrayRef sizes) {
   const auto fits = [&](int64_t count) {
     return count >= 1 &&

@@ -21,8 +21,8 @@ Tensor assemble(IntArrayRef sparse_sizes, const Coordinates& coordinates, const 
 /// are copied.
 Tensor to_layout(const Tensor& x, Layout layout);
 
-/// `x` with at least as many sparse dimensions as it has: dense ones become sparse, with every
-/// element stored. Fewer is an error, since that would fill rows.
+/// Turns dense dimensions of `x` into sparse ones, storing every element, until it has
+/// `sparse_dim`. Asking for fewer than it has is an error, since that would fill rows.
 Tensor with_sparse_dim(std::string_view op, const Tensor& x, int64_t sparse_dim);
 
 Tensor permute_sparse(const Tensor& x, IntArrayRef order);
@@ -31,18 +31,18 @@ Tensor expand_sparse(const Tensor& x, IntArrayRef sizes);
 /// The slices along `dim` that an index vector names, with repeats.
 Tensor take_sparse(const Tensor& x, int64_t dim, const DenseTensor& index);
 
-/// A window of `x`. It is a view if `x` is sparse rows and the window has no gaps between them.
+/// Slices a sparse tensor. The result is a view if `x` is row-sparse and the window skips no rows.
 Tensor slice_sparse(const char* op, const Tensor& x, const engine::Window& window);
 
-/// Returns `part`, which a dense `whole` would give as a view. If it is a copy, it now refuses
-/// writes.
+/// Returns `part`, marked as read-only if it is a copy. For a dense `whole` it would be a view, so
+/// a write to the copy would be lost silently.
 Tensor as_part_of(const Tensor& whole, Tensor part);
 
 /// `x` with `count` new sparse dimensions of size 1 in front.
 Tensor with_leading_dims(const Tensor& x, int64_t count);
 
-/// A dense tensor, which broadcasts to the shape of a sparse one, at that one's entries. The result
-/// broadcasts to the shape of the values.
+/// Samples the dense `x`, which broadcasts to the shape of `sparse`, at the entries of `sparse`.
+/// The result broadcasts to the shape of its values.
 Tensor at_entries_of(const Tensor& sparse, const Tensor& x);
 
 /// The entries for which a Bool vector holds. If that is all of them, the pattern is shared.

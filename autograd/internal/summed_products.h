@@ -6,11 +6,12 @@
 
 namespace lacuna::internal {
 
-/// weigh(a, b).sum(dims, true) of dense tensors, over dimensions that ascend. Unless it is
-/// recorded, the products are not stored.
+/// Computes weigh(a, b).sum(dims, true) for dense tensors and ascending `dims`. Unless it is
+/// recorded, the products are never stored.
 Tensor sum_of_products(const Tensor& a, const Tensor& b, IntArrayRef dims);
 
-/// The same down to sizes that broadcast to those of `a`. If `a` is sparse, only their product.
+/// The same sum, down to `sizes`, which broadcast to those of `a`. If `a` is sparse it returns the
+/// product without summing.
 Tensor product_summed_to(const Tensor& a, const Tensor& b, IntArrayRef sizes);
 
 }  // namespace lacuna::internal

@@ -9,10 +9,11 @@
 
 namespace lacuna::internal {
 
-/// What the derivative of a function of one tensor is written in, beside the gradient.
+/// Which tensor the derivative of a unary function needs beside the gradient.
 enum class Uses : uint8_t { kNothing, kInput, kOutput };
 
-/// The functor F of each element, and of any settings. It takes a sparse tensor if it keeps zero.
+/// Applies and records the elementwise functor F, with any scalar settings. A sparse tensor is
+/// accepted if F maps zero to zero.
 template <class F, Uses kUses, class Derivative, std::same_as<double>... Settings>
 Tensor unary(Op op, const Tensor& x, Derivative derivative, Settings... settings) {
   if (x.is_sparse()) {
@@ -29,7 +30,8 @@ Tensor unary(Op op, const Tensor& x, Derivative derivative, Settings... settings
   }
 }
 
-/// A derivative for `unary`: the functor F of the gradient, the saved tensor and any settings.
+/// Makes a derivative for `unary` from the fused kernel F, which takes the gradient, the saved
+/// tensor and any settings.
 template <class F, class Composed, std::same_as<double>... Settings>
 auto by_functor(Composed composed, Settings... settings) {
   return [=](Grad g, Saved x) {

@@ -22,8 +22,8 @@ using namespace internal;
 
 namespace {
 
-// `total(F(), operands...)` sums the functor F over the elements that share a softmax, in a shape
-// that broadcasts back. With fn::Copy it is recorded.
+// `total(F(), operands...)` applies the functor F and sums it over each group of elements that
+// share a softmax, in a shape that broadcasts back. Only the sum with fn::Copy is differentiable.
 template <class Total>
 Tensor record_softmax(DenseTensor result, const Tensor& x, bool logarithm, const Total& total) {
   const auto derivative = [logarithm, total](Grad g, Saved y) {
@@ -48,8 +48,8 @@ Tensor softmax_in_groups(const Groups& groups, const Tensor& values, bool logari
       return spread(groups, sum_groups(groups, Tensor(map<F>("softmax", x...))));
     }
   };
-  // A group that is all masked is shifted by 0, and its sum of 0 is raised to the 1 that any other
-  // reaches.
+  // A group that is all −∞ is shifted by 0 instead of by its maximum. Its sum of exponentials is
+  // then 0, and is clamped to 1; any other group's sum is at least 1 already.
   const Tensor x(dense_of("softmax", values));
   const Tensor largest = extreme_of_groups(Fold::kMax, groups, x);
   const Tensor shifted = x - spread(groups, unmasked(largest, largest));
@@ -87,7 +87,8 @@ Tensor softmax_along(std::string_view op, const Tensor& x, int64_t dim, bool log
   return x.with_values(softmax_in_groups(groups_along(x, dim), x.values(), logarithm));
 }
 
-// Near its limits, a half type's result is too coarse to give the slope of tanh or sigmoid.
+// Where tanh or sigmoid saturates, a result in a half type is too coarse to give the slope, so the
+// derivative is computed from the input.
 template <class F>
 Tensor saturating_half(const char* op, const Tensor& x, double steepness) {
   const auto composed = [k = steepness](Grad g, Saved x_) {

@@ -15,7 +15,7 @@ using namespace internal;
 
 namespace {
 
-// Scaling keeps a gradient's sparse rows sparse.
+// Multiplying by a single number keeps a row-sparse gradient sparse.
 bool is_scaling(const Tensor& a, const Tensor& b) { return a.numel() == 1 || b.numel() == 1; }
 
 Tensor add_scaled(const char* op, const Tensor& a, const Tensor& b, Scalar alpha) {

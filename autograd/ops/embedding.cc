@@ -35,7 +35,7 @@ bool has_padding(std::string_view op, const Tensor& weight, int64_t padding_idx)
   return padding_idx >= 0;
 }
 
-// The table itself, through which one row's gradient does not pass.
+// Returns the table, recorded so that one row gets no gradient.
 Tensor with_frozen_row(const Tensor& weight, int64_t row) {
   const auto derivative = [row](Grad g) {
     if (g.is_sparse()) return keep_entries(g, g.indices()[0] != row);
@@ -45,7 +45,7 @@ Tensor with_frozen_row(const Tensor& weight, int64_t row) {
                 wrt(weight, derivative));
 }
 
-// Where each bag starts, and then the end.
+// The CSR offsets of the bags: where each starts, followed by the number of ids.
 DenseTensor bag_bounds(std::string_view op, const Tensor& ids, const Tensor& offsets,
                        bool has_end) {
   if (!offsets.defined()) {

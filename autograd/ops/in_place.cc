@@ -112,7 +112,8 @@ const Tensor& write(std::string_view op, const Tensor& self, const Tensor& other
   return self;
 }
 
-// A sparse tensor into a dense one at the cost of its entries, as a hand-written optimizer needs.
+// Adds a sparse tensor to a dense one in time proportional to its entries, which a hand-written
+// optimizer needs. Returns false if this fast path does not apply.
 bool try_scatter(std::string_view op, const Tensor& self, const Tensor& other, Scalar alpha) {
   if (self.is_sparse() || !other.is_sparse() || is_recorded(self, other) ||
       !dense_of(op, self).is_contiguous() || other.sizes() != self.sizes()) {
@@ -127,7 +128,8 @@ bool try_scatter(std::string_view op, const Tensor& self, const Tensor& other, S
   return true;
 }
 
-// `source` as a value for all of `self`, which is recorded as not depending on what it was.
+// Broadcasts and converts `source` to be the new value of `self`. The old value is recorded as an
+// input with zero gradient.
 Tensor replacement(const char* op, const Tensor& self, const Tensor& source) {
   const Tensor fitted = source.to(self.dtype()).expand(self.sizes());
   const engine::Value& value = value_of(op, fitted);

@@ -75,8 +75,8 @@ Tensor gather_elements(const Tensor& x, int64_t dim, const Tensor& index) {
                 }));
 }
 
-// The index of a gather or a scatter, as a vector that names rows: whole slices, or else single
-// elements.
+// Turns the index of a gather or a scatter into a vector of row numbers. A row is a whole slice if
+// the index selects whole slices, or else a single element.
 class RowIndex {
  public:
   RowIndex(std::string_view op, const Tensor& x, int64_t dim, const Tensor& index)

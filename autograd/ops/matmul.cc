@@ -20,8 +20,8 @@ using namespace internal;
 
 namespace {
 
-// Which operands of a product are read transposed. Saying so here, rather than through views, saves
-// graph nodes and gives each operand's gradient that operand's own order in memory.
+// Which operands of a product are read transposed. Flags instead of transposed views save graph
+// nodes, and give each operand's gradient the memory order of that operand.
 struct Transposes {
   bool a = false;
   bool b = false;
@@ -138,7 +138,7 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   }
   check_same_dtype_and_device("linear", x, bias);
   if (y.is_sparse() || bias.is_sparse()) return y + bias;
-  // Nothing has saved the product, so the sum takes its place.
+  // Nothing has saved the product, so the bias can be added in place.
   const DenseTensor& sum = dense_of("linear", y);
   dense::map_into<fn::Add>("linear", sum, sum, dense_of("linear", bias));
   return record("linear", sum, wrt(y, kHandOn), wrt(bias, kHandOn)).to(dtype);

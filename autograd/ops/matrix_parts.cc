@@ -40,7 +40,8 @@ Tensor triangle(const char* op, const Tensor& x, int64_t diagonal, bool upper) {
     const Tensor column = coordinate(entries, x.dim() - 1);
     return keep_entries(entries, upper ? column >= edge : column <= edge);
   }
-  // Places are compared in the dtype of the vector loops, if that holds them.
+  // Row and column numbers are compared in the compute dtype, which is vectorised, unless they are
+  // too large to be exact in Float.
   const bool is_large = x.size(-2) + x.size(-1) >= int64_t{1} << 23;
   const DType places = x.is_floating_point() && is_large ? kDouble : compute_dtype(x.dtype());
   const DenseTensor outside =

@@ -69,14 +69,16 @@ Standardized standardize(const char* op, const Tensor& x, IntArrayRef dims, doub
     Standardized plain = standardize_in_range(op, x, shape, *Operand(eps));
     if (is_known_in_range(plain.variance + eps, 1)) return plain;
   }
-  // Beside eps a tiny variance does not matter, and eps must not vanish where the variance is 0.
+  // Scale by at least sqrt(eps), since a variance far below eps does not matter. The scaled eps
+  // must not underflow to zero, in case the variance is 0.
   const Tensor unit = power_of_two_near(typical_magnitude(x, shape).clamp_min(std::sqrt(eps)));
   const Tensor scaled_eps = (eps / unit / unit).clamp_min(std::min(eps, 1e-30));
   const Standardized scaled = standardize_in_range(op, unrounded(x) / unit, shape, scaled_eps);
   return {scaled.result, scaled.mean * unit, scaled.variance * unit * unit};
 }
 
-// x · weight + bias in a dtype, where those have `sizes` if they are defined. No one else has `x`.
+// Computes x · weight + bias as `dtype`, with the weight and bias, if defined, reshaped to `sizes`.
+// It may overwrite `x`.
 Tensor scale_and_shift(const char* op, const Tensor& x, const Tensor& weight, const Tensor& bias,
                        IntArrayRef sizes, DType dtype) {
   if (!weight.defined()) return (bias.defined() ? x + bias.reshape(sizes) : x).to(dtype);

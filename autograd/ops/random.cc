@@ -43,8 +43,8 @@ Tensor draw_like(std::string_view op, Draw draw, const Tensor& x, const TensorOp
   });
 }
 
-// Fills `x` with shift + scale × what is drawn. The shares of a table each draw from a stream of
-// their own, since ranks with one seed would otherwise all get the same rows.
+// Fills `x` with shift + scale × random numbers. Each shard of a table draws from its own
+// generator, since ranks with the same seed would otherwise get identical rows.
 const Tensor& redraw(std::string_view op, Draw draw, const Tensor& x, double scale, double shift) {
   const DenseTensor& stored = value_of(op, x).stored();
   for (const double end : {shift, shift + scale}) checked_fit(op, end, real_dtype(op, x.dtype()));
@@ -58,7 +58,8 @@ const Tensor& redraw(std::string_view op, Draw draw, const Tensor& x, double sca
   return x.copy_(Tensor(value_of(op, x).with_stored(drawn)));
 }
 
-// Both ends and their inner neighbours are exact only if everything between them is.
+// If a dtype holds both ends of a range and their inner neighbours exactly, it holds every integer
+// between them.
 void check_holds(std::string_view op, DType dtype, int64_t first, int64_t last) {
   for (const int64_t value : {first, last, std::min(first + 1, last), std::max(last - 1, first)}) {
     const auto kept = [&]<class T>(T) { return convert<int64_t>(convert<T>(value)); };
@@ -165,8 +166,8 @@ Tensor multinomial(const Tensor& weights, int64_t samples, bool replacement,
     fail(kOp, "each row needs at least ", needed, " positive weights");
   }
   const auto without_replacement = [&] {
-    // Each index arrives after an exponential time whose rate is its weight, and the first ones
-    // win.
+    // An exponential race: each index draws an arrival time whose rate is its weight, and the
+    // earliest ones are the sample.
     const Tensor times = -(-rand(w.sizes(), generator, w.options())).log1p();
     return std::get<1>(where(w > 0, w.log() - times.log(), -HUGE_VAL).topk(samples));
   };

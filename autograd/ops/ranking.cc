@@ -23,7 +23,8 @@ Tensor position_of_best(std::string_view op, const Tensor& x, std::optional<int6
   }
   DenseTensor rows = dim ? dense_of(op, x) : dense::reshape(dense_of(op, x), x.numel());
   if (!largest && x.is_floating_point()) {
-    // NaN is the minimum as well as the maximum, but ranks only as the largest.
+    // argmin must pick NaN, but top_k ranks NaN as the largest, so take the largest of the negated
+    // values.
     rows = dense::map<fn::Neg>(op, rows);
     largest = true;
   }

@@ -62,8 +62,8 @@ Tensor running_sums(const Tensor& x, int64_t dim, bool reversed) {
                 wrt(x, [=](Grad g) { return running_sums(g, dim, !reversed); }));
 }
 
-// For each element, `factor` times the product of the others along `dim`. Multiplying halves
-// together needs no division, so zeros are no special case.
+// For each element, `factor` times the product of the other elements along `dim`. A pairwise
+// product tree needs no division, so zeros are not a special case.
 Tensor times_the_others(const Tensor& factor, const Tensor& x, int64_t dim) {
   if (x.size(dim) <= 1) return factor.expand(x.sizes());
   const int64_t half = x.size(dim) / 2;
@@ -93,7 +93,7 @@ Tensor test_elements(std::string_view op, const Tensor& x, IntArrayRef dims, boo
     const Tensor count = shaped(constant(op, x).to(kBool).sum(shape.dims()), shape.result());
     return all ? count == shape.count() : count > 0;
   }
-  // Floats have vector loops, and tell the same.
+  // Converting to Float keeps which elements are zero, and gets the vectorised loops.
   const Tensor real = constant(op, x).to(x.is_floating_point() ? x.dtype() : kFloat);
   const DenseTensor found = dense::fold_of<fn::NotEqual>(
       op, all ? Fold::kMin : Fold::kMax, shape.dims(), dense_of(op, real), dense::number(0));

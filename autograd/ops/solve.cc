@@ -28,8 +28,8 @@ using namespace internal;
 
 namespace {
 
-// Checks a problem, and solves it as `prepare` says: that turns a CSR matrix into the one to solve
-// with, and its solver.
+// Checks a system and solves it. `prepare` takes the matrix as CSR, and returns the matrix to
+// differentiate and its solver.
 template <class Prepare>
 Tensor solve_with(const char* op, const Tensor& a, const Tensor& b, Stability stability,
                   const Prepare& prepare) {
@@ -42,7 +42,7 @@ Tensor solve_with(const char* op, const Tensor& a, const Tensor& b, Stability st
     fail(op, "a matrix of shape ", a.sizes(), " cannot have a right side of shape ", b.sizes());
   }
   if (a.size(0) == 0) return b.clone();
-  // All elements of a dense matrix are free variables, its zeros too.
+  // Every element of a dense matrix gets a gradient, so its zeros become stored entries too.
   const Tensor entries = a.is_sparse() ? a : a.sparse_mask(ones_like(a, kBool).to_sparse());
   auto [matrix, solver] = prepare(widened(op, entries).to_sparse_csr());
   const Tensor x =
@@ -60,7 +60,7 @@ std::optional<int64_t> first_row(const Tensor& where) {
   return rows.numel() > 0 ? std::optional(rows[0].item<int64_t>()) : std::nullopt;
 }
 
-// Rounding is measured against the two diagonal entries, which bound those between them in a
+// The asymmetry at (i, j) is measured against sqrt(a[i][i] · a[j][j]), which bounds that entry in a
 // positive definite matrix.
 void check_symmetric(const char* op, const Tensor& a, const Tensor& mirrored, DType given) {
   const double tolerance = given == kDouble  ? 0x1p-44
@@ -80,7 +80,8 @@ void check_symmetric(const char* op, const Tensor& a, const Tensor& mirrored, DT
   }
 }
 
-// Averaging removes what rounding left, and makes the gradient symmetric too.
+// Averaging with the transpose removes the asymmetry from rounding, and makes the gradient
+// symmetric too.
 Tensor symmetrized(const char* op, const Tensor& a, DType given) {
   Tensor mirrored = a.t().to_sparse_csr();
   if (pattern_of(a).equals(pattern_of(mirrored))) mirrored = a.with_values(mirrored.values());
@@ -88,7 +89,8 @@ Tensor symmetrized(const char* op, const Tensor& a, DType given) {
   return (a + mirrored) / 2;
 }
 
-// Pivoting compares the entries of different rows, so it factorises rows of equal size.
+// Row equilibration: pivoting compares entries of different rows, so each row is scaled to about 1
+// before the factorisation.
 sparse::Solver equilibrated_lu(const Tensor& a) {
   const Tensor units =
       power_of_two_near(typical_magnitude(a, ReducedShape("solve", a, 1, /*keepdim=*/true)));
@@ -109,8 +111,9 @@ struct Iteration {
   std::function<Tensor(const Tensor&)> preconditioner;
 };
 
-// Each column is a problem of its own, which stands still once it has converged. That takes a small
-// residual both as it is and with each row scaled to size 1, so that small rows count too.
+// Each column of `right` is a separate problem, which stops changing once it has converged. The
+// residual must be small both as it is and with each row scaled to size 1, so that rows of small
+// magnitude count too.
 Tensor iterate(const Tensor& a, const Tensor& right, const Iteration& options) {
   constexpr std::string_view kOp = "conjugate_gradient";
   const NoGradGuard no_grad;

@@ -31,7 +31,7 @@ Tensor pow_flat_at_zero(const Tensor& x, double exponent) {
   return record("pow", dense_of("pow", constant("pow", x).pow(exponent)), wrt(x, derivative, x));
 }
 
-// These give the compute dtype.
+// This and `variance` return the compute dtype.
 Tensor sum_of_squares(const Tensor& x, IntArrayRef dims, bool keepdim) {
   constexpr const char* kOp = "norm";
   if (x.is_sparse()) return widened(kOp, x).square().sum(dims, keepdim);
@@ -124,8 +124,8 @@ Tensor logsumexp(const Tensor& x, IntArrayRef dims, bool keepdim) {
   const ReducedShape shape(kOp, x, dims, keepdim);
   const Tensor largest = shape.count() > 0 ? plain.amax(dims, true) : plain.sum(dims, true);
   const Tensor shift = where(largest.isinf(), 0, largest);
-  // Composed like this, the derivative is a softmax, which a large shift does not blur. Where all
-  // is masked the sum is 0, and passes on no gradient.
+  // Composed this way, the derivative is a softmax of the shifted values, which stays accurate
+  // however large the shift. Where every element is −∞ the sum is 0, and no gradient passes.
   const Tensor total = (wide - shift).exp().sum(dims, true);
   return shaped(stop_at_masks(kOp, total.log() + shift), shape.result()).to(x.dtype());
 }

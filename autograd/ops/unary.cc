@@ -108,7 +108,8 @@ Tensor clamp(const Tensor& input, std::optional<Scalar> min, std::optional<Scala
     return input.with_values(clamp(input.values(), min, max));
   }
   if (input.defined() && input.is_floating_point()) {
-    // A bound beyond the dtype's range on its own side only limits nothing.
+    // A lower bound below the dtype's range, or an upper bound above it, is harmless: it limits
+    // nothing.
     if (min && min->to<double>() > 0) checked_fit("clamp", *min, input.dtype());
     if (max && max->to<double>() < 0) checked_fit("clamp", *max, input.dtype());
   }

@@ -32,7 +32,8 @@ struct HostRows {
   DenseTensor columns;
 };
 
-// Each row in turn takes the first colour that no earlier row which it meets has.
+// Greedy colouring: each row in turn takes the lowest colour that no earlier row sharing a column
+// with it has.
 DenseTensor greedy_colours(const Matrix& matrix) {
   const HostRows columns_of(matrix);
   const HostRows rows_of(matrix.t());

@@ -51,7 +51,7 @@ SparseTensor merge(std::span<const SparseTensor> pieces) {
   auto [sparsity, groups] =
       Sparsity::from_coordinates(first.sizes(), std::move(coordinates), first.layout());
   const DenseTensor values = joined([](const SparseTensor& piece) { return piece.values(); });
-  // Narrow integers wrap round, as they do in a sum of dense tensors.
+  // Narrow integers wrap around on overflow, as they do in a sum of dense tensors.
   const DenseTensor terms = is_narrow_integer(values.dtype()) ? dense::cast(values, kLong) : values;
   return {std::move(sparsity), dense::cast(fold_groups(Fold::kSum, groups, terms), values.dtype())};
 }

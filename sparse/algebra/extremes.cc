@@ -27,7 +27,7 @@ DenseTensor fold_winners(const RowLists& rows, const DenseTensor& weights,
   return product.out();
 }
 
-// Where nothing has won, the division is by zero, but no term will read its result.
+// A row without a winning term divides by zero here, but no term reads that result.
 DenseTensor shared_among_ties(const RowLists& rows, const DenseTensor& weights,
                               const DenseTensor& x, const DenseTensor& extremes,
                               const DenseTensor& gradient) {

@@ -16,8 +16,8 @@ enum class Ties : uint8_t { kShare, kFirstWins };
 DenseTensor extreme_of_rows(Fold fold, const Matrix& matrix, const DenseTensor& weights,
                             const DenseTensor& x);
 
-/// The gradients of that, given its result and the result's gradient. The matrix has entries, no
-/// more than an Int index counts, and `x` has elements.
+/// The gradients of extreme_of_rows, given its result and the result's gradient. `x` must not be
+/// empty, and the matrix must have at least one entry and few enough for an Int index.
 class ExtremeGradients {
  public:
   ExtremeGradients(Matrix matrix, DenseTensor weights, DenseTensor x, const DenseTensor& extremes,
@@ -26,7 +26,7 @@ class ExtremeGradients {
   DenseTensor of_weights() const;
   DenseTensor of_x() const;
 
-  /// Only the rows of that which the matrix uses.
+  /// The gradient of `x` as a row-sparse tensor, of only the rows that the matrix uses.
   SparseTensor of_used_rows() const;
 
  private:

@@ -44,7 +44,8 @@ std::optional<PlannedPattern> planned_pattern(const Launch& launch, const EntryL
       !is_floating_point(dtype) || common_index_dtype(entries) != kInt) {
     return std::nullopt;
   }
-  // SDDMM has no other use for the offsets, which may not cost more than the entries.
+  // SDDMM would build the CSR offsets only for the plan, so skip it if they would outnumber the
+  // entries.
   if (product == PatternProduct::kSddmm && entries.sizes()[0] > entries.count())
     return std::nullopt;
 

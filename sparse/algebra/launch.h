@@ -1,6 +1,6 @@
 #pragma once
 
-// The way from patterns to the plain arrays that a sparse back end takes.
+// Turns patterns into the plain arrays that a sparse back end takes.
 
 #include <optional>
 
@@ -15,7 +15,8 @@ SparseBackend& backend_of(const Launch& launch);
 /// Returns the narrowest index dtype that holds a matrix's sizes and its number of entries.
 DType common_index_dtype(const EntryList& matrix);
 
-/// Returns the arrays of a list, if it is a pattern for whose product the back end keeps a plan.
+/// Returns the arrays from which the back end can plan this product, or nothing if it keeps no plan
+/// for it or the list is not a suitable pattern.
 std::optional<PlannedPattern> planned_pattern(const Launch& launch, const EntryList& entries,
                                               PatternProduct product, DType dtype, int64_t width);
 

@@ -27,7 +27,7 @@ std::pair<DenseTensor, DenseTensor> spmm_and_sddmm(const Matrix& matrix, const D
                                                    const DenseTensor& x,
                                                    const DenseTensor& partner) {
   if (matrix.entries.count() > 0 && x.numel() > 0 && x.dtype() == compute_dtype(x.dtype())) {
-    // Each sample replaces its weight, so that the two cost one cache miss.
+    // Each SDDMM result overwrites the weight at the same position, so the two share a cache miss.
     const DenseTensor samples = dense::clone(weights);
     const RowLists rows = RowLists::all(matrix);
     const RowFold product(Fold::kSum, rows, samples, x);
@@ -81,8 +81,8 @@ DenseTensor fold_into_rows(Fold fold, const Groups& groups, const DenseTensor& x
   const auto fold_at = [&](const DenseTensor& offsets, int64_t count, const DenseTensor& first) {
     return fold_rows(fold, {count, groups.members(), offsets, groups.order()}, {}, x, first);
   };
-  // One pass over all rows is the faster, unless nearly all of many short ones have nothing to
-  // fold.
+  // One pass over all rows is faster, unless the rows are narrow and nearly all of them get
+  // nothing.
   if (rows <= groups.size() * larger(4, product(x.sizes().slice(1)) / 4))
     return fold_at(groups.offsets_of_all(rows), rows, start);
   if (!start.defined()) return dense::put_rows(fold_groups(fold, groups, x), groups.keys(), rows);

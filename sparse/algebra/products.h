@@ -1,7 +1,7 @@
 #pragma once
 
-// Shapes, dtypes and devices here are known to agree. A dense operand's first dimension meets the
-// matrix, and the rest are carried along.
+// Products of a sparse matrix and dense tensors, whose shapes, dtypes and devices are known to
+// agree. The matrix multiplies a dense operand's first dimension; the others act as columns.
 
 #include <cstdint>
 #include <utility>
@@ -23,8 +23,8 @@ struct Matrix {
   const Groups& row_groups() const { return entries.groups(transposed ? 1 : 0); }
   const DenseTensor& column_of_each() const { return entries.coordinate(transposed ? 0 : 1); }
 
-  /// Where the weight of each entry is, as they are listed row by row; undefined if they are in
-  /// order.
+  /// For each entry in row-major order, the position of its weight; undefined if that is the
+  /// identity.
   DenseTensor weight_order() const { return transposed ? row_groups().order() : DenseTensor(); }
 
   EntryList entries;
@@ -35,14 +35,15 @@ struct Matrix {
 EntryList by_row(const Matrix& matrix);
 DenseTensor weights_by_row(const Matrix& matrix, const DenseTensor& weights);
 
-/// matrix × x. Undefined weights are ones.
+/// SpMM: matrix × x. Undefined weights count as ones.
 DenseTensor spmm(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x);
 
-/// The rows of that product at which the matrix has entries, at a cost that follows the entries.
+/// Only the rows of that product in which the matrix has entries, in time proportional to the
+/// entries.
 SparseTensor spmm_occupied_rows(const Matrix& matrix, const DenseTensor& weights,
                                 const DenseTensor& x);
 
-/// For each entry (i, j), row i of `a` times row j of `b`.
+/// SDDMM: for each entry (i, j), the dot product of row i of `a` and row j of `b`.
 DenseTensor sddmm(const Matrix& matrix, const DenseTensor& a, const DenseTensor& b);
 
 /// spmm(matrix, weights, x) and sddmm(matrix, partner, x), of floating-point tensors, from one
@@ -51,11 +52,11 @@ std::pair<DenseTensor, DenseTensor> spmm_and_sddmm(const Matrix& matrix, const D
                                                    const DenseTensor& x,
                                                    const DenseTensor& partner);
 
-/// The rows of `x` folded group by group, in a new tensor.
+/// A segment reduction: reduces the rows of `x` in each group to one, in a new tensor.
 DenseTensor fold_groups(Fold fold, const Groups& groups, const DenseTensor& x);
 
-/// The same at the groups' keys among `rows` rows, which are zero elsewhere; or else folded into a
-/// copy of `start`.
+/// The same, with each result in the row that is its group's key, among `rows` rows. The other rows
+/// are zero; or if `start` is defined, the results are reduced into a copy of it.
 DenseTensor fold_into_rows(Fold fold, const Groups& groups, const DenseTensor& x, int64_t rows,
                            const DenseTensor& start = {});
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The way from tensors to the SpMM kernel, which every product, lookup and segment reduction takes.
+// Launches the SpMM kernel, which serves every sparse product, lookup and segment reduction.
 
 #include <optional>
 
@@ -10,8 +10,8 @@
 
 namespace lacuna::sparse {
 
-/// A dense operand as a kernel reads it, with the index that picks its rows. If it must be copied
-/// and has more rows than are picked, only those are.
+/// A dense operand in the form that a kernel reads, with the index that selects its rows. If it
+/// must be copied and has more rows than the index selects, only the selected rows are copied.
 struct PickedRows {
   PickedRows(const DenseTensor& x, const DenseTensor& picks);
 
@@ -19,7 +19,8 @@ struct PickedRows {
   DenseTensor index;
 };
 
-/// The entries to fold for each row of a result. An undefined index vector is 0, 1, 2, ...
+/// The entries to reduce for each row of a result, in CSR form. An undefined index vector stands
+/// for 0, 1, 2, ...
 struct RowLists {
   static RowLists all(const Matrix& matrix);
   /// Only those rows of a matrix that have entries.
@@ -36,8 +37,8 @@ struct RowLists {
   std::optional<EntryList> pattern = {};  // if these are all the rows of one
 };
 
-/// A product whose operands are ready for a kernel. It must have entries and columns, and its
-/// `rows` must outlive it.
+/// An SpMM whose operands are ready for the kernel. It must have at least one entry and one column,
+/// and `rows` must outlive it.
 class RowFold : Scoped {
  public:
   RowFold(Fold fold, const RowLists& rows, const DenseTensor& weights, const DenseTensor& x,

@@ -19,7 +19,7 @@ namespace {
 
 constexpr int64_t kLargeSystem = 100'000;
 
-// It may not hold the whole pattern, in which it is kept.
+// It must not hold the whole pattern, which owns it: that would be a reference cycle.
 struct TrianglePlan final : Plan {
   TrianglePlan(const Pattern& whole, bool upper, bool strict) {
     constexpr std::string_view kOp = "solve_triangular";
@@ -51,7 +51,8 @@ Solver direct_solver(const Pattern& pattern, const DenseTensor& values, bool pos
     fail("solve", "the matrix is singular: ", dim == 0 ? "row " : "column ", empty,
          " has no entries");
   }
-  // Eigen cannot reuse idle blocks, and its workspace is hundreds of bytes for each row.
+  // Eigen's workspace is hundreds of bytes for each row, and cannot come from our cache of idle
+  // blocks, so release those first.
   if (size > kLargeSystem) cpu::BlockCache::instance().release_idle(/*forget_peak=*/false);
   return (positive_definite ? factorize_cholesky : factorize_lu)(pattern,
                                                                  dense::contiguous(values));

@@ -41,8 +41,8 @@ Pattern multiply(const Pattern& a, const Pattern& b) {
   return Pattern::from_keys(sizes, dense::zeros(0, kInt, a.device()));
 }
 
-// Workspaces are as large as the operands' sizes, so nearly empty ones first lose their unused rows
-// and columns.
+// The workspaces grow with the operands' dimensions, so hypersparse operands are first renumbered
+// to drop their empty rows and columns.
 ProductPatterns analyse(const Pattern& a, const Pattern& b) {
   const int64_t longest = larger(std::ranges::max(a.sizes()), b.sizes()[1]);
   if (longest <= 4 * (a.count() + b.count())) {
@@ -65,13 +65,15 @@ ProductPatterns analyse(const Pattern& a, const Pattern& b) {
           left, right, c};
 }
 
-// Finds a product's patterns again while something else holds them, or while it keeps them itself.
+// Caches the symbolic phase of a product. It refers to the patterns weakly, until try_keep makes it
+// own them.
 class SpgemmPlan final : public Plan {
  public:
   explicit SpgemmPlan(const ProductPatterns& patterns)
       : result_(patterns.result), a_(patterns.a), b_(patterns.b), c_(patterns.c) {}
 
-  // Keeps those that are not the operands' own, unless they are too large. Returns their entries.
+  // Takes ownership of the patterns that the product made, unless they are too large. Returns the
+  // number of entries that it now keeps alive.
   int64_t try_keep(const ProductPatterns& patterns) {
     std::vector made = {patterns.result};
     if (!patterns.c.is(patterns.result))

@@ -10,15 +10,16 @@ namespace lacuna::sparse {
 struct ProductPatterns {
   Pattern result;
 
-  // The three patterns for kernels. If they are nearly empty, these lack their unused rows and
-  // columns.
+  // The patterns that the kernels use. For hypersparse operands they are renumbered, without the
+  // empty rows and columns.
   Pattern a;
   Pattern b;
   Pattern c;
 };
 
-/// The patterns are reused while they live. A product that is worked out a second time, as in a
-/// training loop, is kept in the plan cache; one that is used only once leaves nothing behind.
+/// Runs the symbolic phase, or reuses patterns that are still alive. A product that is computed a
+/// second time, as in a training loop, is kept in the plan cache; one that is used only once leaves
+/// nothing behind.
 ProductPatterns multiply_patterns(const Pattern& a, const Pattern& b);
 
 /// The values of the product.

@@ -1,6 +1,7 @@
-// A product is cut into pieces of about equal rows plus entries, so that neither a few long rows
-// nor many empty ones unbalance it. A long row is shared among pieces, whose parts are then folded
-// in order; that also keeps its sum accurate.
+// SpMM is balanced by merge path (Merrill and Garland, 2016): each piece gets about the same number
+// of rows plus entries, so that neither a few long rows nor many empty ones unbalance the threads.
+// A long row is split across pieces, whose partial results are then combined in a fixed order; that
+// also keeps its sum accurate.
 
 #include "lacuna/sparse/cpu/backend.h"
 
@@ -14,8 +15,9 @@
 namespace lacuna::cpu {
 namespace {
 
-// A piece may start with a row as long as itself. A small product has shorter pieces, to have
-// enough of them.
+// The length of a piece along the merge path. Short rows are never split, so a piece can hold up to
+// twice this many entries. A small product gets shorter pieces, so that there are enough for the
+// threads.
 int64_t piece_length(const SpmmArgs& args) {
   constexpr int64_t kLongest = kMostSpanEntries / 2;
   return std::clamp(larger((args.rows + args.entries) / 32, kChunkWork / args.width), int64_t{16},
@@ -27,8 +29,8 @@ struct Cut {
   int64_t entry;
 };
 
-// Where a piece starts, which is known to be among some rows or just after them. Only a row that is
-// longer than a piece is cut in the middle.
+// Finds where a piece starts on the merge path, by binary search in the CSR offsets of `rows` rows
+// from `earliest_row`. Only a row that is longer than a piece is split.
 Cut start_of(const SpmmArgs& args, int64_t length, int64_t piece, int64_t earliest_row,
              int64_t rows) {
   if (piece == 0) return {0, 0};
@@ -85,7 +87,8 @@ class PiecewiseProduct {
     dispatch<T>([&]<Isa I>() { spmm_rows<I>(args_, samples_, span, start, out); });
   }
 
-  // Neighbouring parts of a row are folded pairwise, then the last that is left into the result.
+  // The merge path's fix-up: the partial results of a split row are combined pairwise, and then
+  // into the output row.
   template <class R>
   void fold_continuations() const {
     const int64_t width = args_.width;

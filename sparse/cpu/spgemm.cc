@@ -14,8 +14,8 @@
 namespace lacuna::cpu {
 namespace {
 
-// Each band needs a workspace as wide as the result, so there are few. One thread computes each row
-// alone, so how many there are does not change the result.
+// Splits the rows into bands for the threads. Each band needs a dense accumulator as wide as the
+// result, so there are few. No row is split, so their number does not affect the result.
 template <class Body>
 void for_each_band(int64_t rows, int64_t entries, const Body& body) {
   const int64_t threads = get_num_threads();

@@ -5,7 +5,7 @@
 namespace lacuna::cpu {
 namespace {
 
-// `width` is a constant for a single right side, which removes the inner loops.
+// For a single right-hand side `width` is a compile-time constant, which removes the inner loops.
 template <class T, class Width>
 void substitute(const TriangularSolveArgs& args, Width width) {
   const IndexInput offsets = args.matrix.offsets;

@@ -29,7 +29,8 @@ void launch(int64_t threads, const Body& body) {
 // The pattern has `entries`, and the dense operands are `width` wide.
 void run_in_library(Routine routine, const PlannedPattern& pattern, int64_t entries, int64_t width,
                     Input values, Input left, Input right) {
-  // Whichever of the three is the result is new, and so aligned already.
+  // One of the three is the result. It is newly allocated and so already aligned, and is never
+  // copied.
   const Aligned aligned_values(values, entries);
   const Aligned aligned_left(left, pattern.rows * width);
   const Aligned aligned_right(right, pattern.columns * width);
@@ -112,7 +113,7 @@ void CudaSparseBackend::spgemm(const SpgemmArgs& args) {
 }
 
 ProductIndices CudaSparseBackend::multiply_patterns(const CsrMatrix& a, const CsrMatrix& b) {
-  // cuSPARSE cannot multiply patterns alone, so both get ones.
+  // cuSPARSE has no purely symbolic product, so both operands get values of one.
   const int64_t count = larger(a.entries, b.entries);
   const Scratch ones(count, kFloat);
   CudaBackend().for_each(count, fn::Arange<double>{ones.elements(), 1, 0});

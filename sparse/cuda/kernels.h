@@ -7,9 +7,10 @@
 #include "lacuna/sparse/kernels/winners.h"
 #include "lacuna/tensor/support/integers.h"
 
-// Bodies under the rules of tensor/cuda/kernels/kernel.h. A thread owns one element of the result,
-// so there are no atomic additions. So that none has to walk a long row alone, each run of kRun
-// entries that lies within one row is folded beforehand.
+// The sparse kernels, under the rules of tensor/cuda/kernels/kernel.h. A thread owns one element of
+// the result, so there are no atomic additions. SpMM takes two passes, so that no thread walks a
+// long row alone: the first reduces each aligned chunk of kRun entries that lies within one row,
+// and the second combines the chunks.
 
 namespace lacuna::cuda {
 
@@ -57,7 +58,7 @@ LACUNA_PORTABLE void branch_on_terms(const SpmmArgs& args, const Visitor& visito
   }
 }
 
-/// Writes runs[run, column], if that run lies within one row.
+/// The first pass: writes runs[chunk, column], if that chunk lies within one row.
 template <class T>
 struct FoldRuns {
   SpmmArgs args;
@@ -74,7 +75,8 @@ struct FoldRuns {
   }
 };
 
-/// Writes out[row, column], from the row's whole runs and the entries on either side of them.
+/// The second pass: writes out[row, column], from the row's whole chunks and the entries before and
+/// after them.
 template <class T>
 struct FoldRows {
   SpmmArgs args;

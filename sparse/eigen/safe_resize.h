@@ -1,7 +1,8 @@
 #pragma once
 
-// When a vector of Eigen 5 cannot be resized, it keeps a pointer to the memory that it has just
-// freed, and frees that again. These leave it empty. They must come before Eigen's solvers.
+// When a vector of Eigen 5 fails to resize, it keeps a pointer to the memory that it has just
+// freed, and later frees it again. These specialisations leave it empty instead. They must be
+// declared before Eigen's solvers.
 
 #include <exception>
 #include <new>
@@ -11,7 +12,8 @@
 
 namespace Eigen::internal {
 
-/// It is no std::bad_alloc, which SparseLU would catch, to go on with less memory than it needs.
+/// Not a std::bad_alloc, because SparseLU catches that and carries on with less memory than it
+/// needs.
 struct VectorDoesNotFit : std::exception {};
 
 #define LACUNA_SAFE_RESIZE(T)                                                                     \

@@ -32,8 +32,8 @@ struct WinnerArgs {
   Input target = {};  // [dense_rows, width]
 };
 
-/// out[r] = the fold of weights[k] * dense[columns[k]] over the entries k of row r, and of start[r]
-/// if that is given; 0 if there is nothing to fold.
+/// out[r] = the reduction of weights[k] * dense[columns[k]] over the entries k of row r, and of
+/// start[r] if that is given; 0 if there is nothing to reduce.
 struct SpmmArgs {
   Fold fold;
   Output out;  // [rows, width]
@@ -51,7 +51,7 @@ struct SpmmArgs {
   WinnerArgs winners = {};
 };
 
-/// Beside a sum, for each of its entries k: out[weight_order[k]] = partner[k's row] ·
+/// An SDDMM that is fused with an SpMM. For each entry k, out[weight_order[k]] = partner[k's row] ·
 /// dense[columns[k]]. `out` may be the weights themselves.
 struct Samples {
   Output out;
@@ -69,7 +69,8 @@ struct SddmmArgs {
   int64_t width;
   const PlannedPattern* pattern;  // null unless the back end plans this product
 
-  // With a target, which is like `a`, the terms are those of fn::weight_gradient.
+  // If there is a target, which has the shape of `a`, each product is replaced by
+  // fn::weight_gradient.
   Input target = {};
   Input weights = {};
   bool by_tag = false;
@@ -149,7 +150,8 @@ struct TriangularSolveArgs {
 /// values.
 class SparseBackend {
  public:
-  /// Whether a floating-point product of this width should be given its whole pattern.
+  /// Whether this back end plans floating-point products of this width, and so needs a
+  /// PlannedPattern.
   virtual bool plans(PatternProduct /*product*/, int64_t /*width*/) const { return false; }
 
   virtual void spmm(const SpmmArgs& args) = 0;
@@ -164,8 +166,8 @@ class SparseBackend {
   virtual void spgemm(const SpgemmArgs& args) = 0;
   virtual void solve_triangular(const TriangularSolveArgs& args) = 0;
 
-  /// The pattern of a × b. The operands have no values, and no size of theirs is much above their
-  /// number of entries.
+  /// The symbolic phase of a × b. The operands have no values and are not hypersparse: no dimension
+  /// is much above their number of entries.
   virtual ProductIndices multiply_patterns(const CsrMatrix& a, const CsrMatrix& b) = 0;
 
  protected:

@@ -84,7 +84,8 @@ std::shared_ptr<Plan> PlanCache::find(const Plan::Key& key) const {
 }
 
 void PlanCache::keep(const Plan::Key& key, std::shared_ptr<Plan> plan, int64_t kept_entries) const {
-  // A floor on each product's cost limits their number, and so how deeply their destructors nest.
+  // A minimum cost for each product limits how many are kept, and so how deeply their destructors
+  // can nest.
   constexpr int64_t kLeastCost = kMostKeptEntries / 64;
   Registry& registry = Registry::instance();
   is_registered_ = true;

@@ -14,7 +14,8 @@ namespace lacuna {
 
 class PlanCache;
 
-/// What has been worked out for one use of a pattern. It may not hold that pattern or its partner.
+/// Cached analysis for one use of a pattern. It must not own that pattern or its partner, which
+/// would then never be freed.
 class Plan : Scoped {
  public:
   struct Key {
@@ -35,12 +36,13 @@ class Plan : Scoped {
   std::mutex in_use_;
 };
 
-/// A pattern's plans. They are dropped when the pattern or their partner dies, by `empty_cache`,
-/// and, least recently used first, when the plans of all patterns together exceed the limits.
+/// The plans of one pattern. A plan is dropped when the pattern or its partner is destroyed, by
+/// `empty_cache`, or, least recently used first, when the plans of all patterns together exceed the
+/// limits.
 class PlanCache : Scoped {
  public:
-  /// The limit on the entries of products that plans keep alive. Other plans cost no more than the
-  /// entries of their own pattern, so only their number is limited.
+  /// The limit on the total entries of the SpGEMM patterns that plans keep alive. Any other plan is
+  /// no larger than its own pattern, so only the number of those is limited.
   static constexpr int64_t kMostKeptEntries = int64_t{1} << 24;
 
   explicit PlanCache(Device device) : device_(device) {}

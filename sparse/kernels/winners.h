@@ -1,8 +1,7 @@
 #pragma once
 
-// The derivative of a maximum or a minimum over each row's terms, weight × x. It needs no list of
-// the winners, since a term has won if computing it again gives the result. V is a vector of lanes,
-// or one number.
+// The derivative of a maximum or a minimum over each row's terms, weight × x. No argmax is stored:
+// a term is a winner if recomputing it gives the row's result. V is a SIMD vector, or one number.
 
 #include <concepts>
 #include <cstdint>
@@ -13,8 +12,8 @@
 
 namespace lacuna::fn {
 
-/// An entry's number as a real, so that lanes can compare it. A float takes its bits, which keeps
-/// the numbers distinct and in order for as long as they fit in an Int index.
+/// An entry's number as a floating-point tag, so that SIMD lanes can compare it. For float the
+/// number becomes the bit pattern, which keeps the tags distinct and ordered for every Int index.
 template <std::floating_point T>
 LACUNA_PORTABLE T entry_tag(int64_t entry) {
   if constexpr (std::same_as<T, float>)
@@ -22,8 +21,8 @@ LACUNA_PORTABLE T entry_tag(int64_t entry) {
   return static_cast<T>(entry);
 }
 
-// Each of these is a fold over a row's entries, with a term of its own. `gathered` and `target`
-// come from the row that an entry names, and `own` from the row that is being computed.
+// Each of these is a reduction over a row's entries, with its own `term`. `gathered` and `target`
+// are read from the row that an entry selects, and `own` from the row that is being computed.
 
 /// How many terms reach the row's extreme, which is `own`.
 struct CountWinners : Sum {
@@ -36,7 +35,7 @@ struct CountWinners : Sum {
   }
 };
 
-/// The tag of the first that does.
+/// The tag of the first term that reaches the row's extreme.
 struct FirstWinner : Min {
   static constexpr bool kReadsOwn = true;
   static constexpr bool kReadsTarget = false;
@@ -47,7 +46,8 @@ struct FirstWinner : Min {
   }
 };
 
-/// On the transpose, the gradient of x, which is `own`. It is gathered where x reached the extreme.
+/// The gradient of x, computed on the transpose: sums the gradients of the rows whose extreme this
+/// element of x (`own`) reached.
 struct SumWhereWon : Sum {
   static constexpr bool kReadsOwn = true;
   static constexpr bool kReadsTarget = true;
@@ -58,7 +58,7 @@ struct SumWhereWon : Sum {
   }
 };
 
-/// The same where the entry was the first to reach it.
+/// The same, but only for the rows in which this entry was the first to reach the extreme.
 struct SumWhereFirst : Sum {
   static constexpr bool kReadsOwn = false;
   static constexpr bool kReadsTarget = true;

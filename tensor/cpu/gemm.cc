@@ -1,5 +1,6 @@
-// Matrix products are cut into tiles of the result. Where those are too few to share out and the
-// inner dimension is long, as in a weight's gradient, that is cut too and the parts are summed.
+// A matrix product is split into tiles of the result. If there are too few tiles for the threads
+// and the inner dimension is long, as in a weight's gradient, that dimension is split too (split-K)
+// and the partial products are summed.
 
 #include <algorithm>
 #include <concepts>
@@ -44,7 +45,8 @@ Tiling choose_tiling(const GemmArgs& args) {
     tiling = {Method::kPacked, even_step(m, 256, 16), even_step(n, 512, 48), k};
   } else {
     const int64_t columns = even_step(n, 128, 64);
-    // Each tile packs its columns of b anew, so tiles are taller where there are plenty.
+    // Each tile packs its own copy of b's columns, so tiles are made taller when there are enough
+    // of them.
     const int64_t rows = larger(std::clamp<int64_t>(m / kEnoughTiles, 128, 768),
                                 kMultipliesPerChunk / (larger(columns, 16) * k));
     tiling = {Method::kDirect, even_step(m, rows, 24), columns, k};
@@ -56,8 +58,8 @@ Tiling choose_tiling(const GemmArgs& args) {
   return tiling;
 }
 
-// A product with a vector is the same in memory as its transpose, so take whichever of the two
-// reads the matrix along its contiguous dimension.
+// A matrix-vector product has the same memory as its transpose, so choose the form that reads the
+// matrix along its contiguous dimension.
 GemmArgs oriented(GemmArgs args) {
   const bool flip = args.n == 1 ? args.a.column_stride != 1 : args.m == 1 && args.b.row_stride == 1;
   if (flip) {
@@ -91,7 +93,7 @@ void multiply(Method method, const MatrixProduct<T>& p) {
   });
 }
 
-// Writes out[batch, parts, m, n].
+// Writes out[batch, parts, m, n], where `parts` is the number of splits of the inner dimension.
 template <class T>
 void multiply_tiles(const GemmArgs& args, const Tiling& tiling, int64_t parts, T* out) {
   const int64_t down = ceil_div(args.m, tiling.m);

@@ -29,7 +29,7 @@ int64_t count_range(const Test test, int64_t begin, int64_t end) {
   return count;
 }
 
-// Writes every candidate and advances past those that pass, which needs no branch on the data.
+// Branch-free stream compaction: writes every candidate, but advances only past those that pass.
 template <class Test>
 void list_range(const Test test, int64_t i, const IndexOutput out, int64_t slot, int64_t end_slot) {
   for (; slot < end_slot; ++i) {

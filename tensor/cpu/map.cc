@@ -22,8 +22,8 @@ struct TileSize {
   int64_t columns;
 };
 
-// A part of `whole` with at most `area` elements. It is as wide as can be, or else at least `side`
-// rows high if an operand runs down its columns.
+// A tile of `whole` with at most `area` elements. It is as wide as possible while at least `side`
+// rows high, which is more than 1 if an operand is transposed.
 TileSize part_of(TileSize whole, int64_t area, int64_t side) {
   if (whole.rows * whole.columns <= area) return whole;
   const int64_t columns = smaller(whole.columns, area / smaller(whole.rows, side));

@@ -1,5 +1,6 @@
-// A long dimension is folded in pieces of a fixed size, and then the pieces are folded in the same
-// way. That is what keeps sums accurate, and the same for any number of threads.
+// A tree reduction: a long dimension is reduced in chunks of a fixed size, and then the chunks'
+// results are reduced in the same way. That keeps sums accurate, and independent of the number of
+// threads.
 
 #include "lacuna/tensor/cpu/backend.h"
 #include "lacuna/tensor/cpu/convert.h"
@@ -40,8 +41,8 @@ class TiledFold {
   // Writes out[outer, pieces, inner].
   void fold_pieces(T* out) const { by_row_ ? fold_row_pieces(out) : fold_column_pieces(out); }
 
-  // A rectangle of the input, whose last two dimensions are those that are not 1. It is put in
-  // `stage` if need be.
+  // Reads a rectangle of the input, in its last two dimensions whose size is not 1. If it must be
+  // converted or computed, it is written to `stage`.
   Block<T> read(int64_t plane, int64_t row, int64_t column, int64_t rows, int64_t columns,
                 T* stage) const {
     if (terms_) {
@@ -76,7 +77,7 @@ class TiledFold {
         });
   }
 
-  // A tile is read a few rows at a time, each of them long, which is how memory is fastest.
+  // A tile is read a few long rows at a time, which is the fastest order for memory.
   void fold_column_pieces(T* out) const {
     const int64_t piece = smaller(args_.length, kColumnPiece);
     const int64_t tile_columns = smaller(args_.inner, kTile / kFoldedRows);

@@ -1,5 +1,6 @@
-// A radix sort on only the bits in use. A long input is first dealt, by its top bits, into buckets
-// that fit in a core's cache; each of those is then sorted from its low bits up.
+// A radix sort of only the key bits that are in use. A long input is first partitioned by its top
+// bits (MSD) into buckets that fit in a core's cache; each bucket is then sorted from its low bits
+// up (LSD).
 
 #include <algorithm>
 #include <array>
@@ -23,7 +24,8 @@ int bit_width(int64_t value) {
   return static_cast<int>(std::bit_width(static_cast<uint64_t>(value)));
 }
 
-// An item is a key above its position, in one unsigned integer.
+// An item packs a key into the high bits of an unsigned integer, and its original position into the
+// low bits.
 template <class Item>
 class Sorter {
  public:

@@ -10,8 +10,8 @@ namespace {
 constexpr int64_t kRun = 64;
 constexpr int64_t kRunsAtOnce = 64;
 
-// Few values of a long row are ever kept, so vectors find the best of each run first, and only a
-// run whose best would be kept is looked into.
+// Few values of a long row ever enter the heap. So a SIMD pass first finds the best of each block
+// of kRun values, and a block is scanned only if its best would enter.
 template <class T>
 void rank_row(const TopKArgs& args, int64_t number) {
   const int64_t length = args.length;

@@ -2,8 +2,9 @@
 #include "lacuna/tensor/cuda/kernels/kernel.h"
 #include "lacuna/tensor/cuda/scratch.h"
 
-// A long dimension is cut into pieces of a fixed size, whose results are then treated in the same
-// way. That keeps sums accurate, and needs no atomic operation, whose order would vary.
+// A tree reduction: a long dimension is reduced in chunks of a fixed size, and then the chunks'
+// results in the same way. That keeps sums accurate and needs no atomics, whose order would vary
+// between runs.
 
 namespace lacuna::cuda {
 namespace {

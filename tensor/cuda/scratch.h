@@ -23,14 +23,15 @@ class Scratch {
   DType dtype_;
 };
 
-/// The workspace that a library has asked for. It is never null, which would read as asking again.
+/// Allocates the workspace that a library has asked for. It is never null, which the library would
+/// take as another query for the size.
 inline Scratch workspace_of(size_t bytes) {
   return {larger(static_cast<int64_t>(bytes), 1), kByte};
 }
 
-/// An array as NVIDIA's libraries should get it: itself, or a copy if it is not aligned to 16
-/// bytes. cuBLAS chooses its kernel, and so its rounding, by alignment, and cuSPARSE 12.6 has
-/// faults without.
+/// An array for NVIDIA's libraries: the array itself, or a copy if it is not aligned to 16 bytes.
+/// cuBLAS chooses its kernel, and so its rounding, by alignment, and cuSPARSE 12.6 has bugs with
+/// unaligned arrays.
 class Aligned {
  public:
   Aligned(Input array, int64_t count);

@@ -23,7 +23,8 @@ class DenseTensor {
   /// A new contiguous tensor whose elements are not set.
   static DenseTensor empty(IntArrayRef sizes, DType dtype, Device device);
 
-  /// A C++ number as an operand: it goes with tensors of any device, and yields in type promotion.
+  /// Wraps a C++ number as an operand. It combines with tensors on any device, and has the lowest
+  /// priority in type promotion.
   static DenseTensor number(Scalar value);
 
   bool defined() const { return static_cast<bool>(storage_); }
@@ -41,13 +42,15 @@ class DenseTensor {
   const Ref<Storage>& storage() const { return storage_; }
   int64_t storage_offset() const { return offset_; }
 
-  /// The share of a table whose rows these are, or null. A view of only some of them is no share.
+  /// The mark of a sharded table if this tensor is one rank's shard, or else null. A view of only
+  /// some of the shard's rows is not a shard.
   Share* share() const {
     Share* mark = storage_->share().get();
     return mark && dim() > 0 && size(0) == mark->rows ? mark : nullptr;
   }
 
-  /// Marks this tensor as the same share as `other`, if that is one and has as many rows.
+  /// Marks this tensor as the same shard as `other`, if that is a shard with the same number of
+  /// rows.
   void inherit_share(const DenseTensor& other) const {
     if (other.share() && dim() > 0 && size(0) == other.size(0))
       storage_->mark_share(other.storage_->share());
@@ -71,7 +74,8 @@ class DenseTensor {
   /// A new tensor of this dtype and device, whose elements are not set.
   DenseTensor new_empty(IntArrayRef sizes) const { return empty(sizes, dtype_, device()); }
 
-  /// The same in this shape, for a tensor that is contiguous.
+  /// A new uninitialised tensor with this one's shape, dtype and device. This one must be
+  /// contiguous.
   DenseTensor new_contiguous_twin() const;
 
  private:

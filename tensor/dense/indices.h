@@ -15,8 +15,8 @@ constexpr DType index_dtype(int64_t largest) {
   return largest < INT32_MAX - (int64_t{1} << 24) ? kInt : kLong;
 }
 
-/// A user's indices, of any shape, as an index vector of their own memory and the narrowest dtype.
-/// An error that names `what` unless they are Int or Long and in [0, bound).
+/// Copies a user's indices, of any shape, into an index vector of the narrowest dtype. Throws an
+/// error that names `what` unless they are Int or Long and in [0, bound).
 DenseTensor checked_indices(std::string_view op, std::string_view what, const DenseTensor& indices,
                             int64_t bound);
 
@@ -33,8 +33,8 @@ DenseTensor ravel(const DenseTensor& major, const DenseTensor& minor, int64_t si
 /// The inverse: the quotients and remainders of keys below `bound`.
 std::pair<DenseTensor, DenseTensor> unravel(const DenseTensor& keys, int64_t size, int64_t bound);
 
-/// Where a gather along `dim` reads in an array of the given strides, which is below `bound`. Its
-/// index is `chosen`, in the shape `sizes`.
+/// The offsets at which a gather along `dim` reads an array with the given strides; all are below
+/// `bound`. `chosen` is the gather's index, flattened from the shape `sizes`.
 DenseTensor locate(std::string_view op, const DenseTensor& chosen, IntArrayRef sizes, int64_t dim,
                    IntArrayRef strides, int64_t bound);
 
@@ -44,8 +44,8 @@ DenseTensor count_below(const DenseTensor& sorted, const DenseTensor& wanted);
 /// For each wanted key, its position among the sorted ones, or -1.
 DenseTensor find(const DenseTensor& sorted, const DenseTensor& wanted);
 
-/// For each of the `count` members of the segments that `offsets` bounds, its segment's number.
-/// With `places`, member k's number is written at places[k].
+/// Expands CSR offsets into the segment number of each of the `count` members. With `places`,
+/// member k's number is written at places[k].
 DenseTensor label_segments(const DenseTensor& offsets, int64_t count,
                            const DenseTensor& places = {});
 
@@ -56,7 +56,7 @@ struct Segments {
   DenseTensor members;
 };
 
-/// The chosen segments one after another, where -1 chooses an empty one. Members are below `bound`.
+/// Concatenates the chosen segments, where -1 chooses an empty one. Members are below `bound`.
 /// Undefined offsets or members stand for 0, 1, 2, ...
 Segments take_segments(const Segments& from, const DenseTensor& chosen, int64_t bound);
 
@@ -68,7 +68,8 @@ bool is_sorted(const DenseTensor& keys);
 /// Whether the members of every segment ascend, without repeats.
 bool ascend_strictly(const Segments& segments);
 
-/// Where each run of equal keys starts, and then their count. Undefined if no key repeats.
+/// Where each run of equal keys starts, followed by the number of keys. Undefined if no key
+/// repeats.
 DenseTensor run_offsets(const DenseTensor& sorted);
 
 struct Sorted {

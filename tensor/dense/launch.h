@@ -16,7 +16,8 @@ inline void check_same_device(std::string_view op, Device a, Device b) {
   if (a != b) fail(op, "the operands are on different devices, ", a, " and ", b);
 }
 
-/// The way from tensors to a kernel: it makes their device current, and hands out their memory.
+/// Prepares a kernel launch: it makes the tensors' device current, and hands out pointers to their
+/// memory.
 class Launch {
  public:
   Launch(std::string_view op, Device device)

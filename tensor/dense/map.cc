@@ -24,8 +24,8 @@ void plan_flat_loop(const DenseTensor& out, Operands inputs, MapArgs& args) {
   }
 }
 
-// Makes the fewest loops that cover `out`: a dimension that continues the one inside it, in every
-// operand, is merged into it.
+// Coalesces dimensions into the fewest loops that cover `out`. A dimension is merged with the one
+// inside it if, in every operand, its stride continues that one.
 [[gnu::noinline]] void plan_loops(std::string_view op, const DenseTensor& out, Operands inputs,
                                   MapArgs& args) {
   const auto is_flat = [&](const DenseTensor* x) {
@@ -81,8 +81,9 @@ Scalar rounded_to(DType dtype, Scalar value) {
   return visit_dtype(dtype, [&]<class T>(T) { return Scalar(value.to<T>()); });
 }
 
-// Whether `model` is real and contiguous, and each input is like it or is a number. Then there is
-// nothing to broadcast or promote, which for a small tensor would be most of the work.
+// Whether `model` is floating-point and contiguous, and each input either matches it or is a
+// number. Then there is nothing to broadcast or promote, which would be most of the work for a
+// small tensor.
 bool are_alike(const DenseTensor& model, Operands inputs) {
   bool alike = model.is_contiguous() && is_floating_point(model.dtype()) && !model.is_number();
   for (const DenseTensor* x : inputs) {

@@ -12,8 +12,9 @@ namespace lacuna::dense {
 
 using Operands = std::span<const DenseTensor* const>;
 
-/// The dtype of arithmetic on these operands. A tensor without dimensions counts only if it is of a
-/// higher kind (bool, integer, real) than those with, and a C++ number only if it is higher still.
+/// The promoted dtype of these operands. A tensor without dimensions affects it only if it is of a
+/// higher kind (bool < integer < floating-point) than the tensors with dimensions, and a C++ number
+/// only if it is of a higher kind than all tensors.
 DType result_type(Operands operands);
 
 struct FunctorId {
@@ -44,8 +45,8 @@ DenseTensor empty_like_inputs(IntArrayRef sizes, DType dtype, Device device, Ope
 DenseTensor map(std::string_view op, FunctorId functor, Operands inputs);
 void map_into(std::string_view op, FunctorId functor, const DenseTensor& out, Operands inputs);
 
-/// F of each element, with broadcasting and type promotion, in a new tensor. That is contiguous,
-/// unless the inputs of its shape all lie in one other order, which it then keeps.
+/// Applies F to each element, with broadcasting and type promotion, into a new tensor. The result
+/// is contiguous, unless all inputs of its shape share another memory order, which it then keeps.
 template <class F, std::same_as<DenseTensor>... Inputs>
   requires(sizeof...(Inputs) == F::kArity)
 DenseTensor map(std::string_view op, const Inputs&... inputs) {

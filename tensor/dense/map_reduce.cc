@@ -36,7 +36,8 @@ class Loops {
   std::array<int64_t, 4> bounds_;
 };
 
-// Declines operands that are not read along their rows.
+// Returns false if an operand's dimensions cannot be merged into these loops, or if it is neither
+// contiguous nor constant along the innermost one.
 bool try_plan(const Loops& loops, Operands inputs, MapArgs& terms) {
   terms.rank = 0;
   for (int loop = loops.size(0) == 1 ? 1 : 0; loop < 3; ++loop, ++terms.rank) {

@@ -12,7 +12,8 @@ namespace lacuna::dense {
 DenseTensor map_reduce(std::string_view op, Fold fold, IntArrayRef dims, FunctorId functor,
                        Operands inputs);
 
-/// `reduce` of `map`, where F's results stay in the compute dtype, and on the CPU are never stored.
+/// A fused `map` and `reduce`. F's results stay in the compute dtype, and on the CPU are never
+/// stored.
 template <class F, std::same_as<DenseTensor>... Inputs>
   requires(sizeof...(Inputs) == F::kArity)
 DenseTensor fold_of(std::string_view op, Fold fold, IntArrayRef dims, const Inputs&... inputs) {

@@ -46,7 +46,8 @@ DenseTensor matmul(const DenseTensor& a, const DenseTensor& b, DType dtype) {
   Dims sizes = a.sizes().dims();
   sizes.back() = b.sizes().back();
   if (a.numel() == 0 || b.numel() == 0) return zeros(sizes, dtype, a.device());
-  // With a vector there is no element to use twice, so a copy in the compute dtype would not pay.
+  // A matrix-vector product reads each element only once, so a copy in the compute dtype would cost
+  // more than it saves.
   if (a.dim() == 2 && is_half_type(a.dtype())) {
     if (a.size(1) == 1 && dtype == a.dtype()) return map<fn::Mul>("matmul", a, b);
     if (a.size(0) == 1 || b.size(1) == 1) {

@@ -56,7 +56,8 @@ DenseTensor integers(IntArrayRef sizes, int64_t low, int64_t count, DType dtype,
 }
 
 DenseTensor permutation(int64_t count, Device device, RandomStream& stream) {
-  // Ties keep their order, so keys get enough bits that about one in a million has one.
+  // Equal keys would keep their order and bias the shuffle, so the keys get enough bits that only
+  // about one in a million has a tie.
   const auto bits = smaller(62, std::bit_width(static_cast<uint64_t>(count)) + 20);
   const int64_t bound = int64_t{1} << bits;
   return sort_keys(integers(count, 0, bound, kLong, device, stream), bound).order;

@@ -10,8 +10,8 @@
 
 namespace lacuna {
 
-/// Where a thread's draws were in their streams, so that it can make the same ones again without
-/// moving any.
+/// Records the stream position of each random draw on this thread, so that a recomputation can
+/// replay the draws without advancing any generator.
 class RandomTape {
   struct Head {
     RandomTape* tape;

@@ -36,7 +36,7 @@ DenseTensor reduce_run(std::string_view op, Fold fold, const DenseTensor& x, int
   return out;
 }
 
-// A dimension along which a tensor was expanded has one element, however long it is.
+// An expanded dimension repeats one element in memory, so that element is read only once.
 std::optional<DenseTensor> try_reduce_expanded(std::string_view op, Fold fold, const DenseTensor& x,
                                                IntArrayRef dims) {
   if (x.is_contiguous()) return std::nullopt;

@@ -14,7 +14,7 @@ namespace lacuna::dense {
 /// compute dtype of `x`. An empty dimension sums to zero, and has no maximum or minimum.
 DenseTensor reduce(std::string_view op, Fold fold, const DenseTensor& x, IntArrayRef dims);
 
-/// Where the last run of adjacent dimensions starts, among some that ascend.
+/// The position in the ascending `dims` at which their last group of consecutive dimensions starts.
 size_t start_of_last_run(IntArrayRef dims);
 
 }  // namespace lacuna::dense

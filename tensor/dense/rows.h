@@ -17,8 +17,7 @@ DenseTensor put_rows(const DenseTensor& x, const DenseTensor& index, int64_t row
 /// The same into a contiguous tensor, whose other rows stay as they are.
 void put_rows_into(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index);
 
-/// Where each element of the slices that `index` names lies in the memory of `x`, whatever its
-/// strides.
+/// The memory offset in `x` of each element of the slices at `index`, whatever its strides.
 DenseTensor places_of_rows(const DenseTensor& x, const DenseTensor& index, int64_t dim = 0);
 
 /// Writes the elements of `x`, which is contiguous, to such places of `out`.

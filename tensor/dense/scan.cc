@@ -14,7 +14,8 @@ DenseTensor running_sums(const DenseTensor& x, int64_t dim, bool reversed) {
     using Scan = fn::ScanPiece<T>;
     using Total = Scan::Total;
     const int64_t inner = product(x.sizes().slice(dim + 1));
-    // A CPU is best at long runs of neighbours, and a GPU needs many threads.
+    // The scan is blocked: it sums each chunk, scans those totals, and then scans each chunk from
+    // its carry. A CPU is fastest on long contiguous chunks, and a GPU needs many short ones.
     const int64_t piece = x.device().is_cpu() && inner == 1 ? 4096 : 64;
     Dims pieces = x.sizes().dims();
     pieces[dim] = ceil_div(x.size(dim), piece);

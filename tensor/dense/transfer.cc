@@ -7,8 +7,8 @@
 namespace lacuna::dense {
 namespace {
 
-// The source's stream copies, between two barriers, so that the destination's memory is only ever
-// used in the order of a stream of its own device.
+// The copy runs on the source's stream, which waits for the destination's stream before and is
+// waited for after. The destination's memory thus stays ordered by a stream of its own device.
 void copy_between_devices(const DenseTensor& to, const DenseTensor& from, int64_t bytes) {
   const Stream source = current_stream(from.device());
   const Stream destination = current_stream(to.device());

@@ -29,7 +29,8 @@ Dims infer_sizes(std::string_view op, IntArrayRef from, IntArrayRef sizes) {
 std::optional<DenseTensor> try_view(const DenseTensor& x, IntArrayRef sizes) {
   if (x.is_contiguous()) return x.as_strided(sizes.dims(), contiguous_strides(sizes));
 
-  // From the inside out, new dimensions are cut from runs of evenly spaced elements.
+  // Starting from the innermost, each new dimension is split off a group of old ones whose elements
+  // are evenly spaced.
   Dims strides(sizes.size());
   int64_t unused_dims = x.dim();
   int64_t run_size = 1;

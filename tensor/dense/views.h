@@ -39,7 +39,8 @@ bool overlaps_itself(const DenseTensor& x);
 /// Whether the spans of memory of two tensors meet.
 bool may_overlap(const DenseTensor& a, const DenseTensor& b);
 
-/// The order of dimensions in which a tensor that is not contiguous would be, such as a transpose.
+/// The permutation of dimensions that makes a tensor contiguous, for one that is not, such as a
+/// transpose.
 struct MemoryOrder {
   static std::optional<MemoryOrder> of(const DenseTensor& x);
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// What a back end is asked to do, as plain data. By the time one of these is made its operands are
-// checked, allocated and on one device, and the result is not empty. Unless strides are given,
-// operands are contiguous.
+// The arguments of the back ends' kernels, as plain data. Their operands are already checked,
+// allocated and on one device, and the result is not empty. Unless strides are given, operands are
+// contiguous.
 
 #include <cstdint>
 

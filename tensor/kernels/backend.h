@@ -24,9 +24,9 @@ class Backend {
   virtual void sort(const SortArgs& args) = 0;
   virtual void update(const UpdateArgs& args) = 0;
 
-  /// A reduction of an elementwise operation's results, if this back end can do without storing
-  /// them. The loops of `terms` are the inner dimension unless that is 1, then the length, then the
-  /// outer one.
+  /// Reduces the results of an elementwise operation without storing them, or returns false if this
+  /// back end cannot. The loops of `terms` are the inner dimension (omitted if it is 1), then the
+  /// length, then the outer dimension.
   virtual bool try_reduce_terms(const ReduceArgs& /*args*/, const MapArgs& /*terms*/) {
     return false;
   }

@@ -41,7 +41,7 @@ inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 struct Weigh : Floating<2> {
   LACUNA_APPLY(V weight, V x) { return select(weight == V(0), select(is_nan(x), x, V(0)), weight * x); }
 };
-// Whether that happens.
+// Whether the weight is zero and x is infinite, which is where Weigh differs from a plain product.
 struct CancelsInfinity : Predicate {
   LACUNA_APPLY(V weight, V x) { return select(is_nan(x), V(0), select(weight == V(0), select(is_nan(x * weight), V(1), V(0)), V(0))); }
 };
@@ -122,7 +122,8 @@ struct LogSigmoid : Floating<1> {
 };
 struct LogSigmoidBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return Unmasked::apply(g / (V(1) + exp(x)), x); } };
 
-// Each class has a term of its own, since any form that merges the two subtracts near-equal numbers.
+// The positive and the negative class have separate terms, since any formula that merges them
+// suffers cancellation.
 struct LogisticLoss : Floating<3> {
   LACUNA_APPLY(V x, V target, V pos_weight) {
     const V tail = log1p(exp(-abs(x)));

@@ -49,8 +49,8 @@ struct Unravel {
   }
 };
 
-/// For each of a run of the wanted keys, how many of the sorted ones are less; if `exact`, -1 where
-/// none equals it.
+/// Binary search for a chunk of the wanted keys: how many of the sorted keys are less than each. If
+/// `exact`, it gives -1 for a key that is absent.
 struct Search {
   IndexOutput out;
   IndexInput sorted;
@@ -64,7 +64,7 @@ struct Search {
     int64_t at = 0;
     for (int64_t i = number * run; i < smaller(wanted_count, (number + 1) * run); ++i) {
       const int64_t key = wanted[i];
-      // Wanted keys often ascend too, and then the answer is just after the last one.
+      // The wanted keys often ascend too, and then the answer lies just after the previous one.
       const bool follows = at == 0 || sorted[at - 1] < key;
       const auto is_within = [&](int64_t reach) {
         return follows && at + reach <= count && sorted[at + reach - 1] >= key;
@@ -81,8 +81,8 @@ struct Search {
   }
 };
 
-/// For a run of the elements of an index, where a gather finds them in a strided array: at their
-/// own coordinates, but for the one that the index chooses.
+/// For a chunk of a gather's index, the offsets to read in a strided array. Each element keeps its
+/// own coordinates, except along the dimension that the index chooses.
 struct Locate {
   static constexpr int kMaxRank = 16;
 

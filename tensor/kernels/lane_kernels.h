@@ -10,7 +10,8 @@
 
 namespace lacuna::fn {
 
-/// Running sums along the middle of [outer, length, inner], for one piece of one lane.
+/// Prefix sums along the middle dimension of [outer, length, inner]. Each thread scans one chunk
+/// for one outer and inner position.
 template <class T>
 struct ScanPiece {
   using Total = LongSum<T>;
@@ -39,8 +40,8 @@ struct ScanPiece {
   }
 };
 
-/// An integer that sorts as 32 bits of a value do, with NaN as the largest value. Above the high
-/// bits goes the number of the value's row.
+/// A radix key for the high or the low 32 bits of a value, in which NaN is the largest. The key for
+/// the high bits also has the value's row number above them, which keeps the rows apart.
 template <class T>
 struct SortKey {
   int64_t* out;

@@ -1,6 +1,7 @@
 #pragma once
 
-// The vocabulary of functors, for single numbers. cpu/simd/lanes.h has the same words for vectors.
+// The functions that functors are written in, for single numbers. tensor/cpu/simd/lanes.h has the
+// same ones for SIMD vectors.
 
 #include <cmath>
 #include <concepts>
@@ -24,8 +25,8 @@ LACUNA_PORTABLE bool is_nan(T x) {
   return x != x;  // NOLINT(misc-redundant-expression)
 }
 
-/// NaN wins. Only the test of `b` is a branch, so that a fold into `a` has none that it could
-/// mispredict.
+/// Propagates NaN. Only the test of `b` is a branch, so that a reduction into `a` has no branch
+/// that depends on the running value.
 template <class T>
   requires std::is_arithmetic_v<T>
 LACUNA_PORTABLE T maximum(T a, T b) {

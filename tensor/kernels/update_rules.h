@@ -18,8 +18,8 @@ LACUNA_PORTABLE V with_decay(V g, V p, double weight_decay) {
   return weight_decay == 0 ? g : g + V(weight_decay) * p;
 }
 
-/// A step over its scale, where no step stays none even if the scale is zero. That is what a row
-/// which a sparse gradient leaves out gets.
+/// step / scale, except that a zero step stays zero even if the scale is zero. That matches what
+/// happens to a row that a sparse gradient leaves out.
 template <class V>
 LACUNA_PORTABLE V scaled(V step, V scale) {
   return select(step == V(0), step, step / scale);

@@ -8,8 +8,8 @@
 namespace lacuna::cuda {
 namespace {
 
-// Going back to a device that was never used would create its context. So the driver stays where it
-// is, and as long as it does, the thread's current device is said to be the one that is owed.
+// Switching back to a device that was never used would create its CUDA context, so that switch is
+// deferred. While CUDA's current device is still `while_on`, Lacuna reports `owed` as current.
 struct OwedDevice {
   int owed = -1;
   int while_on = -1;

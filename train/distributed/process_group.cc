@@ -21,8 +21,8 @@
 namespace lacuna::distributed {
 namespace {
 
-// After a failure MPI is left running, which makes mpirun end the job. A rank that leaves early
-// without one tells the others, who would wait for it for ever.
+// After a failure MPI is not finalised, which makes mpirun abort the job. A rank that exits early
+// with success tells the others, which would otherwise wait for it for ever.
 void finish_mpi(int status, void* world) {
   int is_finished = 0;
   MPI_Finalized(&is_finished);
@@ -66,7 +66,8 @@ std::vector<Tensor> exchange_parts(Communicator& communicator, std::string_view 
   return received;
 }
 
-// What the ranks that have a term say of it: its sparse dimensions, its dtype, and then its sizes.
+// Each rank that has a term announced its number of sparse dimensions, its dtype, and then its
+// sizes.
 Summation::Term common_term(const Tensor& x, const std::vector<std::vector<int64_t>>& said) {
   Summation::Term term = {x.defined() ? Tensor(value_of("all_reduce", x)) : x,
                           {},
@@ -145,8 +146,8 @@ void ProcessGroup::together(const std::function<void()>& work) const {
   });
 }
 
-// The root deals out shares, which all ranks then hand round: none sends more than twice the
-// tensor.
+// A scatter from the root followed by an all-gather, so that no rank sends more than twice the
+// tensor's size.
 void ProcessGroup::broadcast(const Tensor& x, int root) const {
   constexpr std::string_view kOp = "broadcast";
   DenseTensor flat;

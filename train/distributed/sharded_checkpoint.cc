@@ -33,7 +33,8 @@ std::string shard_name(int64_t generation, int64_t rank) {
   return "shard-" + std::to_string(generation) + '-' + std::to_string(rank) + ".safetensors";
 }
 
-// The generation of each file that a save has left in a folder, whole or not.
+// Finds the shard files in a folder, including those of interrupted saves, with the generation of
+// each.
 std::map<fs::path, int64_t> shards_in(const fs::path& folder) {
   std::map<fs::path, int64_t> found;
   for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
@@ -52,7 +53,7 @@ Tensor take_entry(StateDict& state, const std::string& name, const fs::path& fil
   return entry.mapped();
 }
 
-// The share that an entry is, or null.
+// Returns the mark of an entry that is a shard of a table, or else null.
 const Share* share_in(std::string_view op, const ProcessGroup& group, const std::string& name,
                       const Tensor& x) {
   const Share* share = value_of(op, x).stored().share();
@@ -61,7 +62,8 @@ const Share* share_in(std::string_view op, const ProcessGroup& group, const std:
   return share;
 }
 
-// Each rank has said the next generation, and then the digest of each entry.
+// Whether an entry is identical on all ranks. Each rank announced the next generation, and then the
+// digest of each entry.
 bool is_alike(const std::vector<std::vector<int64_t>>& said, size_t entry) {
   return std::ranges::all_of(
       said, [&](const auto& each) { return each[1 + entry] == said[0][1 + entry]; });

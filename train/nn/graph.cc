@@ -34,8 +34,8 @@ Tensor normalized_adjacency(const Tensor& adjacency, bool self_loops) {
   const DType dtype = adjacency.is_floating_point() ? adjacency.dtype() : kFloat;
   Tensor links = adjacency.to(compute_dtype(dtype));
   if (self_loops) links = links + sparse_eye(links.size(0), links.options());
-  // Degrees are kept only for the nodes that have entries, so that the others cost nothing. Those
-  // take the 1 that follows the scales.
+  // Degrees are computed only for the nodes whose rows have entries, so that the others cost
+  // nothing. Those others get a scale of 1, which is appended after the computed scales.
   const Sparsity& sparsity = sparse_of(kOp, links).sparsity();
   const Groups& rows = sparsity.groups(0);
   const Groups& columns = sparsity.groups(1);
@@ -61,7 +61,7 @@ GraphConv::GraphConv(int64_t inputs, int64_t outputs, const LinearOptions& optio
       bias(register_parameter("bias", options.bias ? zeros(outputs) : Tensor())) {}
 
 Tensor GraphConv::forward(const Tensor& graph, const Tensor& x) const {
-  // The narrower of the two goes through the graph.
+  // Multiply by the graph on whichever side of the weight the features are narrower.
   const bool widens = !x.is_sparse() && weight.size(0) < weight.size(1);
   const Tensor y = widens ? graph.matmul(x).matmul(weight) : graph.matmul(x.matmul(weight));
   return bias.defined() ? y + bias : y;

@@ -12,7 +12,7 @@ Tensor stored(const Tensor& x) { return Tensor(value_of("init", x).stored()); }
 
 // The stored numbers for each index of a dimension.
 double fan(const Tensor& weight, int64_t dim) {
-  // The columns of a sharded table run through the rows of all ranks.
+  // The fan-out of a sharded table counts the rows of all ranks.
   const Share* share = value_of("init", weight).stored().share();
   const auto count =
       static_cast<double>(share && dim > 0 ? share->table_rows * product(weight.sizes().slice(1))

@@ -115,8 +115,8 @@ void Optimizer::read_state(const std::string& prefix, StateLoad& load) {
   });
 }
 
-// The state is kept for the entries that it was saved for, and follows the parameter from there.
-// Format version 1 has no pattern of its own, so there it is the parameter's.
+// The state is loaded with the pattern that it was saved for, and adapted to the parameter's later.
+// Format version 1 saved no pattern for it, so there it has that of the saved parameter.
 void Optimizer::read_parameter_state(const std::string& name, size_t i, StateLoad& load) {
   const std::optional<int64_t> steps = load.try_take_count(name + "step");
   if (!steps) return;

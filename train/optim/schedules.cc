@@ -55,7 +55,8 @@ void LRScheduler::apply() {
   for (size_t group = 0; group < optimizer_->group_count(); ++group) {
     const double rate = optimizer_->lr(group);
     if (group == initial_rates_.size()) {
-      // Another schedule may hold the rate at 0 for now, from which there would be no ratios.
+      // Another schedule may be holding the rate at 0. Ratios cannot be taken from 0, so this
+      // schedule starts from 1 instead.
       initial_rates_.push_back(rate == 0 && schedule_(steps_, 0) == 0 ? 1 : rate);
       scheduled_rates_.push_back(initial_rates_.back());
     }
@@ -63,8 +64,8 @@ void LRScheduler::apply() {
     const double before = std::exchange(scheduled_rates_[group], after);
     optimizer_->set_lr(followed(rate, before, after, steps_ > floor_.after_steps ? floor_.rate : 0),
                        group);
-    // A rate of 0 forgets the other changes to it, so they are kept for when the schedule rises
-    // again.
+    // Setting the rate to 0 would erase what others have done to it, so that factor moves into the
+    // initial rate, for when the schedule rises again.
     if (after == 0 && before != 0) initial_rates_[group] *= rate / before;
   }
 }

@@ -11,7 +11,7 @@ namespace lacuna::cpu {
 
 inline constexpr int64_t kMostSpanEntries = 2048;
 
-/// Some rows of a product, cut down to the entries in [first_entry, end_entry).
+/// A range of rows of a product, limited to the entries in [first_entry, end_entry).
 struct RowSpan {
   int64_t first_row;
   int64_t end_row;
@@ -19,8 +19,8 @@ struct RowSpan {
   int64_t end_entry;
 };
 
-/// Writes the span's rows one after another, from `out`, and the samples if any are wanted. `start`
-/// is null, or the rows to fold in.
+/// Computes the span's rows of an SpMM into consecutive rows at `out`, and the fused SDDMM if
+/// `samples` is not null. `start`, if not null, has the initial value of each row.
 template <Isa, class T>
 void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, const T* start,
                T* out);

@@ -20,8 +20,8 @@ V fold_in(V total, V weight, V element) {
   }
 }
 
-// A span's entries as plain arrays, which keeps questions of index width and order out of the loops
-// over them.
+// A span's weights and dense row pointers as plain arrays, so that the inner loops need not branch
+// on the index width or the weights' order.
 template <class T>
 class RowEntries {
  public:
@@ -46,8 +46,8 @@ class RowEntries {
     }
   }
 
-  // For each row, calls `finish(row, total, has entries)` with what `add(total, k, row, weight,
-  // dense row)` made of `empty` over its entries.
+  // Reduces each row: the total starts as `empty`, each entry replaces it by
+  // `add(total, k, row, weight, dense row)`, and then `finish(row, total, has entries)` gets it.
   template <class R, class Total, class Add, class Finish>
   void fold_rows(int64_t width, const Total empty, const Add& add, const Finish& finish) const {
     const IndexInput offsets = args_.offsets;
@@ -72,8 +72,8 @@ class RowEntries {
     }
   }
 
-  // The term of a winner fold. `gathered` points into the entry's dense row, `at` is the same
-  // column of its own row, and `load` reads there.
+  // One term of a reduction in fn::WinnerFolds. `gathered` points into the dense row that the entry
+  // selects, `at` is the offset of the same column in the output row, and `load` reads from either.
   template <fn::WinnerFold R, class Load>
   auto winner_term(int64_t k, int64_t at, const T* gathered, const Load& load) const {
     using V = decltype(load(gathered));
@@ -102,8 +102,7 @@ class RowEntries {
   const T* weights_ = gathered_weights_;
 };
 
-// The matrices of `width` columns that a span's rows meet. `samples` has a number for each of its
-// entries.
+// The dense operands of a span, each `width` columns wide. `samples` has one number for each entry.
 template <class T>
 struct Operands {
   T* out;
@@ -129,7 +128,8 @@ template <class R, bool kSamples, class T>
       });
 }
 
-// The columns from `column` on, as many as fit in kVectors registers, of which the last has `tail`.
+// Register blocking: reduces a strip of kVectors vectors of columns, from `column` on. The last
+// vector has `tail` lanes.
 template <class R, bool kSamples, int kVectors, class T, class Tail>
 [[gnu::flatten, gnu::noinline]] void fold_strip(const RowEntries<T>& entries, const Operands<T> to,
                                                 int64_t column, Tail tail) {

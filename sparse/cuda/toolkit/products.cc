@@ -29,7 +29,7 @@ class CusparsePlan final : public LibraryPlan {
   }
 
   void run(const LibraryProduct& product, NativeStream stream) override {
-    // Nothing promises that a factor of zero hides a NaN in the uninitialised result.
+    // cuSPARSE does not promise that beta = 0 ignores a NaN in the uninitialised result.
     const bool samples = product.routine == Routine::kSddmm;
     const int64_t count = samples ? product.entries : product.rows * product.width;
     check("cudaMemsetAsync",
@@ -42,7 +42,8 @@ class CusparsePlan final : public LibraryPlan {
   }
 
  private:
-  // The three steps of a routine differ only in their last argument.
+  // The three steps of a cuSPARSE routine (buffer size, preprocessing and running) differ only in
+  // their last argument.
   template <class Last, class Spmv, class Spmm, class Sddmm>
   cusparseStatus_t call(const LibraryProduct& product, NativeStream stream, Last last, Spmv spmv,
                         Spmm spmm, Sddmm sddmm) const {

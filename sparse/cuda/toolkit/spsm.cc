@@ -8,7 +8,7 @@
 
 namespace lacuna::cuda {
 
-// The analysis holds the values as well as the pattern, so it is not kept.
+// cuSPARSE's analysis depends on the values as well as the pattern, so it is not cached.
 void ToolkitSparseDriver::solve_triangular(const CsrMatrix& matrix, bool upper, Input right,
                                            Output out, int64_t width, NativeStream stream) {
   const SparseDescriptor triangle = describe_triangle(matrix, upper);

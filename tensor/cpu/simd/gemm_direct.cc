@@ -5,8 +5,8 @@
 namespace lacuna::cpu {
 namespace {
 
-// A strip of the result is at most kWidest vectors wide, and as many rows of it are summed at once
-// as there are registers for.
+// Register blocking: the micro-kernel computes a strip at most kWidest vectors wide, with as many
+// rows as there are registers for.
 constexpr int kWidest = kRegisters / 8;
 constexpr int kRowsOfWidest = 6;
 constexpr int kRowsOfNarrower = 8;
@@ -32,8 +32,8 @@ void pack_panel(const typename MatrixProduct<T>::Matrix b, int64_t depth, int64_
   }
 }
 
-// Multiplies up to kRows rows of a by a panel, with the sums in registers. Rows past the last
-// repeat it and are not stored.
+// The micro-kernel: multiplies up to kRows rows of a by a packed panel of b, with the sums in
+// registers. If there are fewer rows, the last is repeated and the extra sums are not stored.
 template <int kRows, int kVectors, class T>
 void multiply_rows(const MatrixProduct<T> p, const Lanes<T>* panel, bool add) {
   using V = Lanes<T>;
@@ -74,11 +74,11 @@ void with_vectors_for(int64_t columns, const Body& body) {
   body(std::integral_constant<int, kVectors>());
 }
 
-// Asks for the rows of a matrix a few at a time, so that they arrive while others are multiplied.
+// Prefetches a matrix a few rows at a time, so that it arrives while another block is multiplied.
 template <class T>
 class Lookahead {
  public:
-  // Of a matrix that is stored either way, in so many calls of `advance`.
+  // Spreads a row-major or column-major matrix over `calls` calls of `advance`.
   Lookahead(const typename MatrixProduct<T>::Matrix& matrix, int64_t rows, int64_t columns,
             int64_t calls)
       : data_(matrix.data) {
@@ -104,7 +104,8 @@ class Lookahead {
   int64_t credit_ = 0;
 };
 
-// The part of a product from depth `k` on, as deep as one set of panels.
+// The block of a product that starts at `k` of the inner dimension, and is at most kDirectDepth
+// deep.
 template <class T>
 MatrixProduct<T> layer_of(MatrixProduct<T> p, int64_t k) {
   if (k < p.k) {
@@ -115,7 +116,7 @@ MatrixProduct<T> layer_of(MatrixProduct<T> p, int64_t k) {
   return p;
 }
 
-// All of b's strips pass by a few rows of a, which stay in the first-level cache meanwhile.
+// Multiplies a few rows of a by every panel of b in turn, so that those rows stay in the L1 cache.
 template <int kRows, class T>
 void multiply_layer(const MatrixProduct<T>& layer, const MatrixProduct<T>& next,
                     const Lanes<T>* panels, bool add) {
@@ -124,7 +125,8 @@ void multiply_layer(const MatrixProduct<T>& layer, const MatrixProduct<T>& next,
   const int64_t calls = strips * ceil_div(layer.m, kRows);
   Lookahead<T> next_a(next.a, next.m, next.k, calls);
   Lookahead<T> next_b(next.b, next.k, next.n, calls);
-  // The same columns of rows that lie a power of two apart would evict each other.
+  // Pack a transposed a: a stride that is a power of two would map its elements to the same cache
+  // sets.
   const bool packs_a = layer.a.column_stride > kRows && strips > 1;
   T packed[kDirectDepth * kRows];
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// A vector register that reads like a number, on Eigen's packets. Element i of an array always
-// goes to lane i % kCount, tails included, so results do not depend on the array's address.
+// A SIMD register with the operators of a number, built on Eigen's packets. Element i of an array
+// always goes to lane i % kCount, even in a tail, so results do not depend on the array's
+// alignment.
 
 // Exact square roots and divisions, in place of Newton steps.
 #define EIGEN_FAST_MATH 0
@@ -121,8 +122,8 @@ struct Lanes {
     return of(packet::pselect(mask.bits, a.p, b.p));
   }
 
-  // As std::max does, these instructions keep a NaN in `a`. One in `b` sets all bits, which is NaN
-  // too.
+  // Like std::max, these instructions propagate a NaN in `a` only. For a NaN in `b` the mask sets
+  // all bits, which is also a NaN.
   friend Lanes maximum(Lanes a, Lanes b) {
     return of(packet::por(packet::pmax(a.p, b.p), is_nan(b).bits));
   }
@@ -166,7 +167,8 @@ struct Lanes {
   Packet p;
 
  private:
-  // AVX-512 masks cost nothing, so there a count that is not a constant is not worth a branch.
+  // AVX-512's masked loads and stores cost nothing extra, so there a count that is not a
+  // compile-time constant is not worth a branch.
   LACUNA_PORTABLE static bool is_whole(int64_t count) {
     return (kIsa != Isa::kAvx512 || __builtin_constant_p(count)) && count == kCount;
   }
@@ -224,8 +226,8 @@ LACUNA_PORTABLE auto load_transposed(const T* from, int64_t row_stride, int64_t 
   return square;
 }
 
-/// Folds `term(i, count)` over the vectors of [0, size) with the reduction R. A term's spare lanes
-/// must hold the identity. Long sums are taken in blocks, which keeps their rounding error small.
+/// Reduces `term(i, count)` over the vectors of [0, size) with the reduction R. A term's unused
+/// lanes must hold the identity. Long sums are blocked, which keeps their rounding error small.
 template <class R, class T, class Term>
 LACUNA_PORTABLE T fold_vectors(int64_t size, const Term& term) {
   using V = Lanes<T>;

@@ -3,8 +3,9 @@
 // The inner loops, which are compiled once for each instruction set. They run on one thread, over
 // raw memory, in float or double; the baseline has them for int64_t too.
 //
-// Their sources may leave no function out of line unless its name holds the instruction set: of
-// several copies, the linker could keep the one that this processor cannot run.
+// Every function in their sources must be inlined, or have the instruction set in its name.
+// Otherwise the linker would keep one of several copies, perhaps one that this processor cannot
+// run.
 
 #include <cstdint>
 
@@ -59,7 +60,7 @@ void fold_each_row(Fold fold, const Block<T>& in, T* out, int64_t out_stride);
 
 inline constexpr int64_t kFoldedRows = 4;
 
-/// out[c] = the fold of column c, and of out[c] itself if this `continues` one. It takes
+/// out[c] = the reduction of column c, together with out[c] itself if `continues`. It reads
 /// kFoldedRows rows at a time.
 template <Isa, class T>
 void fold_each_column(Fold fold, const Block<T>& block, T* out, bool continues);

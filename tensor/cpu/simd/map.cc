@@ -10,7 +10,8 @@ template <class F, class T>
   using V = Lanes<T>;
   for (int64_t row = 0; row < tile.rows; ++row) {
     T* out = tile.out + row * tile.out_row_stride;
-    // A constant is read from a vector of copies, at a place that a mask keeps at 0: no branch.
+    // A constant operand is read from a vector of copies, with its index masked to 0, so the loop
+    // has no branch.
     T copies[F::kArity][V::kCount];
     const T* from[F::kArity];
     int64_t masks[F::kArity];

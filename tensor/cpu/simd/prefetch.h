@@ -6,10 +6,10 @@
 
 namespace lacuna::cpu {
 
-/// How many entries ahead a loop over gathered rows asks for them.
+/// How many entries ahead a loop over gathered rows prefetches.
 inline constexpr int64_t kPrefetchDistance = 32;
 
-/// Asks for the start of a row; the hardware follows a longer one by itself.
+/// Prefetches the start of a row; the hardware prefetcher follows a longer one by itself.
 template <class T>
 LACUNA_PORTABLE void prefetch_row(const T* row, int64_t width) {
   const int64_t bytes = smaller(width * int64_t{sizeof(T)}, 512);

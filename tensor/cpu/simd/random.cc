@@ -7,7 +7,7 @@ template <Isa, class T>
 void fill_uniform(Philox stream, T* out, int64_t count) {
   constexpr int kPerBlock = Philox::kPerBlock<T>;
   const int64_t blocks = count / kPerBlock;
-  // The compiler gives each lane a block.
+  // The compiler vectorises this loop, with one Philox block in each lane.
   for (int64_t number = 0; number < blocks; ++number) {
     const Philox::Block block = stream.block(number);
     for (int i = 0; i < kPerBlock; ++i) out[number * kPerBlock + i] = Philox::uniform<T>(block, i);

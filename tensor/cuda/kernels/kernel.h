@@ -9,8 +9,8 @@
 #include "lacuna/tensor/kernels/index_kernels.h"
 
 // A kernel's body is the work of one thread, as a functor of the thread's number. Threads do not
-// communicate, and no two write one place, so they give the same bits in any order: on a GPU, or
-// one by one on a simulated device.
+// communicate, and no two write to the same address, so the result is bitwise the same in any
+// order: in parallel on a GPU, or one by one on a simulated device.
 
 namespace lacuna::cuda {
 

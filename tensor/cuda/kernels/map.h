@@ -46,7 +46,8 @@ struct Map {
   }
 
  private:
-  // Loads the operands of element `i`, or ones if it is spare, and returns where its result goes.
+  // Loads the operands of element `i`, or ones if `i` is past the end, and returns the offset of
+  // its result.
   LACUNA_PORTABLE int64_t load(int64_t i, T* operands) const {
     const bool is_spare = i >= count;
     int64_t place = 0;

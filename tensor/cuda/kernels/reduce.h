@@ -6,8 +6,8 @@
 
 namespace lacuna::cuda {
 
-/// Folds [outer, length, inner] into [outer, pieces, inner]. Piece p has every element whose
-/// position is p modulo `pieces`, so that neighbouring threads read neighbouring memory.
+/// One level of a tree reduction, from [outer, length, inner] to [outer, pieces, inner]. Piece p
+/// has the elements whose position is p modulo `pieces`, so that the reads are coalesced.
 template <class T>
 struct FoldPieces {
   static constexpr int64_t kPerThread = 32;
@@ -54,7 +54,8 @@ struct Normalise {
   }
 };
 
-/// The k best of each of a row's `pieces`, as [rows, pieces, k]. The last piece takes what is over.
+/// The top k of each of a row's `pieces` chunks, as [rows, pieces, k]. The last chunk also takes
+/// the remainder.
 template <class T>
 struct RankPieces {
   TopKArgs args;

@@ -6,7 +6,7 @@
 
 namespace lacuna::cuda {
 
-/// Float or Double as NVIDIA's libraries name it, with the two factors that they are given.
+/// Float or Double as NVIDIA's libraries name it, with the 0 and 1 for their alpha and beta.
 struct Reals {
   explicit Reals(DType dtype)
       : type(dtype == kDouble ? CUDA_R_64F : CUDA_R_32F),

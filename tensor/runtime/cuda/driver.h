@@ -48,7 +48,8 @@ class Driver {
   virtual std::byte* allocate_pinned(int64_t bytes) = 0;
   virtual void copy(Address to, Address from, int64_t bytes, NativeStream stream) = 0;
 
-  /// Told of each block of memory that the stream's next work will touch, for checking its order.
+  /// Is told of each block of memory that the stream's next work will touch, so that a simulated
+  /// device can detect races.
   virtual void observe(const std::byte* /*block*/, Access /*access*/, NativeStream /*stream*/) {}
 
  protected:
@@ -58,7 +59,8 @@ class Driver {
 /// The toolkit's driver, or null in a build without CUDA.
 Driver* toolkit_driver();
 
-/// What takes the place of the toolkit's driver of one kind. It must be set before any use of CUDA.
+/// A replacement for one of the toolkit's drivers, such as a simulator. It must be set before any
+/// use of CUDA.
 template <class Kind>
 inline constinit Kind* installed_driver = nullptr;
 

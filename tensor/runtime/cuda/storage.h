@@ -6,8 +6,8 @@
 
 namespace lacuna::cuda {
 
-/// Memory of the current device, for its current stream. Any stream of that device may use it: it
-/// is freed behind the work of all that did, without the host waiting.
+/// Allocates memory on the current device, in the order of its current stream. Any stream of that
+/// device may use it: it is freed after the work of all that did, without the host waiting.
 Ref<Storage> allocate_storage(int64_t bytes);
 
 /// As Storage::borrow. The host waits for the streams that used the memory before it calls

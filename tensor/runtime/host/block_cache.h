@@ -10,11 +10,13 @@
 
 namespace lacuna::cpu {
 
-/// Large blocks from the system, on transparent huge pages, kept for reuse after they are freed.
+/// A cache of large blocks from the system, on transparent huge pages, kept for reuse after they
+/// are freed.
 ///
-/// Idle blocks are held to an eighth of the machine's memory. They are also given back, least
-/// recently wanted first, before a new block would take the total above the most ever in use.
-/// Blocks that turn out to be missed earn a margin of up to a quarter.
+/// Idle blocks are limited to an eighth of the machine's memory. They are also released, least
+/// recently requested size first, before a new block would take the total above the peak use so
+/// far. If released blocks are then requested again, the cache may exceed that peak by about a
+/// quarter.
 class BlockCache {
  public:
   static constexpr size_t kLargestBlock = size_t{1} << 47;

@@ -24,8 +24,9 @@ void close_pool(void* /*pool*/) {
   small_pool.closed = true;
 }
 
-// Starting afresh when full lets the pool follow the sizes that are in use now. Unlike a
-// thread_local destructor, a key does not abort the process if there is no memory to register it.
+// A full pool is emptied, so that it adapts to the sizes that are in use now. A pthread key frees
+// it at thread exit because, unlike a thread_local destructor, registering it cannot abort the
+// process when memory is short.
 void reopen_pool() {
   static pthread_key_t closer;
   static const bool has_closer = pthread_key_create(&closer, close_pool) == 0;

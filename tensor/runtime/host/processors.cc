@@ -43,7 +43,8 @@ std::optional<int> processor_quota(const std::filesystem::path& root) {
                                           std::getline(groups, path);) {
     if (!controllers.empty() && (',' + controllers + ',').find(",cpu,") == std::string::npos)
       continue;
-    // A container may see its own group at the top, under none of the names in the path.
+    // In a container, the process's own cgroup may be mounted at the root instead of under its
+    // path.
     std::filesystem::path group = root / "sys/fs/cgroup" / controllers;
     for (const std::filesystem::path& part : std::filesystem::path(path)) {
       group /= part.relative_path();

@@ -11,7 +11,8 @@ class HostStorage final : public Storage {
   ~HostStorage() override { deallocate(data(), nbytes()); }
 };
 
-// Holds its elements itself, since a second allocation would be a good part of a tiny operation.
+// Holds its elements inline, since a second allocation would be much of the cost of a tiny
+// operation.
 class TinyStorage final : public Storage {
  public:
   explicit TinyStorage(int64_t bytes) : Storage(elements_, bytes, kCPU) {}

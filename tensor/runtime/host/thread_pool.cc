@@ -106,9 +106,10 @@ class ThreadPool {
     }
   }
 
-  // The caller takes chunks from the front and workers from the back, so that from one kernel to
-  // the next a thread tends to meet the data that is already in its cache. Each takes a part of
-  // what is left: long runs stream through memory, and the short ones at the end balance the load.
+  // The caller claims chunks from the front and workers from the back, so that from one kernel to
+  // the next a thread tends to get the data that is already in its cache. Each claim is a fraction
+  // of what is left (guided self-scheduling): the long early ranges stream through memory, and the
+  // short late ones balance the load.
   Range claim(bool from_front) {
     const auto parts =
         3 * static_cast<uint32_t>(smaller(on_duty_.load(std::memory_order_relaxed), 1024) + 1);
@@ -124,7 +125,8 @@ class ThreadPool {
     return range;
   }
 
-  // The job is read only after a claim, and cannot end until that claim is reported finished.
+  // A worker reads the job only after claiming chunks, and the job cannot end until they are
+  // reported finished, so it stays valid.
   void work(bool from_front) {
     uint32_t finished = 0;
     for (Range run = claim(from_front); !run.empty(); run = claim(from_front)) {

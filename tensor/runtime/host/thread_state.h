@@ -1,6 +1,6 @@
 #pragma once
 
-// What a worker should and should not have in common with the thread that it serves.
+// The thread state that a worker copies from its caller, and the state that it must not inherit.
 
 #include <cfenv>
 #include <csignal>

@@ -24,7 +24,8 @@ class RefCounted {
 
   int64_t use_count() const { return count_.load(std::memory_order_acquire); }
 
-  /// What a Ref<T> calls when the count ends; T may hide it with a way of its own.
+  /// What a Ref<T> calls when the count reaches zero. T may declare its own `destroy` to replace
+  /// it.
   static void destroy(RefCounted* object) noexcept { delete object; }
 
  private:
@@ -55,7 +56,7 @@ class Ref {
   }
 
   ~Ref() {
-    // The only owner cannot be raced, so it skips the atomic write.
+    // No other thread can race with the only owner, so it skips the atomic write.
     if (object_ && (object_->use_count() == 1 ||
                     object_->count_.fetch_sub(1, std::memory_order_acq_rel) == 1)) {
       T::destroy(object_);

@@ -8,8 +8,8 @@
 
 namespace lacuna {
 
-/// Marks memory as one rank's rows of a table that is spread over several. The mark is on the
-/// storage, so it reaches all code that would otherwise take those rows for a copy of the whole.
+/// Marks memory as one rank's shard of a table. The mark is on the storage, so it reaches all code
+/// that would otherwise mistake those rows for a replica of the whole table.
 class Share : public RefCounted {
  public:
   Share(int64_t whole, int64_t own, int this_rank, int all_ranks)

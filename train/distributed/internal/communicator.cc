@@ -23,7 +23,7 @@ bool mpi_takes_cuda() {
 #endif
 }
 
-// An operation, its terms or else an error, and numbers, as bytes.
+// The serialised form of an Intent: the operation, its terms or else an error, and its numbers.
 struct Message {
   static Message read(std::string_view bytes) {
     const auto next_text = [&] {

@@ -20,11 +20,11 @@ template <class... Parts>
   throw SharedError(error.what());
 }
 
-/// What a rank says before a collective operation.
+/// What a rank announces to the others before a collective operation.
 struct Intent {
-  /// It must be the same on every rank, and is shown if it is not.
+  /// A description of the call that must be equal on every rank. The error shows it if it is not.
   std::string terms = {};
-  /// These may differ.
+  /// Numbers that may differ between ranks, such as sizes.
   std::vector<int64_t> numbers = {};
 };
 
@@ -46,7 +46,7 @@ class Communicator : Scoped {
 
   /// What this rank has sent to others in tensors.
   int64_t bytes_sent = 0;
-  /// Numbers the sharded tables and their lookups, alike on every rank.
+  /// A counter that numbers the sharded tables and their lookups, identically on every rank.
   int64_t serial = 0;
 
  private:

@@ -25,7 +25,7 @@ class Exchange : Scoped {
   /// The tensor is contiguous. What a rank sends to itself, it must send first.
   void receive(int from, const DenseTensor& into);
 
-  /// Lets messages move on, and says whether all have arrived.
+  /// Makes progress without blocking, and returns whether all messages have arrived.
   bool try_finish();
   void finish();
 
@@ -36,7 +36,8 @@ class Exchange : Scoped {
     DenseTensor destination;
   };
 
-  // The tensor itself, once the device has done with it; or else pinned memory to stand in for it.
+  // The memory to give to MPI: the tensor itself once the device has finished with it, or a pinned
+  // staging buffer if MPI cannot use its memory.
   DenseTensor visible_to_mpi(const DenseTensor& x, Access access);
 
   template <class Post>
@@ -50,7 +51,7 @@ class Exchange : Scoped {
   std::deque<DenseTensor> to_self_;
 };
 
-/// Part `index` of `count` nearly equal ones, of a vector.
+/// Splits a vector into `count` nearly equal chunks, and returns chunk `index`.
 DenseTensor share_of(const DenseTensor& x, int index, int count);
 
 /// Rows `bounds[r]` up to `bounds[r + 1]` of a tensor are rank r's.

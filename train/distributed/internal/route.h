@@ -12,8 +12,8 @@
 
 namespace lacuna::distributed {
 
-/// Row r of a table belongs to rank r % ranks, as its row r / ranks. That spreads the popular rows,
-/// which tend to be neighbours.
+/// Row r of a table belongs to rank r % ranks, as its row r / ranks. This round-robin order spreads
+/// the popular rows, which tend to be neighbours.
 struct Sharding {
   int64_t rows_of(int rank) const { return rows / ranks + (rank < rows % ranks); }
 
@@ -21,7 +21,8 @@ struct Sharding {
   int ranks;
 };
 
-/// The distinct rows that each rank names, made known to their owners.
+/// The communication plan of one lookup: the distinct rows that each rank needs, already sent to
+/// the ranks that own them.
 class Route {
  public:
   /// Collective. `ids` gives this rank's, which are checked.
@@ -32,10 +33,11 @@ class Route {
   const Groups& distinct() const { return *distinct_; }
   /// Which of the groups has an id; -1 if none.
   int64_t find(int64_t id) const;
-  /// The rows of this rank's share that were named, rank after rank.
+  /// The rows of this rank's shard that were requested, in order of the requesting rank.
   const DenseTensor& named() const { return named_; }
 
-  /// Collective. From a row for each of `named` to one for each group, and back.
+  /// Collective. from_owners takes a row for each element of `named`, and returns one for each
+  /// group of `distinct`; to_owners goes the other way.
   DenseTensor from_owners(const DenseTensor& rows) const;
   DenseTensor to_owners(const DenseTensor& rows) const;
 

@@ -10,12 +10,12 @@
 
 namespace lacuna::distributed {
 
-/// The sums over all ranks of some tensors, worked out in stages while the caller does other
-/// things. Every rank gets the same bits.
+/// A non-blocking all-reduce of several tensors, whose sums are bitwise identical on every rank.
 ///
-/// Each rank's term may be dense, sparse or missing. Sparse terms travel as their entries, unless
-/// any is dense or they are more bytes together than a dense one. Dense ones of one dtype travel as
-/// one vector, of which each rank sums a share and hands that round.
+/// Each rank's term may be dense, sparse or missing. Sparse terms are all-gathered as entries,
+/// unless some rank's term is dense or together they take more bytes than a dense one. Dense terms
+/// of one dtype are joined into one vector, which is summed by a reduce-scatter and then an
+/// all-gather.
 class Summation : Scoped {
  public:
   struct Term {

@@ -7,7 +7,7 @@
 
 namespace lacuna::io {
 
-/// One of the vectors that each piece of a file gave, joined into a tensor on the CPU.
+/// Concatenates one column of the results of a file's chunks into a tensor on the CPU.
 template <class Piece, class T, class Allocator>
 Tensor joined(const std::vector<Piece>& pieces, std::vector<T, Allocator> Piece::* column) {
   std::vector<Tensor> parts;

@@ -90,7 +90,7 @@ OutputFile::OutputFile(std::string_view op, std::string path) : op_(op), path_(s
   if (exists) fchmod(fileno(file_.get()), old.st_mode & ACCESSPERMS);
 }
 
-// Another writer may take the new file for abandoned in the moment before it is locked.
+// Retry, because another writer may delete the new file as abandoned before it is locked.
 void OutputFile::create_partial() {
   struct stat status = {};
   do {
@@ -116,7 +116,8 @@ void OutputFile::commit() {
   check(fsync(fileno(file_.get())) == 0 && std::rename(partial_.c_str(), target_.c_str()) == 0);
   partial_.clear();
 
-  // Either file is whole by now; this only makes it the new one that survives a power cut.
+  // The path holds a complete file either way. Syncing the folder only ensures that the new one
+  // survives a power cut.
   const int folder =
       open((std::filesystem::path(target_).parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC);
   if (folder < 0) return;

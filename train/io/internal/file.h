@@ -34,9 +34,9 @@ class InputFile {
   int64_t size_ = 0;
 };
 
-/// Replaces a file as a whole or not at all. It writes beside it, to a name that ends in
-/// ".partial", and renames that once it is on the disk. It holds a lock on that file meanwhile, and
-/// deletes those which killed writers left unlocked. A link is followed, and a pipe or a device is
+/// Replaces a file atomically. It writes a file beside it whose name ends in ".partial", and
+/// renames that once it is on the disk. It locks the partial file meanwhile, and deletes unlocked
+/// ones that killed writers left behind. A symbolic link is followed, and a pipe or a device is
 /// written to directly.
 class OutputFile : Scoped {
  public:

@@ -89,7 +89,7 @@ class RecordReader final : public nlohmann::json_sax<Json> {
     return true;
   }
 
-  // Passes over a value, unless it stands where another kind is needed.
+  // Skips a JSON value, or throws if another kind of value is required at this position.
   bool unwanted() const {
     if (depth_ < kFields) refuse("it must be an object of objects");
     if (counts_) refuse("the shape and offsets of ", name_, " must be lists of counts");

@@ -35,8 +35,8 @@ inline constexpr int64_t kLargestHeader = 100'000'000;  // the format's own limi
 /// In the order of Layout.
 inline constexpr std::array<std::string_view, 4> kLayoutNames = {"", "coo", "csr", "csc"};
 
-/// Calls `use` for each member of a JSON object of records, as it is read. Nothing else is kept,
-/// where a whole document would take many times the memory of its text. Errors begin with `op`.
+/// Calls `use` for each member of a JSON object of records as it is parsed. It streams because a
+/// parsed document would take many times the memory of its text. Errors begin with `op`.
 void for_each_record(std::string_view op, std::string_view json,
                      const std::function<void(const std::string& name, HeaderRecord)>& use);
 

@@ -57,7 +57,7 @@ double value_of(const Minifloat& format, int code) {
                            exponent - bias - mantissa_bits);
 }
 
-// Each byte looks up its elements, of which the first is in the low bits.
+// Each byte is decoded through a lookup table. Its first element is in the low bits.
 Tensor decode_minifloats(const StoredType& type, const Minifloat& format, const Tensor& bytes) {
   std::vector<double> table;
   for (int byte = 0; byte < 256; ++byte) {

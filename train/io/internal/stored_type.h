@@ -17,7 +17,8 @@ struct StoredType {
   /// holds every number of this type. Errors begin with `op`.
   Tensor decode(std::string_view op, const Tensor& bits_read) const;
 
-  /// A real of eight bits or fewer. One whose exponent has all eight has no sign.
+  /// A floating-point format of eight bits or fewer. If the exponent takes all eight, there is no
+  /// sign bit.
   struct Minifloat {
     enum class Specials : uint8_t { kNone, kIeee, kNanAtAllOnes, kNanAtNegativeZero };
 

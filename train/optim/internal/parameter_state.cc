@@ -12,8 +12,8 @@
 namespace lacuna::optim {
 namespace {
 
-// Carries running values from the entries that they describe to those of a parameter, with zeros
-// for new ones.
+// Maps an optimizer's running values from the entries that they were kept for to the parameter's
+// present entries, with zeros for new ones.
 class Carrier {
  public:
   Carrier(std::string_view op, const Recipe& recipe, const std::optional<Sparsity>& from,
@@ -38,7 +38,7 @@ class Carrier {
   }
 
  private:
-  // After any other change there is no telling which element is which.
+  // A shape may only grow. After any other change, old elements cannot be matched to new ones.
   void check_has_grown(IntArrayRef old, int64_t growing) const {
     const IntArrayRef now = sizes_;
     if (old.size() != now.size() || old.slice(growing) != now.slice(growing) ||

@@ -15,9 +15,9 @@ struct ParameterState {
   /// Whether these are the running values that the recipe needs, for the parameter as it is now.
   bool fits(const Recipe& recipe, const engine::Value& parameter) const;
 
-  /// The state after a change to the recipe or to the parameter. It follows each entry to another
-  /// pattern, layout, dtype or device, and to a larger shape. New entries start fresh, and running
-  /// values that the recipe no longer updates are dropped.
+  /// Adapts the state to a changed recipe or parameter. Each entry keeps its running values through
+  /// a change of pattern, layout, dtype or device, or a larger shape. New entries start fresh, and
+  /// running values that the recipe no longer updates are dropped.
   ParameterState fitted(std::string_view op, const Recipe& recipe,
                         const engine::Value& parameter) const;
 
