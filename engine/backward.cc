@@ -52,11 +52,11 @@ struct Task {
   Node* node;
   uint32_t first_buffer;
   uint32_t first_edge = 0;
-  uint32_t awaited = 0;  // the edges that have yet to deliver
+  uint32_t awaited = 0;  // incoming edges whose gradient has not arrived yet
   bool reached = false;
   bool is_target = false;
   bool leads_to_target = false;
-  bool is_kept = false;  // by a variable that is not a leaf
+  bool is_kept = false;  // a tensor has called retain_grad on an output
 };
 
 // One backward pass. It runs each node that lies between the seeds and a target, on the calling

@@ -38,9 +38,9 @@ class InputBuffer {
   struct Backlog {
     std::vector<Variable> pieces;  // sparse, and not yet added
     std::vector<Patch> patches;
-    int64_t patched = 0;  // the numbers in those
+    int64_t patched = 0;  // the total number of elements in `patches`
     const OutputSpec* spec = nullptr;
-    std::optional<DType> half_type;  // of the gradients, once the sum is in Float
+    std::optional<DType> half_type;  // the gradients' dtype, if the sum is kept in Float
   };
 
   Backlog& backlog();

@@ -25,8 +25,8 @@ class SavedValue : Scoped {
 
  private:
   std::optional<Value> value_;
-  Edge edge_;             // an output's has no node, since the owner may not keep itself alive
-  uint64_t version_ = 0;  // or the slot in the recomputation
+  Edge edge_;                      // without a node for the owner's own output, to avoid a cycle
+  uint64_t version_ = 0;           // or the slot in the recomputation
   Ref<RefCounted> recomputation_;  // which gives the value, if it is not kept
   bool is_output_ = false;
   bool released_ = false;

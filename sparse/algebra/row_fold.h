@@ -34,7 +34,7 @@ struct RowLists {
   DenseTensor offsets;
   DenseTensor columns;
   DenseTensor weight_order = {};
-  std::optional<EntryList> pattern = {};  // if these are all the rows of one
+  std::optional<EntryList> pattern = {};  // the list that these are all the rows of, if any
 };
 
 /// An SpMM whose operands are ready for the kernel. It must have at least one entry and one column,

@@ -15,8 +15,8 @@ namespace lacuna {
 class RandomTape {
   struct Head {
     RandomTape* tape;
-    Head* outer;                 // of a recording: what it draws from
-    std::optional<size_t> next;  // of a replay
+    Head* outer;                 // when recording: the enclosing tape, if any
+    std::optional<size_t> next;  // when replaying: the next draw
   };
 
  public:

@@ -32,7 +32,7 @@ void finish_mpi(int status, void* world) {
       static_cast<Communicator*>(world)->agree("the end of the program", [] { return Intent(); });
       break;
     } catch (const SharedError&) {
-      continue;  // that is for those who are not done
+      continue;  // the error is for the ranks that are still working
     } catch (const std::exception&) {
       return;
     }

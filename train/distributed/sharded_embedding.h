@@ -51,7 +51,7 @@ class ShardedTable : public nn::Layer {
   const char* name_;
   ProcessGroup group_;
   int64_t rows_;
-  std::string terms_;  // which tell it from the group's other tables
+  std::string terms_;  // identifies the table in the ranks' agreement checks
 };
 
 /// An nn::Embedding whose rows are spread over the ranks of a group.

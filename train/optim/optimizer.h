@@ -72,7 +72,7 @@ class Optimizer : public Stateful {
 
   std::string_view name_;
   std::vector<Tensor> parameters_;
-  std::unordered_map<const void*, size_t> numbers_;  // of the parameters
+  std::unordered_map<const void*, size_t> numbers_;  // each parameter's position
   std::vector<Slot> slots_;
 };
 

@@ -43,7 +43,7 @@ class Update {
   DenseTensor row_squares_;  // to be added to the sum of each of the gradient's rows
   std::optional<GatheredRows> gathered_;
   ParameterState* state_;
-  std::optional<ParameterState> refitted_;  // which is to replace it
+  std::optional<ParameterState> refitted_;  // the adapted state, if the old one no longer fits
   uint32_t rounding_seed_;
 };
 
