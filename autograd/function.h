@@ -97,7 +97,9 @@ class AutogradContext {
   std::map<std::string, SavedItem> saved_data;
 
  private:
+  /// \cond INTERNAL
   friend class FunctionNode;
+  /// \endcond
 
   variable_list saved_;
   variable_list constants_;

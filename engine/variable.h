@@ -57,7 +57,9 @@ class Variable {
   bool is_view() const { return header_ && header_->is_view; }
 
  private:
+  /// \cond INTERNAL
   friend class VariableState;
+  /// \endcond
 
   // The base of VariableState, which keeps these fields up to date.
   struct Header : RefCounted {
