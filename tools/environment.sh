@@ -36,6 +36,7 @@ expose() {
 write_offline_bazelrc() {
   local prefix=$root/.env/build repository
   expose lacuna_eigen "$root/tools/third_party/eigen.BUILD" lacuna_eigen "$prefix"/include/eigen3/{Eigen,unsupported}
+  ln -sfn lacuna_eigen "$prefix/repositories/lacuna_eigen/include" # where clang-tidy looks
   expose dlpack "$root/tools/third_party/dlpack.BUILD" include "$prefix/include/dlpack"
   expose nlohmann_json "$root/tools/third_party/nlohmann_json.BUILD" include "$prefix/include/nlohmann"
   expose fast_float "$root/tools/third_party/fast_float.BUILD" include "$prefix/include/fast_float"

@@ -15,25 +15,30 @@ cc_library(
 )
 """
 
-def _flags(repository, compiler, prefix):
-    words = repository.execute([compiler, "-show"]).stdout.strip().split(" ")
-    return [word.removeprefix(prefix) for word in words if word.startswith(prefix)]
+def _values(flags, prefix):
+    return [flag.removeprefix(prefix) for flag in flags if flag.startswith(prefix)]
+
+def _link_flags(repository, flags):
+    """Names each library by its path, since with -L the folder's libstdc++ could replace the compiler's."""
+    folders = _values(flags, "-L")
+    linkopts = []
+    for name in _values(flags, "-l"):
+        paths = ["%s/lib%s.so" % (folder, name) for folder in folders]
+        found = [path for path in paths if repository.path(path).exists]
+        linkopts.append(found[0] if found else "-l" + name)
+    return linkopts + ["-Wl,-rpath," + folder for folder in folders]
 
 def _mpi(repository):
     home = repository.os.environ.get("MPI_HOME")
     compiler = repository.path(home + "/bin/mpicc") if home else repository.which("mpicc")
-    headers = []
-    linkopts = []
-    if compiler and compiler.exists:
-        headers = [path for path in _flags(repository, compiler, "-I") if repository.path(path + "/mpi.h").exists]
-        for path in _flags(repository, compiler, "-L"):
-            linkopts += [path + "/libmpi.so", "-Wl,-rpath," + path]
+    flags = repository.execute([compiler, "-show"]).stdout.strip().split(" ") if compiler and compiler.exists else []
+    headers = [path for path in _values(flags, "-I") if repository.path(path + "/mpi.h").exists]
     if headers:
         repository.symlink(headers[0], "include")
 
     # Without one, what needs it is left out of `//...`.
     needs = [] if headers else ["@platforms//:incompatible"]
-    repository.file("BUILD", _BUILD.format(linkopts = linkopts or ["-lmpi"], needs = needs))
+    repository.file("BUILD", _BUILD.format(linkopts = _link_flags(repository, flags), needs = needs))
 
 mpi = repository_rule(
     implementation = _mpi,

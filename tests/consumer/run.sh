@@ -39,7 +39,7 @@ bazel_dep(name = "rules_cc", version = "0.1.1")
 bazel_dep(name = "lacuna")
 local_path_override(module_name = "lacuna", path = "$work/lacuna")
 END
-  for module in apple_support buildozer bzip2 googletest nlohmann_json platforms protobuf rules_{cc,java,license,proto,python} xxhash zlib; do
+  for module in apple_support buildozer bzip2 fast_float googletest nlohmann_json platforms protobuf rules_{cc,java,license,proto,python} xxhash zlib; do
     folder=$work/modules/$module
     mkdir -p "$folder"
     for source in "$prefix/repositories/$module" "$root/tools/offline/$module" "$prefix"/share/bazel/install/*/"$module"; do

@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 
 cc_binary(
     name = "cases",
@@ -23,7 +24,6 @@ DATA = [
 )
 
 [
-    # buildifier: disable=native-sh-test
     sh_test(
         name = name,
         srcs = ["run.sh"],
@@ -47,7 +47,6 @@ DATA = [
     ]
 ]
 
-# buildifier: disable=native-sh-test
 sh_test(
     name = "jobs",
     timeout = "long",

@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:rules.bzl", "lacuna_test")
 
 cc_library(
@@ -35,7 +36,6 @@ cc_binary(
     deps = [":table"],
 )
 
-# buildifier: disable=native-sh-test
 sh_test(
     name = "support_table_is_current",
     srcs = ["support_table_test.sh"],

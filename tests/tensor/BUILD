@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:rules.bzl", "lacuna_test")
 
 lacuna_test(
@@ -6,7 +7,6 @@ lacuna_test(
     every_isa = True,
 )
 
-# buildifier: disable=native-sh-test
 sh_test(
     name = "wide_symbols",
     srcs = ["wide_symbols_test.sh"],

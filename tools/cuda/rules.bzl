@@ -1,7 +1,7 @@
 """How the code that needs the CUDA toolkit is compiled."""
 
 load("@lacuna_cuda//:toolkit.bzl", "FOUND", "ROOT")
-load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+load("@rules_cc//cc:defs.bzl", "CcInfo")
 load("//tools:rules.bzl", "lacuna_library")
 
 _WITH_CUDA = Label("//tools:with_cuda")
@@ -61,16 +61,15 @@ def lacuna_toolkit_library(name, srcs, otherwise, deps):
       otherwise: what takes its place in a build without.
       deps: what they include.
     """
-    nvcc(
-        name = name + "_kernels",
-        srcs = [source for source in srcs if source.endswith(".cu")],
-        target_compatible_with = NEEDS_CUDA,
-        deps = deps,
-    )
+    compiled = [source for source in srcs if source.endswith(".cc")]
+    kernels = [source for source in srcs if source.endswith(".cu")]
+    if kernels:
+        nvcc(name = name + "_kernels", srcs = kernels, target_compatible_with = NEEDS_CUDA, deps = deps)
+        compiled.append(name + "_kernels")
     lacuna_library(
         name = name,
         srcs = select({
-            _WITH_CUDA: [source for source in srcs if source.endswith(".cc")] + [name + "_kernels"],
+            _WITH_CUDA: compiled,
             "//conditions:default": otherwise,
         }),
         deps = deps + select({

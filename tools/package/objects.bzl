@@ -1,6 +1,6 @@
 """The object files of a library and of its own dependencies, and the archives of other projects' ones."""
 
-load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
+load("@rules_cc//cc:defs.bzl", "CcInfo")
 
 def _objects(ctx):
     files = []

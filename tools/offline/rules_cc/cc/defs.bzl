@@ -1,4 +1,11 @@
-"""Hands on Bazel 7's built-in C++ rules under the names that rules_cc gives them."""
+"""Hands on Bazel 7's built-in C++ rules under the names that rules_cc gives them.
+
+Add only what rules_cc 0.0.9 has, since Bazel 7 gives that version to a WORKSPACE build.
+"""
+
+load(":builtin.bzl", "BuiltinCcInfo")
+
+CcInfo = BuiltinCcInfo
 
 # buildifier: disable=native-cc-binary
 def cc_binary(**attributes):

@@ -1,5 +1,0 @@
-"""CcInfo, where rules_cc has it."""
-
-load(":builtin.bzl", "BuiltinCcInfo")
-
-CcInfo = BuiltinCcInfo
