@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
 # compare.sh OURS LIBTORCH DEVICE THREADS VARIATION [NAME...]: runs each workload on each side in turn, and
 # prints a table. OTHER_PEERS may name peer/time_others.sh, which times the peers beyond libtorch.
+# With ROUNDS the sides take that many turns, and the table has each one's median turn.
 # It fails if Lacuna or one of those does, or if a peer reaches another loss than Lacuna.
 set -euo pipefail
+export LC_NUMERIC=C
 ours=$1 libtorch=$2 setting=("$3" "$4" "$5")
 shift 5
 [[ $# -gt 0 ]] || set -- $("$ours")
@@ -32,6 +34,7 @@ echo '| Step               | Lacuna ms | libtorch ms |  Ratio | Fastest peer    
 echo '|--------------------|----------:|------------:|-------:|-------------------|--------:|-------:|----------:|------------:|'
 status=0
 for name in "$@"; do
-  time_sides "$name" | awk -v step="$name" -v tolerance="$tolerance" -f "$(dirname "$0")/row.awk" || status=1
+  for _ in $(seq "${ROUNDS:-1}"); do time_sides "$name" || exit; done | sort -g |
+    awk -v step="$name" -v tolerance="$tolerance" -f "$(dirname "$0")/row.awk" || status=1
 done
 exit "$status"

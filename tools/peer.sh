@@ -64,13 +64,14 @@ bench() {
   while [[ ${1:-} == --* ]]; do
     case $1 in
       --threads) threads=("${2:?}") ;;
+      --rounds) export ROUNDS=${2:?} ;;
       --scale) variation+=,batch=${2:?} ;;
       --widths | --rows | --uses | --skew) variation+=,${1#--}=${2:?} ;;
       --isa)
         export LACUNA_MAX_ISA=${2:?} ATEN_CPU_CAPABILITY=$2 {MKL_ENABLE_INSTRUCTIONS,ONEDNN_MAX_CPU_ISA}="${2^^}"
         others='' # which this does not cap
         ;;
-      *) die "usage: ./dev bench [--threads N] [--isa avx2] [--scale|--widths|--rows|--uses|--skew X] [NAME...]" ;;
+      *) die "usage: ./dev bench [--threads N] [--rounds N] [--isa avx2] [--scale|--widths|--rows|--uses|--skew X] [NAME...]" ;;
     esac
     shift 2
   done
