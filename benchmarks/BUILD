@@ -25,12 +25,15 @@ cc_binary(
 
 cc_binary(
     name = "time_operations",
+    testonly = True,
     srcs = [
         "cases.h",
         "time_operations.cc",
+        "//tests/operations:rows",
     ],
     deps = [
         ":side",
+        "//tests/operations:plain",
         "@google_benchmark//:benchmark",
     ],
 )
@@ -43,7 +46,7 @@ cc_binary(
     ],
     deps = [
         "//:lacuna",
-        "@lacuna_eigen",
         "@google_benchmark//:benchmark",
+        "@lacuna_eigen",
     ],
 )

@@ -1,17 +1,15 @@
-// Times single operations, on either side. Arguments beyond Google Benchmark's are Matrix Market
-// files, for the sparse ones.
+// Times the rows of the operation table, and a few things that are not operations, on either side.
+// Arguments beyond Google Benchmark's are Matrix Market files, for the sparse rows.
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <functional>
 #include <iostream>
 #include <memory>
+#include <span>
 #include <sstream>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -19,105 +17,72 @@
 
 #include "benchmarks/cases.h"
 #include "benchmarks/inputs.h"
+#include "tests/operations/cases.h"
 
 namespace {
 
-using bench::add;
 using bench::Inputs;
 using fw::Tensor;
+using table::Argument;
+using table::Case;
+using table::Sizes;
 
-// Square matrices, of which `a` has the form under test, a row, and an id for each row.
-struct Operands {
-  Tensor a;
-  Tensor b;
-  Tensor row;
-  Tensor ids;
+// A computation, and the tensors that it can be differentiated for.
+struct Call {
+  std::function<Tensor()> forward;
+  std::vector<Tensor> leaves;
 };
 
-struct Operation {
-  const char* name;
-  Tensor (*apply)(const Tensor& a, const Tensor& b, const Tensor& row, const Tensor& ids);
-};
-
-#define OP(name, ...)                                                            \
-  Operation {                                                                    \
-    #name,                                                                       \
-        []([[maybe_unused]] const Tensor& a, [[maybe_unused]] const Tensor& b,   \
-           [[maybe_unused]] const Tensor& row,                                   \
-           [[maybe_unused]] const Tensor& ids) -> Tensor { return __VA_ARGS__; } \
-  }
-#define OF_ONE(name) OP(name, fw::name(a))
-
-// clang-format off
-constexpr std::array kDense = {
-    OP(add, a + b), OP(add_row, a + row), OP(mul, a * b), OP(mul_number, a * 3), OP(div, a / b), OP(pow, a.pow(b)),
-    OP(pow_number, a.pow(2.5)), OP(maximum, a.maximum(b)), OP(less, a < b), OP(where, fw::where(b > 0.5, a, b)),
-    OP(masked_fill, a.masked_fill(b > 0.5, 0)), OP(clamp, a.clamp(0.3, 0.6)), OP(to_half, a.to(fw::kHalf)), OP(clone, bench::contiguous_copy(a)),
-    OF_ONE(neg), OF_ONE(abs), OF_ONE(sign), OF_ONE(floor), OF_ONE(square), OF_ONE(sqrt), OF_ONE(rsqrt), OF_ONE(exp),
-    OF_ONE(expm1), OF_ONE(log), OF_ONE(log1p), OF_ONE(sin), OF_ONE(erf), OF_ONE(relu), OF_ONE(leaky_relu), OF_ONE(elu),
-    OF_ONE(gelu), OF_ONE(silu), OF_ONE(softplus), OF_ONE(tanh), OF_ONE(sigmoid), OF_ONE(log_sigmoid), OF_ONE(isnan),
-    OP(gelu_tanh, fw::gelu(a, "tanh")), OP(dropout, fw::dropout(a, 0.5, true)), OF_ONE(rand_like), OF_ONE(randn_like),
-    OF_ONE(sum), OP(sum_rows, a.sum(1)), OP(sum_columns, a.sum(0)), OP(mean, a.mean(1)), OP(prod, a.prod(1)),
-    OP(var, a.var(1, true, false)), OP(std, a.std(1, true, false)), OP(norm, a.norm()), OP(amax, a.amax(1)), OP(argmax, a.argmax(1)),
-    OP(any, a.any(1)), OP(logsumexp, a.logsumexp(1)), OP(cumsum, a.cumsum(1)), OP(sort, std::get<0>(a.sort(1))),
-    OP(topk, std::get<0>(a.topk(5))), OP(softmax, a.softmax(1)), OP(log_softmax, a.log_softmax(1)),
-    OP(layer_norm, fw::layer_norm(a, row.sizes(), row, row)), OP(batch_norm, bench::normalize_batch(a, row)),
-    OP(mse_loss, fw::mse_loss(a, b)), OP(l1_loss, fw::l1_loss(a, b)), OP(huber_loss, fw::huber_loss(a, b)), OP(kl_div, fw::kl_div(a, b)),
-    OP(bce, fw::binary_cross_entropy(a, b.detach())), OP(bce_with_logits, fw::binary_cross_entropy_with_logits(a, b.detach())),
-    OP(cross_entropy, fw::nll_loss(a.log_softmax(1), ids)),
-    OP(matmul, a.matmul(b)), OP(matvec, a.matmul(row)), OP(linear, fw::linear(a, b, row)),
-    OP(bmm, a.reshape({-1, 8, 8}).bmm(b.view({-1, 8, 8}))),
-    OP(cat, fw::cat({a, b}, 1)), OP(stack, fw::stack({a, b})), OP(slice, a.slice(1, 1, 5)), OP(tril, a.tril()), OP(diagonal, a.diagonal()),
-    OP(index_select, a.index_select(0, ids)), OP(index_add, a.index_add(0, ids, b)), OP(gather, a.gather(1, ids.unsqueeze(1))),
-    OP(scatter_add, a.scatter_add(0, ids.unsqueeze(1).expand_as(b), b)),
-    OP(scatter_amax, a.scatter_reduce(0, ids.unsqueeze(1).expand_as(b), b, "amax")),
-    OP(embedding, bench::look_up(a, ids)), OP(multinomial, fw::multinomial(a, 4)),
-};
-
-// The others get a first operand of both signs.
-constexpr std::array<std::string_view, 10> kOfPositives = {"pow", "pow_number", "sqrt", "rsqrt", "log", "log1p", "prod", "bce", "multinomial", "clamp"};
-
-// Of two COO matrices of one shape.
-constexpr std::array kSparse = {
-    OP(add, bench::canonical(a + b)), OP(mul, a * b), OP(scale, a * 2), OP(tanh, a.tanh()), OP(transpose, bench::canonical(a.t())),
-    OP(to_csr, a.to_sparse_csr()), OP(sum_rows, a.sum(1).to_dense()), OP(softmax, bench::sparse_softmax(a)),
-    OP(rows, bench::canonical(a.index_select(0, ids))), OP(cat, bench::canonical(fw::cat({a, b}, 1))),
-    OP(product, a.mm(bench::canonical(a.t()))),
-};
-// clang-format on
-
-std::function<void()> forward_and_backward(const std::function<Tensor()>& forward,
-                                           const std::vector<Tensor>& leaves) {
-  const Tensor y = forward();
-  if (!y.requires_grad()) throw std::runtime_error("there is no derivative");
-  return [=, gradient = fw::ones(y.sizes(), y.options())] {
-    for (const Tensor& leaf : leaves) leaf.mutable_grad().reset();
-    forward().backward(gradient);
-    // Lacuna has summed the repeats among a gradient's sparse rows by now, as an optimizer needs.
-    if (const Tensor grad = leaves[0].grad(); grad.defined() && grad.is_sparse())
-      bench::canonical(grad);
-  };
+// Lacuna's sparse tensors are always sorted and without repeats, so libtorch's are made so.
+void finish(const Tensor& x) {
+  if (x.defined() && x.layout() == fw::kSparse) bench::canonical(x);
 }
 
-void add_dense(const Operation& op, const std::string& form, fw::ScalarType dtype, int64_t side,
-               bool backward) {
-  add(std::string(op.name) + '/' + form + (backward ? "/both" : "/forward"),
-      [=]() -> std::function<void()> {
-        Inputs inputs(fw::kCPU);
-        const auto draw = [&](fw::IntArrayRef sizes) {
-          return (inputs.reals(sizes, 0.45) + 0.5).to(dtype);
-        };
-        Tensor a = draw({side, side});
-        if (std::ranges::count(kOfPositives, op.name) == 0) a = 4 * a - 2;
-        if (form.ends_with("transposed")) a = a.t();
-        if (form.ends_with("broadcast")) a = a[0].expand({side, side});
-        const Operands x = {a.detach().requires_grad_(backward),
-                            draw(a.sizes()).requires_grad_(backward),
-                            draw(side).requires_grad_(backward), inputs.uniform_ids(side, side)};
-        auto forward = [=] { return op.apply(x.a, x.b, x.row, x.ids); };
-        if (!backward) return forward;
-        return forward_and_backward(forward, {x.a, x.b, x.row});
-      });
+void add_forward_and_both(const std::string& name, const std::function<Call()>& prepare) {
+  bench::add(name + "/forward", [=] { return [call = prepare()] { finish(call.forward()); }; });
+  bench::add(name + "/both", [=] {
+    const Call call = prepare();
+    for (const Tensor& leaf : call.leaves) leaf.requires_grad_();
+    const Tensor y = call.forward().detach();
+    return [call, gradient = y.layout() == fw::kStrided ? fw::ones(y.sizes(), y.options()) : y] {
+      for (const Tensor& leaf : call.leaves) leaf.mutable_grad().reset();
+      call.forward().backward(gradient);
+      for (const Tensor& leaf : call.leaves) finish(leaf.grad());
+    };
+  });
+}
+
+Call call_of(const Case& op, const Sizes& sizes, const std::vector<Tensor>& arguments) {
+  Inputs inputs(fw::kCPU);
+  const table::Indices indices = {inputs.uniform_ids(sizes.q, sizes.n),
+                                  inputs.multiples(sizes.h, sizes.q / sizes.h)};
+  std::vector<Tensor> x = arguments;
+  x.resize(3);
+  return {[=] { return op.apply(x, indices); }, arguments};
+}
+
+Tensor draw_dense(const Argument& argument, Inputs& inputs) {
+  return argument.range == Argument::Range::kAny ? inputs.reals(argument.sizes, 1.8)
+                                                 : inputs.reals(argument.sizes, 0.45) + 0.5;
+}
+
+// `arrangement` is that of the first argument.
+void add_dense(const std::string& dtype_name, fw::ScalarType dtype, const std::string& arrangement,
+               int64_t side) {
+  const Sizes sizes = {.m = side, .n = side, .h = side / 2, .q = side, .w = 8};
+  for (const Case& op : table::dense_cases(sizes) + table::value_cases(sizes)) {
+    if (!op.is_in_torch()) continue;
+    add_forward_and_both(op.name + '/' + dtype_name + '/' + arrangement, [=] {
+      Inputs inputs(fw::kCPU);
+      std::vector<Tensor> x;
+      x.reserve(op.arguments.size());
+      for (const Argument& each : op.arguments) x.push_back(draw_dense(each, inputs).to(dtype));
+      if (arrangement == "transposed")
+        x[0] = x[0].transpose(0, -1).contiguous().transpose(0, -1).detach();
+      if (arrangement == "broadcast") x[0] = x[0][0].expand(x[0].sizes()).detach();
+      return call_of(op, sizes, x);
+    });
+  }
 }
 
 // The pattern of a Matrix Market file, made square.
@@ -139,59 +104,78 @@ Tensor read_pattern(const std::string& path) {
   return bench::build_csr(entries, Inputs(fw::kCPU).reals(entries.size(1)), size);
 }
 
-void add_maxima(const std::string& form, const std::function<Tensor()>& graph, int64_t width) {
-  using Method = std::pair<std::string, decltype(&bench::graph_maximum)>;
-  for (const auto& [name, make] : {Method{"aggregate_max", bench::graph_maximum},
-                                   {"bag_max", bench::bag_maximum},
-                                   {"stored_max", bench::segment_maximum}}) {
-    for (const bool backward : {false, true}) {
-      add(name + form + (backward ? "/both" : "/forward"),
-          [=, prepare = make]() -> std::function<void()> {
-            const int64_t rows =
-                prepare == bench::segment_maximum ? graph().values().size(0) : graph().size(0);
-            const Tensor x = Inputs(fw::kCPU).parameter({rows, width}, 1).requires_grad_(backward);
-            auto forward = [x, maximum = prepare(graph())] { return maximum(x); };
-            if (!backward) return forward;
-            return forward_and_backward(forward, {x});
-          });
-    }
+// A sparse argument has the graph's entries, wrapped around in any dimension that is smaller. A
+// second one has those of the transpose.
+Tensor draw_sparse(const Argument& argument, const Tensor& graph, bool transposed, Inputs& inputs) {
+  const Tensor entries = graph.to_sparse().indices();
+  std::vector<Tensor> indices;
+  for (int dim = 0; dim < argument.sparse_dim; ++dim) {
+    Tensor& index =
+        indices.emplace_back(entries[(dim + argument.sparse_dim + transposed) % 2].clone());
+    for (int64_t& i : std::span(index.data_ptr<int64_t>(), index.numel())) i %= argument.sizes[dim];
   }
+  table::Shape values(argument.sizes.begin() + argument.sparse_dim - 1, argument.sizes.end());
+  values[0] = entries.size(1);
+  return bench::canonical(
+      fw::sparse_coo_tensor(fw::stack(indices), inputs.reals(values, 0.05), argument.sizes));
 }
 
-void add_sparse(const std::string& name, const std::function<Tensor()>& make) {
-  const auto graph = [make, made = std::make_shared<Tensor>()] {
+struct Graph {
+  enum class Kind : uint8_t { kSmall, kWithHubs, kWithoutHubs };
+
+  std::string name;
+  Kind kind;
+  std::function<Tensor()> make;
+  std::vector<int64_t> widths = {1, 7, 32, 256};
+};
+
+Call call_on_graph(size_t row, const Tensor& graph, int64_t width) {
+  const int64_t nodes = graph.size(0);
+  const Sizes sizes = {.m = nodes, .n = nodes, .h = nodes, .q = 256, .w = width};
+  const Case op = table::sparse_cases(sizes)[row];
+  Inputs inputs(fw::kCPU);
+  std::vector<Tensor> x;
+  for (const Argument& argument : op.arguments) {
+    Tensor drawn = argument.sparse_dim > 0 ? draw_sparse(argument, graph, !x.empty(), inputs)
+                                           : draw_dense(argument, inputs);
+    if (argument.sparse_dim > 0 && (op.traits & table::kInCsr)) drawn = drawn.to_sparse_csr();
+    x.push_back(drawn.detach());
+  }
+  return call_of(op, sizes, x);
+}
+
+void add_sparse(const Graph& source) {
+  using enum Graph::Kind;
+  const auto graph = [make = source.make, made = std::make_shared<Tensor>()] {
     return made->defined() ? *made : *made = make();
   };
-  for (const int64_t width : {1, 7, 32, 256}) {
-    const std::string form = '/' + name + "/width_" + std::to_string(width);
-    const auto draw = [=] { return Inputs(fw::kCPU).parameter({graph().size(0), width}, 1); };
-    add("spmm" + form + "/forward", [=] {
-      return [multiply = bench::graph_times(graph(), false, bench::Form::kPlain),
-              x = draw().detach()] { multiply(x); };
-    });
-    add("spmm" + form + "/both", [=] {
-      const Tensor x = draw();
-      return forward_and_backward(
-          [x, multiply = bench::graph_times(graph(), true, bench::Form::kPlain)] {
-            return multiply(x);
-          },
-          {x});
-    });
-    add_maxima(form, graph, width);
-    add("attention" + form + "/both", [=] {
-      const Tensor x = draw();
-      return forward_and_backward(
-          [x, attend = bench::attention_on(graph())] { return attend(x, x, x); }, {x});
-    });
+  const auto form = [&](int64_t width) {
+    return '/' + source.name + "/width_" + std::to_string(width);
+  };
+
+  const std::vector<Case> rows = table::sparse_cases();
+  const std::vector<Case> wider_rows = table::sparse_cases({.w = 3});
+  for (size_t row = 0; row < rows.size(); ++row) {
+    const Case& op = rows[row];
+    if (!op.is_in_torch() || (source.kind != kSmall && !(op.traits & table::kOnGraphs))) continue;
+    if (source.kind == kWithHubs && (op.traits & table::kFillsIn)) continue;
+    const bool has_width = op.arguments != wider_rows[row].arguments;
+    for (const int64_t width : has_width ? source.widths : std::vector<int64_t>{1}) {
+      add_forward_and_both(op.name + (has_width ? form(width) : '/' + source.name),
+                           [=] { return call_on_graph(row, graph(), width); });
+    }
   }
-  for (const Operation& op : kSparse) {
-    // A product of a graph that has hubs with itself is nearly dense.
-    if (op.name == std::string_view("product") && (name == "skewed" || name == "train")) continue;
-    add(std::string("sparse_") + op.name + '/' + name + "/forward", [=] {
-      const Tensor a = bench::canonical(graph().to_sparse());
-      return [=, b = bench::canonical(a.t()), ids = Inputs(fw::kCPU).uniform_ids(256, a.size(0))] {
-        op.apply(a, b, {}, ids);
-      };
+
+  // Two layers that take their indices from a graph, and that libtorch needs to prepare for.
+  for (const int64_t width : source.widths) {
+    const auto features = [=] { return Inputs(fw::kCPU).reals({graph().size(0), width}); };
+    add_forward_and_both("attention" + form(width), [=]() -> Call {
+      const Tensor x = features();
+      return {[x, attend = bench::attention_on(graph())] { return attend(x, x, x); }, {x}};
+    });
+    add_forward_and_both("bag_max" + form(width), [=]() -> Call {
+      const Tensor x = features();
+      return {[x, maximum = bench::bag_maximum(graph())] { return maximum(x); }, {x}};
     });
   }
 }
@@ -201,7 +185,7 @@ void add_optimizers() {
   for (const auto& [name, make] :
        {Method{"sgd", bench::sgd}, {"adagrad", bench::adagrad}, {"adam", bench::adam}}) {
     for (const int64_t size : {64, 1 << 20}) {
-      add(std::string(name) + '/' + std::to_string(size), [make, size] {
+      bench::add(std::string(name) + '/' + std::to_string(size), [make, size] {
         const Tensor parameter = Inputs(fw::kCPU).parameter(size, 1);
         parameter.mutable_grad() = fw::ones_like(parameter);
         return [optimizer = make({parameter}, 1e-3)] { optimizer->step(); };
@@ -213,9 +197,9 @@ void add_optimizers() {
 void add_checkpoints() {
   const std::string path = std::filesystem::temp_directory_path() / "lacuna_benchmark.checkpoint";
   for (const int64_t size : {64, 1 << 24}) {
-    add("save/" + std::to_string(size),
-        [=] { return [=, x = Inputs(fw::kCPU).reals(size)] { bench::save(x, path); }; });
-    add("load/" + std::to_string(size), [=] {
+    bench::add("save/" + std::to_string(size),
+               [=] { return [=, x = Inputs(fw::kCPU).reals(size)] { bench::save(x, path); }; });
+    bench::add("load/" + std::to_string(size), [=] {
       bench::save(Inputs(fw::kCPU).reals(size), path);
       return [=] { bench::load(path); };
     });
@@ -225,24 +209,28 @@ void add_checkpoints() {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  using enum Graph::Kind;
   benchmark::Initialize(&argc, argv);
-  for (const Operation& op : kDense) {
-    for (const bool backward : {false, true}) {
-      add_dense(op, "float/tiny", fw::kFloat, 8, backward);
-      for (const char* form : {"float/large", "float/transposed", "float/broadcast"})
-        add_dense(op, form, fw::kFloat, 1000, backward);
-      add_dense(op, "double/tiny", fw::kDouble, 8, backward);
-      add_dense(op, "double/large", fw::kDouble, 1000, backward);
-      add_dense(op, "bfloat16/large", fw::kBFloat16, 400, backward);
-    }
-  }
+  add_dense("float", fw::kFloat, "tiny", 8);
+  for (const char* arrangement : {"large", "transposed", "broadcast"})
+    add_dense("float", fw::kFloat, arrangement, 1000);
+  add_dense("double", fw::kDouble, "tiny", 8);
+  add_dense("double", fw::kDouble, "large", 1000);
+  add_dense("bfloat16", fw::kBFloat16, "large", 400);
   add_optimizers();
   add_checkpoints();
-  add_sparse("skewed", [] { return Inputs(fw::kCPU).graph(20'000, 300'000); });
-  add_maxima("/large/width_128", [] { return Inputs(fw::kCPU).graph(100'000, 2'000'000); }, 128);
+
+  const auto skewed = [](int64_t nodes, int64_t edges) {
+    return [=] { return Inputs(fw::kCPU).graph(nodes, edges); };
+  };
+  add_sparse({"small", kSmall, skewed(1000, 10'000), {32}});
+  add_sparse({"skewed", kWithHubs, skewed(20'000, 300'000)});
+  add_sparse({"large", kWithHubs, skewed(100'000, 2'000'000), {128}});
   for (int i = 1; i < argc; ++i) {
-    add_sparse(std::filesystem::path(argv[i]).stem(),
-               [path = std::string(argv[i])] { return read_pattern(path); });
+    const std::string name = std::filesystem::path(argv[i]).stem();
+    // "train" is Gowalla's matrix of users and places.
+    add_sparse({name, name == "train" ? kWithHubs : kWithoutHubs,
+                [path = std::string(argv[i])] { return read_pattern(path); }});
   }
   benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& error) {

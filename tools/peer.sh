@@ -18,7 +18,7 @@ bench_operations() {
   [[ ! -d $data ]] || flags+=("$data"/matrices/*.mtx "$data/gowalla/train.mtx")
   build_quietly //benchmarks:time_operations
   PEER_FLAGS="-I$library $library/libbenchmark.so.1 -Wl,-rpath,$library" \
-    build_peer time_operations benchmarks/{time_operations,peer/libtorch_side}.cc
+    build_peer time_operations benchmarks/{time_operations,peer/libtorch_side}.cc tests/operations/*_cases.cc
   .env/peer/time_operations "${flags[@]}" >.env/peer/theirs.csv 2>/dev/null
   bazel-bin/benchmarks/time_operations "${flags[@]}" >.env/peer/ours.csv 2>/dev/null
   awk -f benchmarks/rank.awk .env/peer/{theirs,ours}.csv
@@ -85,12 +85,13 @@ bench() {
   done
 }
 
+# What each side computes stays in .env/peer/, as text.
 parity() {
   cd "$root"
-  source tools/package.sh
-  package .env/package
-  PEER_FLAGS="-O0 -I.env/package/include -L.env/package/lib -Wl,-rpath,$root/.env/package/lib -llacuna" \
-    build_peer parity tests/peer/parity.cc
-  TORCH_CPP_LOG_LEVEL=error .env/peer/parity
-  .env/peer/bin/python tests/peer/safetensors_round_trip.py .env/peer/parity
+  build_quietly //tests/peer:all
+  PEER_FLAGS=-O0 build_peer print_results tests/peer/print_results.cc tests/operations/*_cases.cc
+  bazel-bin/tests/peer/print_results >.env/peer/ours.txt
+  OMP_NUM_THREADS=1 .env/peer/print_results >.env/peer/theirs.txt 2> >(grep -v '^\[W' >&2)
+  .env/peer/bin/python tests/peer/compare_results.py .env/peer/{ours,theirs}.txt
+  .env/peer/bin/python tests/peer/safetensors_round_trip.py bazel-bin/tests/peer/copy_checkpoint
 }

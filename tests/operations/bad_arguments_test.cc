@@ -1,12 +1,11 @@
 #include <functional>
 #include <regex>
-#include <utility>
 #include <vector>
 
 #include <gtest/gtest.h>
 
 #include "lacuna/engine/variable_state.h"
-#include "tests/operations/cases.h"
+#include "tests/operations/forms.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
 
@@ -56,15 +55,10 @@ class Spoilt : public testing::TestWithParam<Case> {
   int refused_ = 0;
 };
 
-std::vector<Case> all_cases() {
-  std::vector cases = dense_cases(3);
-  for (Case& each : sparse_cases(3)) cases.push_back(std::move(each));
-  return cases;
-}
-
-INSTANTIATE_TEST_SUITE_P(, Spoilt, testing::ValuesIn(all_cases()), [](const auto& trial) {
-  return trial.param.name + (trial.param.is_sparse() ? "_sparse" : "");
-});
+INSTANTIATE_TEST_SUITE_P(, Spoilt, testing::ValuesIn(dense_cases() + sparse_cases()),
+                         [](const auto& trial) {
+                           return trial.param.name + (trial.param.is_sparse() ? "_sparse" : "");
+                         });
 
 TEST_P(Spoilt, AnUndefinedTensorIsRefused) {
   for (size_t i = 0; i < op.arguments.size(); ++i) {
@@ -88,7 +82,7 @@ TEST_P(Spoilt, AnotherDeviceIsRefused) {
 TEST_P(Spoilt, AnotherShapeDTypeOrLayoutWorksOrIsRefused) {
   for (size_t i = 0; i < op.arguments.size(); ++i) {
     const Tensor x = draw()[i].detach();
-    const Dims& sizes = op.arguments[i].sizes;
+    const Dims sizes = IntArrayRef(op.arguments[i].sizes).dims();
     std::vector shapes = {Dims(),           Dims{0},          Dims{7},
                           concat(sizes, 2), concat(2, sizes), concat(sizes, 0)};
     for (size_t dim = 0; dim < sizes.size(); ++dim) {

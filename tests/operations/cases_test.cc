@@ -1,12 +1,13 @@
-#include "tests/operations/cases.h"
-
 #include <algorithm>
 #include <array>
+#include <span>
 #include <vector>
 
 #include <gtest/gtest.h>
 
 #include "lacuna/testing.h"
+#include "tests/operations/forms.h"
+#include "tests/operations/plain.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
 
@@ -36,14 +37,23 @@ struct Trial {
   Form form;
 };
 
-std::vector<Trial> all_trials() {
+void add_trials(std::vector<Trial>& trials, std::span<const Form> forms,
+                std::vector<Case> (*cases)(const Sizes&)) {
+  for (const Form& form : forms) {
+    for (const Case& op : cases({.m = form.m})) trials.push_back({op, form});
+  }
+}
+
+std::vector<Trial> differentiable_trials() {
   std::vector<Trial> trials;
-  for (const Form& form : kDenseForms) {
-    for (const Case& op : dense_cases(form.m)) trials.push_back({op, form});
-  }
-  for (const Form& form : kSparseForms) {
-    for (const Case& op : sparse_cases(form.m)) trials.push_back({op, form});
-  }
+  add_trials(trials, kDenseForms, dense_cases);
+  add_trials(trials, kSparseForms, sparse_cases);
+  return trials;
+}
+
+std::vector<Trial> all_trials() {
+  std::vector<Trial> trials = differentiable_trials();
+  add_trials(trials, kDenseForms, value_cases);
   return trials;
 }
 
@@ -99,9 +109,16 @@ class Operation : public testing::TestWithParam<Trial> {
   variable_list inputs;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Operation, testing::ValuesIn(all_trials()), AsPrinted());
+class Value : public Operation {};
 
-TEST_P(Operation, MatchesItsReference) {
+INSTANTIATE_TEST_SUITE_P(, Operation, testing::ValuesIn(differentiable_trials()), AsPrinted());
+INSTANTIATE_TEST_SUITE_P(, Value, testing::ValuesIn(all_trials()), AsPrinted());
+
+TEST_P(Value, MatchesItsReference) {
+  const Tensor result = op(inputs);
+
+  EXPECT_EQ(result.sizes(), IntArrayRef(op.result_sizes));
+  if (!op.reference) return;
   Dims index(op.result_sizes.size(), 0);
   std::array<Plain, 3> plain;
   for (size_t i = 0; i < inputs.size(); ++i) plain.at(i) = Plain(inputs[i], &index);
@@ -114,10 +131,6 @@ TEST_P(Operation, MatchesItsReference) {
     };
     expected.push_back(op.reference(plain[0], plain[1], plain[2], at(0), at(1), at(2), at(3)));
   }
-
-  const Tensor result = op(inputs);
-
-  EXPECT_EQ(result.sizes(), IntArrayRef(op.result_sizes));
   EXPECT_TRUE(near(numbers(result), expected, 1e-11));
 }
 

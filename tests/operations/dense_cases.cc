@@ -5,70 +5,96 @@
 
 #include "tests/operations/cases.h"
 
-namespace lacuna {
+#ifndef LACUNA_PEER
+#include "tests/operations/plain.h"
+#endif
+
+namespace table {
 namespace {
 
-constexpr Reduce kMax = Reduce::kMax;
+Tensor beside_ones(const Tensor& ids) { return stack({ids, ones_like(ids)}, 1); }
+
+#ifdef LACUNA_PEER
+
+constexpr int64_t kNone = at::Reduction::None;
+constexpr int64_t kMean = at::Reduction::Mean;
+constexpr bool kSparseGradient = true;
+
+#else
+
 constexpr Reduction kNone = Reduction::kNone;
 
 double logistic(double x) { return 1 / (1 + std::exp(-x)); }
 double huber(double error, double delta) {
   return std::abs(error) < delta ? error * error / 2 : delta * (std::abs(error) - delta / 2);
 }
-double surprise(const Plain& logits, int row, int label) {
+double surprise(const Plain& logits, int row, int64_t label) {
   return OVER(t, logits.size(1), logits(row, t)).log_sum_exp() - logits(row, label);
 }
+double smoothed(int row, int label) { return label == kIds.at(row) ? 0.85 : 0.05; }
 double standardised(double x, const Terms& among) {
   return (x - among.mean()) / std::sqrt(among.variance(0) + 1e-5);
 }
 
-// What a scatter along dimension 1 brings to one place.
+// What a scatter along dimension 1, or along dimension 0, brings to one place.
 Terms arriving(const Plain& source, int row, int column) {
   return OVER_IF(t, 5, kIds.at(t) == column, source(row, t));
+}
+Terms arriving_in_row(const Plain& source, int row, int column) {
+  return OVER_IF(t, 5, kIds.at(t) == row, source(t, column));
 }
 Terms joined(Terms terms, double own) {
   terms.all.push_back(own);
   return terms;
 }
 
-Tensor offsets() { return tensor({0, 3, 3}); }
 bool is_in_bag(int position, int bag) { return bag == (position < 3 ? 0 : 2); }
+
+#endif
 
 }  // namespace
 
 // NOLINTNEXTLINE(readability-function-cognitive-complexity): a table
-std::vector<Case> dense_cases(int64_t m) {
-  const Argument d = strided({m, 4});
-  const Argument p = positive({m, 4});
-  const Argument row = strided(4);
-  const Argument cube = strided({m, 3, 2});
-  const Argument table = strided({4, 2});
-  const Argument scores = strided({3, 4});
-  const Argument source = strided({m, 5});
-  const Dims same = {m, 4};
+std::vector<Case> dense_cases(const Sizes& sizes) {
+  const auto [m, n, h, q, w] = sizes;
+  const Argument d = strided({m, n});
+  const Argument p = positive({m, n});
+  const Argument row = strided({n});
+  const Argument cube = strided({m, h, 2});
+  const Argument tall = strided({n, m});
+  const Argument table = strided({n, w});
+  const Argument scores = strided({q, n});
+  const Argument source = strided({m, q});
+  const Shape same = {m, n};
   // clang-format off
   return {
       // Arithmetic.
-      {"add", {d, strided({m, 1})}, OP(a + b), same, IS(a + b)},
+      {"add", {d, d}, OP(a + b), same, IS(a + b)},
+      {"add_row", {d, row}, OP(a + b), same, IS(a + b)},
+      {"add_column", {d, strided({m, 1})}, OP(a + b), same, IS(a + b)},
       {"add_scaled", {d, d}, OP(add(a, b, 2.5)), same, IS(a + 2.5 * b)},
       {"sub", {row, d}, OP(a - b), same, IS(a - b)},
       {"sub_scaled", {d, strided({})}, OP(sub(a, b, 3)), same, IS(a - 3 * b)},
-      {"mul", {strided({m, 1}), row}, OP(a * b), same, IS(a * b)},
+      {"mul", {d, d}, OP(a * b), same, IS(a * b)},
+      {"mul_outer", {strided({m, 1}), row}, OP(a * b), same, IS(a * b)},
+      {"mul_number", {d}, OP(a * 3), same, IS(a * 3)},
       {"mul_itself", {d}, OP(a * a), same, IS(a * a)},
-      {"div", {d, positive(4)}, OP(a / b), same, IS(a / b)},
+      {"div", {d, positive({n})}, OP(a / b), same, IS(a / b)},
       {"numbers", {p}, OP((2 - a) * 3 + 5 / a), same, IS((2 - a) * 3 + 5 / a)},
       {"pow", {p, row}, OP(pow(a, b)), same, IS(std::pow(a(i, j), b(j))), kHasNoMasks},
       {"pow_of_number", {d}, OP(pow(2, a)), same, IS(std::exp2(a))},
-      {"pow_to_numbers", {p}, OP(a.pow(0) + a.pow(1) + a.pow(3) + a.pow(-0.5) + a.pow(-1) + a.pow(2.5)), same, IS(1 + a + a * a * a + 1 / std::sqrt(a) + 1 / a + a * a * std::sqrt(a))},
+      {"pow_to_number", {p}, OP(a.pow(2.5)), same, IS(a * a * std::sqrt(a))},
+      {"cube", {d}, OP(a.pow(3)), same, IS(a * a * a)},
+      {"pow_to_numbers", {p}, OP(a.pow(0) + a.pow(1) + a.pow(-0.5) + a.pow(-1)), same, IS(1 + a + 1 / std::sqrt(a) + 1 / a)},
       {"maximum", {d, row}, OP(maximum(a, b)), same, IS(std::max<double>(a, b)), kTakesMasks},
       {"minimum", {d, d}, OP(minimum(a, b)), same, IS(std::min<double>(a, b))},
       {"where", {d, row}, OP(where(a > 0, a, b)), same, IS(a > 0 ? a : b)},
       {"masked_fill", {d, row}, OP(masked_fill(a, b <= 0, 7)), same, IS(b <= 0 ? 7 : a(i, j))},
       {"clamp", {d}, OP(clamp(a, -0.5, 1)), same, IS(std::clamp<double>(a, -0.5, 1))},
       {"clamp_one_side", {d}, OP(clamp_min(a, 0.5) + clamp_max(a, -0.6)), same, IS(std::max<double>(a, 0.5) + std::min<double>(a, -0.6)), kSeveralSteps},
-      {"in_place", {d, p}, OP(a.exp().add_(b, 2).mul_(a).sub_(b).div_(b)), same, IS(((std::exp(a) + 2 * b) * a - b) / b)},
+      {"in_place", {d, p}, LACUNA(a.exp().add_(b, 2).mul_(a).sub_(b).div_(b)), TORCH(a.exp().clone().add_(b, 2).mul_(a).sub_(b).div_(b)), same, IS(((std::exp(a) + 2 * b) * a - b) / b)},
       {"copy_", {d, row}, OP(a.sin().copy_(b)), same, IS(b)},
-      {"clone", {d}, OP(a.clone()), same, IS(a)},
+      {"clone", {d}, LACUNA(a.clone()), TORCH(a.clone(MemoryFormat::Contiguous)), same, IS(a)},
 
       // Functions of each element.
       {"neg", {d}, OP(-a), same, IS(-a)},
@@ -97,106 +123,128 @@ std::vector<Case> dense_cases(int64_t m) {
       {"tanh", {d}, OP(tanh(a)), same, IS(std::tanh(a)), kTakesMasks},
       {"sigmoid", {d}, OP(sigmoid(a)), same, IS(logistic(a)), kTakesMasks},
       {"log_sigmoid", {d}, OP(log_sigmoid(a)), same, IS(std::log(logistic(a))), kTakesMasks},
-      {"dropout", {d}, OP(seeded_dropout(a)), same, IS(a * dropout_factor(a.slot(i, j))), kRandom},
+      {"dropout", {d}, OP(dropout(a, 0.4, true)), same, IS(a * dropout_factor(a.slot(i, j))), kRandom},
 
       // Reductions.
       {"sum", {d}, OP(a.sum()), {}, IS(SUM(t, a.count(), a.flat(t)))},
-      {"sum_dims", {cube}, OP(a.sum({0, 2})), {3}, IS(SUM(t, a.size(0), a(t, i, 0) + a(t, i, 1)))},
-      {"sum_to_size", {cube}, OP(sum_to_size(a, {3, 1})), {3, 1}, IS(SUM(t, a.size(0), a(t, i, 0) + a(t, i, 1)))},
-      {"mean", {cube}, OP(a.mean(1, true)), {m, 1, 2}, IS(OVER(t, 3, a(i, t, k)).mean())},
-      {"prod", {cube}, OP((a - (a > 1) * a).prod({0, 1})), {2}, IS(OVER(t, 3 * a.size(0), a.flat(2 * t + i) > 1 ? 0 : a.flat(2 * t + i)).product())},
+      {"sum_rows", {d}, OP(a.sum(1)), {m}, IS(SUM(t, 4, a(i, t)))},
+      {"sum_columns", {d}, OP(a.sum(0)), {n}, IS(SUM(t, a.size(0), a(t, i)))},
+      {"sum_dims", {cube}, OP(a.sum({0, 2})), {h}, IS(SUM(t, a.size(0), a(t, i, 0) + a(t, i, 1)))},
+      {"sum_to_size", {cube}, LACUNA(sum_to_size(a, {a.size(1), 1})), TORCH(a.sum_to_size({a.size(1), 1})), {h, 1}, IS(SUM(t, a.size(0), a(t, i, 0) + a(t, i, 1)))},
+      {"mean_middle", {cube}, OP(a.mean(1, true)), {m, 1, 2}, IS(OVER(t, 3, a(i, t, k)).mean())},
+      {"mean", {d}, OP(a.mean(1)), {m}, IS(OVER(t, 4, a(i, t)).mean())},
+      {"prod", {cube}, LACUNA((a - (a > 1) * a).prod({0, 1})), TORCH((a - (a > 1) * a).flatten(0, 1).prod(0)), {2}, IS(OVER(t, 3 * a.size(0), a.flat(2 * t + i) > 1 ? 0 : a.flat(2 * t + i)).product())},
       {"prod_rows", {source}, OP(a.prod(1)), {m}, IS(OVER(t, 5, a(i, t)).product()), kHasNoMasks},
-      {"var", {d}, OP(a.var(1)), {m}, IS(OVER(t, 4, a(i, t)).variance(1))},
+      {"var", {d}, LACUNA(a.var(1)), TORCH(a.var(1, true, false)), {m}, IS(OVER(t, 4, a(i, t)).variance(1))},
+      {"var_columns", {tall}, OP(a.var({0}, true, true)), {1, m}, IS(OVER(t, 4, a(t, j)).variance(1))},
       {"std", {cube}, OP(a.std({1, 2}, false)), {m}, IS(std::sqrt(OVER(t, 6, a.flat(6 * i + t)).variance(0)))},
       {"norm", {d}, OP(a.norm()), {}, IS(std::sqrt(SUM(t, a.count(), a.flat(t) * a.flat(t))))},
-      {"norm_p", {d}, OP(a.norm(1, 1) + a.norm(3, 1) + a.norm(HUGE_VAL, 1)), {m}, IS(SUM(t, 4, std::abs(a(i, t))) + std::cbrt(SUM(t, 4, std::pow(std::abs(a(i, t)), 3))) + OVER(t, 4, std::abs(a(i, t))).max())},
+      {"norm_1", {d}, OP(a.norm(1, 1)), {m}, IS(SUM(t, 4, std::abs(a(i, t))))},
+      {"norm_3", {tall}, OP(a.norm(3, 0)), {m}, IS(std::cbrt(SUM(t, 4, std::pow(std::abs(a(t, i)), 3))))},
+      {"norm_max", {d}, OP(a.norm(HUGE_VAL, 1)), {m}, IS(OVER(t, 4, std::abs(a(i, t))).max())},
       {"amax", {d}, OP(a.amax(1)), {m}, IS(OVER(t, 4, a(i, t)).max()), kTakesMasks},
+      {"amax_columns", {tall}, OP(a.amax(0)), {m}, IS(OVER(t, 4, a(t, i)).max()), kTakesMasks},
       {"amin", {cube}, OP(a.amin({1, 2}, true)), {m, 1, 1}, IS(OVER(t, 6, a.flat(6 * i + t)).min())},
       {"max", {d}, OP(std::get<0>(a.max(1))), {m}, IS(OVER(t, 4, a(i, t)).max()), kTakesMasks},
-      {"argmax", {d}, OP(a.gather(1, a.argmax(1, true))), {m, 1}, IS(OVER(t, 4, a(i, t)).max())},
+      {"gather_argmax", {d}, OP(a.gather(1, a.argmax(1, true))), {m, 1}, IS(OVER(t, 4, a(i, t)).max())},
       {"logsumexp", {d}, OP(a.logsumexp(1)), {m}, IS(OVER(t, 4, a(i, t)).log_sum_exp()), kTakesMasks},
-      {"cumsum", {cube}, OP(a.cumsum(1)), {m, 3, 2}, IS(SUM(t, j + 1, a(i, t, k)))},
-      {"sort", {d}, OP(std::get<0>(a.sort(0))), same, IS(OVER(t, a.size(0), a(t, j)).sorted(i)), kTakesMasks},
+      {"cumsum_middle", {cube}, OP(a.cumsum(1)), {m, h, 2}, IS(SUM(t, j + 1, a(i, t, k)))},
+      {"cumsum", {d}, OP(a.cumsum(1)), same, IS(SUM(t, j + 1, a(i, t)))},
+      {"sort_columns", {d}, LACUNA(std::get<0>(a.sort(0))), TORCH(std::get<0>(a.sort(std::optional(true), 0))), same, IS(OVER(t, a.size(0), a(t, j)).sorted(i)), kTakesMasks},
+      {"sort", {d}, LACUNA(std::get<0>(a.sort(1, true))), TORCH(std::get<0>(a.sort(std::optional(true), 1, true))), same, IS(OVER(t, 4, a(i, t)).sorted(3 - j)), kTakesMasks},
       {"topk", {d}, OP(std::get<0>(a.topk(2))), {m, 2}, IS(OVER(t, 4, a(i, t)).sorted(3 - j)), kTakesMasks},
 
       // Normalisation and losses.
-      {"softmax", {cube}, OP(softmax(a, 1)), {m, 3, 2}, IS(std::exp(a - OVER(t, 3, a(i, t, k)).log_sum_exp())), kTakesMasks},
+      {"softmax_middle", {cube}, OP(softmax(a, 1)), {m, h, 2}, IS(std::exp(a - OVER(t, 3, a(i, t, k)).log_sum_exp())), kTakesMasks},
+      {"softmax", {d}, OP(softmax(a, 1)), same, IS(std::exp(-surprise(a, i, j))), kTakesMasks},
       {"log_softmax", {d}, OP(log_softmax(a, -1)), same, IS(-surprise(a, i, j)), kTakesMasks},
-      {"layer_norm", {d, row, row}, OP(layer_norm(a, 4, b, c)), same, IS(standardised(a, OVER(t, 4, a(i, t))) * b + c), kOptionalArguments},
-      {"batch_norm", {strided({2, 3, 2}), strided(3), strided(3)}, OP(batch_norm(a, b, c, {}, {}, true)), {2, 3, 2}, IS(standardised(a, OVER(t, 4, a(t / 2, j, t % 2))) * b(j) + c(j)), kOptionalArguments},
-      {"batch_norm_evaluating", {d, row, positive(4)}, OP(batch_norm(a, {}, {}, b, c, false)), same, IS((a - b) / std::sqrt(c + 1e-5))},
-      {"mse_loss", {scores, scores}, OP(mse_loss(a, b)), {}, IS(OVER(t, 12, std::pow(a.flat(t) - b.flat(t), 2)).mean())},
+      {"log_softmax_columns", {tall}, OP(log_softmax(a, 0)), {n, m}, IS(a - OVER(t, 4, a(t, j)).log_sum_exp()), kTakesMasks},
+      {"layer_norm", {d, row, row}, OP(layer_norm(a, a.size(1), b, c)), same, IS(standardised(a, OVER(t, 4, a(i, t))) * b + c), kOptionalArguments},
+      {"batch_norm_grid", {strided({2, h, w}), strided({h}), strided({h})}, LACUNA(batch_norm(a, b, c, {}, {}, true)), TORCH(batch_norm(a, b, c, {}, {}, true, 0.1, 1e-5, false)), {2, h, w}, IS(standardised(a, OVER(t, 4, a(t / 2, j, t % 2))) * b(j) + c(j)), kOptionalArguments},
+      {"batch_norm", {scores, row, row}, LACUNA(batch_norm(a, b, c, {}, {}, true)), TORCH(batch_norm(a, b, c, {}, {}, true, 0.1, 1e-5, false)), {q, n}, IS(standardised(a, OVER(t, 5, a(t, j))) * b + c), kOptionalArguments},
+      {"batch_norm_evaluating", {d, row, positive({n})}, LACUNA(batch_norm(a, {}, {}, b, c, false)), TORCH(batch_norm(a, {}, {}, b.detach(), c.detach(), false, 0.1, 1e-5, false)), same, IS((a - b) / std::sqrt(c + 1e-5))},
+      {"mse_loss", {scores, scores}, OP(mse_loss(a, b)), {}, IS(OVER(t, a.count(), std::pow(a.flat(t) - b.flat(t), 2)).mean())},
       {"l1_loss", {d, d}, OP(l1_loss(a, b, {kNone})), same, IS(std::abs(a - b))},
-      {"huber_loss", {d, d}, OP(huber_loss(a, b, {kNone, 0.7})), same, IS(huber(a - b, 0.7))},
-      {"smooth_l1_loss", {d, d}, OP(smooth_l1_loss(a, b, {kNone, 0.7})), same, IS(huber(a - b, 0.7) / 0.7)},
-      {"kl_div", {d, p}, OP(kl_div(a, b, {kNone})), same, IS(b * (std::log(b) - a)), kTakesMasks},
-      {"bce", {p, p}, OP(binary_cross_entropy(a / 2, b / 2, {kNone})), same, IS(-b / 2 * std::log(a / 2) - (1 - b / 2) * std::log(1 - a / 2))},
-      {"bce_with_logits", {d, p, positive(4)}, OP(binary_cross_entropy_with_logits(a, b, {kNone, c})), same, IS(-c * b * std::log(logistic(a)) - (1 - b) * std::log(logistic(-a))), kOptionalArguments | kTakesMasks},
-      {"nll_loss", {scores}, OP(nll_loss(a, tensor({3, 0, 3}), {kNone})), {3}, IS(-a(i, i == 1 ? 0 : 3)), kTakesMasks},
-      {"cross_entropy", {scores}, OP(cross_entropy(a, tensor({1, -100, 2}))), {}, IS((surprise(a, 0, 1) + surprise(a, 2, 2)) / 2), kTakesMasks},
-      {"cross_entropy_weighted", {scores, positive(4)}, OP(cross_entropy(a, tensor({1, 2, 3}), {.weight = b, .label_smoothing = 0.2})), {}, IS(SUM(r, 3, SUM(t, 4, b(t) * surprise(a, r, t) * (t == r + 1 ? 0.85 : 0.05))) / (b(1) + b(2) + b(3))), kOptionalArguments | kTakesMasks},
-      {"cross_entropy_grid", {strided({2, 3, 2})}, OP(cross_entropy(a, tensor({{0, 1}, {1, 2}}), {kNone})), {2, 2}, IS(OVER(t, 3, a(i, t, j)).log_sum_exp() - a(i, i + j, j)), kTakesMasks},
+      {"huber_loss", {d, d}, LACUNA(huber_loss(a, b, {kNone, 0.7})), TORCH(huber_loss(a, b, kNone, 0.7)), same, IS(huber(a - b, 0.7))},
+      {"smooth_l1_loss", {d, d}, LACUNA(smooth_l1_loss(a, b, {kNone, 0.7})), TORCH(smooth_l1_loss(a, b, kNone, 0.7)), same, IS(huber(a - b, 0.7) / 0.7)},
+      {"kl_div", {d, probability(same)}, OP(kl_div(a, b, {kNone})), same, IS(b * (std::log(b) - a)), kTakesMasks},
+      {"bce", {probability(same), probability(same)}, LACUNA(binary_cross_entropy(a, b, {kNone})), TORCH(binary_cross_entropy(a, b, {}, kNone)), same, IS(-b * std::log(a) - (1 - b) * std::log(1 - a))},
+      {"bce_with_logits", {scores, probability({q, n})}, OP(binary_cross_entropy_with_logits(a, b)), {}, IS(OVER(t, a.count(), std::log1p(std::exp(a.flat(t))) - a.flat(t) * b.flat(t)).mean()), kTakesMasks},
+      {"bce_with_logits_weighted", {d, probability(same), probability({n})}, LACUNA(binary_cross_entropy_with_logits(a, b, {kNone, c})), TORCH(binary_cross_entropy_with_logits(a, b, {}, c.detach(), kNone)), same, IS(-c * b * std::log(logistic(a)) - (1 - b) * std::log(logistic(-a))), kOptionalArguments | kTakesMasks},
+      {"nll_loss", {scores}, LACUNA(nll_loss(a, ids, {kNone})), TORCH(nll_loss(a, ids, {}, kNone)), {q}, IS(-a(i, kIds.at(i))), kTakesMasks},
+      {"cross_entropy", {scores}, LACUNA(cross_entropy(a, ids)), TORCH(cross_entropy_loss(a, ids)), {}, IS(OVER(r, 5, surprise(a, r, kIds.at(r))).mean()), kTakesMasks},
+      {"cross_entropy_ignoring", {scores}, LACUNA(cross_entropy(a, where(ids > 0, ids - 1, -100))), TORCH(cross_entropy_loss(a, where(ids > 0, ids - 1, -100))), {}, IS(OVER_IF(r, 5, kIds.at(r) > 0, surprise(a, r, kIds.at(r) - 1)).mean()), kTakesMasks},
+      {"cross_entropy_smoothed", {scores}, LACUNA(cross_entropy(a, ids, {.ignore_index = 0, .label_smoothing = 0.2})), TORCH(cross_entropy_loss(a, ids, {}, kMean, 0, 0.2)), {}, IS(OVER_IF(r, 5, kIds.at(r) > 0, SUM(t, 4, surprise(a, r, t) * smoothed(r, t))).mean()), kTakesMasks},
+      {"cross_entropy_weighted", {scores, probability({n})}, LACUNA(cross_entropy(a, ids, {.weight = b, .label_smoothing = 0.2})), TORCH(cross_entropy_loss(a, ids, b.detach(), kMean, -100, 0.2)), {}, IS(SUM(r, 5, SUM(t, 4, b(t) * surprise(a, r, t) * smoothed(r, t))) / SUM(r, 5, b(kIds.at(r)))), kOptionalArguments | kTakesMasks},
+      {"cross_entropy_grid", {strided({q, n, 2})}, LACUNA(cross_entropy(a, beside_ones(ids), {kNone})), TORCH(cross_entropy_loss(a, beside_ones(ids), {}, kNone)), {q, 2}, IS(OVER(t, 4, a(i, t, j)).log_sum_exp() - a(i, j == 0 ? kIds.at(i) : 1, j)), kTakesMasks},
 
       // Views, parts and joins.
-      {"reshape", {d}, OP(a.reshape({-1, 2})), {2 * m, 2}, IS(a.flat(2 * i + j))},
-      {"flatten", {cube}, OP(a.flatten(1)), {m, 6}, IS(a.flat(6 * i + j))},
+      {"reshape", {d}, OP(a.reshape({-1, 2})), {m * n / 2, 2}, IS(a.flat(2 * i + j))},
+      {"flatten", {cube}, OP(a.flatten(1)), {m, 2 * h}, IS(a.flat(6 * i + j))},
       {"squeeze", {strided({m, 1})}, OP(a.squeeze().unsqueeze(0)), {1, m}, IS(a(j, 0))},
-      {"permute", {cube}, OP(a.permute({1, 2, 0})), {3, 2, m}, IS(a(k, i, j))},
-      {"transpose", {d}, OP(a.t()), {4, m}, IS(a(j, i))},
+      {"permute", {cube}, OP(a.permute({1, 2, 0})), {h, 2, m}, IS(a(k, i, j))},
+      {"transpose", {d}, OP(a.t()), {n, m}, IS(a(j, i))},
       {"expand", {strided({m, 1})}, OP(a.expand({2, -1, 2})), {2, m, 2}, IS(a)},
       {"narrow", {d}, OP(a.narrow(1, 1, 2)), {m, 2}, IS(a(i, j + 1))},
       {"slice", {d}, OP(a.slice(1, 1, 9, 2)), {m, 2}, IS(a(i, 2 * j + 1))},
       {"select", {d}, OP(a.select(1, -1)), {m}, IS(a(i, 3))},
-      {"cat", {d, strided({m, 1})}, OP(cat({a, b, a}, 1)), {m, 9}, IS(j == 4 ? b(i, 0) : a(i, j % 5))},
-      {"stack", {d, d}, OP(stack({a, b}, -1)), {m, 4, 2}, IS(k == 0 ? a(i, j) : b(i, j))},
-      {"split", {source}, OP(nth(a.split(2, 1), 1) * nth(a.chunk(3, 1), 2)), {m, 2}, IS(a(i, j + 2) * a(i, 4))},
-      {"unbind", {cube}, OP(stack(a.unbind(1))), {3, m, 2}, IS(a(j, i, k))},
-      {"tril", {cube}, OP(a.tril(-1)), {m, 3, 2}, IS(a * (k < j))},
+      {"cat", {d, strided({m, 1})}, OP(cat({a, b, a}, 1)), {m, 2 * n + 1}, IS(j == 4 ? b(i, 0) : a(i, j % 5))},
+      {"stack", {d, d}, OP(stack({a, b}, -1)), {m, n, 2}, IS(k == 0 ? a(i, j) : b(i, j))},
+      {"split", {source}, OP(nth(a.split(2, 1), 1) * nth(a.chunk(3, 1), 2).sum(1, true)), {m, 2}, IS(a(i, j + 2) * a(i, 4))},
+      {"unbind", {cube}, OP(stack(a.unbind(1))), {h, m, 2}, IS(a(j, i, k))},
+      {"tril", {cube}, OP(a.tril(-1)), {m, h, 2}, IS(a * (k < j))},
       {"triu", {d}, OP(a.triu()), same, IS(a * (j >= i))},
       {"diagonal", {cube}, OP(a.diagonal(1, 2, 1)), {m, 2}, IS(a(i, j + 1, j))},
       {"diag_of_matrix", {d}, OP(diag(a, 1)), {m}, IS(a(i, i + 1))},
-      {"diag_of_vector", {strided(m)}, OP(diag(a, -1)), {m + 1, m + 1}, IS(i == j + 1 ? a(j) : 0)},
+      {"diag_of_vector", {strided({m})}, OP(diag(a, -1)), {m + 1, m + 1}, IS(i == j + 1 ? a(j) : 0)},
 
       // Indexing. Without clone(), an expanded index names whole slices.
-      {"index_select", {d}, OP(a.index_select(1, ids())), {m, 5}, IS(a(i, kIds.at(j)))},
-      {"index_add", {d, source}, OP(a.index_add(1, ids(), b)), same, IS(a + arriving(b, i, j).sum())},
-      {"gather", {scores}, OP(a.gather(0, tensor({{1, 0}, {2, 1}}))), {2, 2}, IS(a(i - j + 1, j))},
-      {"gather_slices", {d}, OP(a.gather(1, ids().expand({a.size(0), 5}))), {m, 5}, IS(a(i, kIds.at(j)))},
-      {"scatter", {d, source}, OP(a.scatter(1, ids().expand_as(b).clone(), b)), same, IS(j == 3 ? a(i, j) : arriving(b, i, j).all.back())},
-      {"scatter_add", {d, source}, OP(a.scatter_add(1, ids().expand_as(b).clone(), b)), same, IS(a + arriving(b, i, j).sum())},
-      {"scatter_add_slices", {d, source}, OP(a.scatter_add(1, ids().expand_as(b), b)), same, IS(a + arriving(b, i, j).sum())},
-      {"scatter_mean", {d, source}, OP(a.scatter_reduce(1, ids().expand_as(b), b, "mean")), same, IS(joined(arriving(b, i, j), a).mean())},
-      {"scatter_prod", {d, source}, OP(a.scatter_reduce(1, ids().expand_as(b).clone(), b, "prod")), same, IS(a * arriving(b, i, j).product())},
-      {"scatter_amax", {d, source}, OP(a.scatter_reduce(1, ids().expand_as(b), b, "amax", false)), same, IS(j == 3 ? a(i, j) : arriving(b, i, j).max())},
-      {"scatter_amin", {d, source}, OP(a.scatter_reduce(1, ids().expand_as(b).clone(), b, "amin")), same, IS(joined(arriving(b, i, j), a).min())},
+      {"index_select", {d}, OP(a.index_select(1, ids)), {m, q}, IS(a(i, kIds.at(j)))},
+      {"index_select_rows", {tall}, OP(a.index_select(0, ids)), {q, m}, IS(a(kIds.at(i), j))},
+      {"index_add", {d, source}, OP(a.index_add(1, ids, b)), same, IS(a + arriving(b, i, j).sum())},
+      {"index_add_rows", {tall, strided({q, m})}, OP(a.index_add(0, ids, b)), {n, m}, IS(a + arriving_in_row(b, i, j).sum())},
+      {"gather", {strided({n, h})}, OP(a.gather(0, beside_ones(ids))), {q, 2}, IS(a(j == 0 ? kIds.at(i) : 1, j))},
+      {"gather_labels", {scores}, OP(a.gather(1, ids.unsqueeze(1))), {q, 1}, IS(a(i, kIds.at(i)))},
+      {"gather_slices", {d}, OP(a.gather(1, ids.expand({a.size(0), -1}))), {m, q}, IS(a(i, kIds.at(j)))},
+      {"scatter", {d, source}, OP(a.scatter(1, ids.expand_as(b).clone(), b)), same, IS(j == 3 ? a(i, j) : arriving(b, i, j).all.back())},
+      {"scatter_add", {d, source}, OP(a.scatter_add(1, ids.expand_as(b).clone(), b)), same, IS(a + arriving(b, i, j).sum())},
+      {"scatter_add_slices", {d, source}, OP(a.scatter_add(1, ids.expand_as(b), b)), same, IS(a + arriving(b, i, j).sum())},
+      {"scatter_add_rows", {tall, strided({q, m})}, OP(a.scatter_add(0, ids.unsqueeze(1).expand_as(b), b)), {n, m}, IS(a + arriving_in_row(b, i, j).sum())},
+      {"scatter_mean", {d, source}, OP(a.scatter_reduce(1, ids.expand_as(b), b, "mean")), same, IS(joined(arriving(b, i, j), a).mean())},
+      {"scatter_prod", {d, source}, OP(a.scatter_reduce(1, ids.expand_as(b).clone(), b, "prod")), same, IS(a * arriving(b, i, j).product())},
+      {"scatter_amax", {d, source}, OP(a.scatter_reduce(1, ids.expand_as(b), b, "amax", false)), same, IS(j == 3 ? a(i, j) : arriving(b, i, j).max())},
+      {"scatter_amax_rows", {tall, strided({q, m})}, OP(a.scatter_reduce(0, ids.unsqueeze(1).expand_as(b), b, "amax")), {n, m}, IS(joined(arriving_in_row(b, i, j), a).max())},
+      {"scatter_amin", {d, source}, OP(a.scatter_reduce(1, ids.expand_as(b).clone(), b, "amin")), same, IS(joined(arriving(b, i, j), a).min())},
 
       // Products and lookups.
-      {"matmul", {d, table}, OP(matmul(a, b)), {m, 2}, IS(SUM(t, 4, a(i, t) * b(t, j))), kHasNoMasks},
-      {"matmul_vectors", {strided(m), d, row}, OP(dot(matmul(a, b), c)), {}, IS(SUM(r, a.size(0), SUM(t, 4, a(r) * b(r, t) * c(t)))), kSeveralSteps},
-      {"matmul_batches", {cube, strided({2, 1, 2, 2})}, OP(matmul(a, b)), {2, m, 3, 2}, IS(SUM(t, 2, a(j, k, t) * b(i, 0, t, l))), kHasNoMasks},
+      {"matmul", {d, strided({n, q})}, OP(matmul(a, b)), {m, q}, IS(SUM(t, 4, a(i, t) * b(t, j))), kHasNoMasks},
+      {"matvec", {d, row}, OP(matmul(a, b)), {m}, IS(SUM(t, 4, a(i, t) * b(t))), kHasNoMasks},
+      {"matmul_vectors", {strided({m}), d, row}, OP(dot(matmul(a, b), c)), {}, IS(SUM(r, a.size(0), SUM(t, 4, a(r) * b(r, t) * c(t)))), kSeveralSteps},
+      {"matmul_batches", {cube, strided({2, 1, 2, 2})}, OP(matmul(a, b)), {2, m, h, 2}, IS(SUM(t, 2, a(j, k, t) * b(i, 0, t, l))), kHasNoMasks},
       {"matmul_transposed", {d, d}, OP(mm(a, b.t())), {m, m}, IS(SUM(t, 4, a(i, t) * b(j, t))), kHasNoMasks},
-      {"bmm", {cube, strided({m, 2, 2})}, OP(bmm(a, b)), {m, 3, 2}, IS(SUM(t, 2, a(i, j, t) * b(i, t, k))), kHasNoMasks},
-      {"linear", {cube, table, row}, OP(linear(a, b, c)), {m, 3, 4}, IS(SUM(t, 2, a(i, j, t) * b(k, t)) + c), kOptionalArguments | kHasNoMasks},
-      {"embedding", {strided({4, m})}, OP(embedding(a, ids())), {5, m}, IS(a(kIds.at(i), j))},
-      {"embedding_padded", {table}, OP(embedding(a, ids(), 1) * (ids() != 1).unsqueeze(1)), {5, 2}, IS(i == 3 ? 0 : a(kIds.at(i), j))},
-      {"embedding_tied", {table}, OP(linear(embedding(a, ids()), a)), {5, 4}, IS(SUM(t, 2, a(kIds.at(i), t) * a(j, t))), kHasNoMasks},
-      {"embedding_of_product", {table, strided({})}, OP(embedding(a * b, ids())), {5, 2}, IS(a(kIds.at(i), j) * b)},
-      {"embedding_of_quotient", {table, positive({})}, OP(embedding(a / b, ids())), {5, 2}, IS(a(kIds.at(i), j) / b)},
-      {"embedding_of_sum", {table, strided(2), strided({4, 1})}, OP(embedding(a + b - c, ids())), {5, 2}, IS(a(kIds.at(i), j) + b - c(kIds.at(i), 0))},
-      {"bag_sum", {strided({4, m}), strided(5)}, OP(embedding_bag(a, ids(), offsets(), {Reduce::kSum, b})), {3, m}, IS(SUM(t, 5, is_in_bag(t, i) * b(t) * a(kIds.at(t), j))), kOptionalArguments | kHasNoMasks},
-      {"bag_mean", {table}, OP(embedding_bag(a, ids(), offsets())), {3, 2}, IS(OVER_IF(t, 5, is_in_bag(t, i), a(kIds.at(t), j)).or_zero(&Terms::mean))},
-      {"bag_max", {table}, OP(embedding_bag(a, ids(), offsets(), {kMax})), {3, 2}, IS(OVER_IF(t, 5, is_in_bag(t, i), a(kIds.at(t), j)).or_zero(&Terms::max)), kTakesMasks},
-      {"bag_padded", {table}, OP(embedding_bag(a, ids(), offsets(), {.padding_idx = 2})), {3, 2}, IS(i == 1 ? 0 : a(i / 2, j))},
+      {"bmm", {strided({m, 2 * w, w}), strided({m, w, w})}, OP(bmm(a, b)), {m, 2 * w, w}, IS(SUM(t, 2, a(i, j, t) * b(i, t, k))), kHasNoMasks},
+      {"linear_batches", {cube, strided({n, 2}), row}, OP(linear(a, b, c)), {m, h, n}, IS(SUM(t, 2, a(i, j, t) * b(k, t)) + c), kOptionalArguments | kHasNoMasks},
+      {"linear", {d, scores, strided({q})}, OP(linear(a, b, c)), {m, q}, IS(SUM(t, 4, a(i, t) * b(j, t)) + c), kOptionalArguments | kHasNoMasks},
+      {"embedding", {tall}, LACUNA(embedding(a, ids)), TORCH(embedding(a, ids, -1, false, kSparseGradient)), {q, m}, IS(a(kIds.at(i), j))},
+      {"embedding_padded", {table}, OP(embedding(a, ids, 1) * (ids != 1).unsqueeze(1)), {q, w}, IS(i == 3 ? 0 : a(kIds.at(i), j))},
+      {"embedding_tied", {table}, OP(linear(embedding(a, ids), a)), {q, n}, IS(SUM(t, 2, a(kIds.at(i), t) * a(j, t))), kHasNoMasks},
+      {"embedding_of_product", {table, strided({})}, OP(embedding(a * b, ids)), {q, w}, IS(a(kIds.at(i), j) * b)},
+      {"embedding_of_quotient", {table, positive({})}, OP(embedding(a / b, ids)), {q, w}, IS(a(kIds.at(i), j) / b)},
+      {"embedding_of_sum", {table, strided({w}), strided({n, 1})}, OP(embedding(a + b - c, ids)), {q, w}, IS(a(kIds.at(i), j) + b - c(kIds.at(i), 0))},
+      {"bag_sum", {tall, strided({q})}, LACUNA(embedding_bag(a, ids, offsets, {Reduce::kSum, b})), TORCH(std::get<0>(embedding_bag(a, ids, offsets, false, 0, kSparseGradient, b))), {h, m}, IS(SUM(t, 5, is_in_bag(t, i) * b(t) * a(kIds.at(t), j))), kOptionalArguments | kHasNoMasks},
+      {"bag_mean", {table}, LACUNA(embedding_bag(a, ids, offsets)), TORCH(std::get<0>(embedding_bag(a, ids, offsets, false, 1, kSparseGradient))), {h, w}, IS(OVER_IF(t, 5, is_in_bag(t, i), a(kIds.at(t), j)).or_zero(&Terms::mean))},
+      {"bag_max", {table}, LACUNA(embedding_bag(a, ids, offsets, {Reduce::kMax})), TORCH(std::get<0>(embedding_bag(a, ids, offsets, false, 2))), {h, w}, IS(OVER_IF(t, 5, is_in_bag(t, i), a(kIds.at(t), j)).or_zero(&Terms::max)), kTakesMasks},
+      {"bag_padded", {table}, LACUNA(embedding_bag(a, ids, offsets, {.padding_idx = 2})), TORCH(std::get<0>(embedding_bag(a, ids, offsets, false, 1, kSparseGradient, {}, false, 2))), {h, w}, IS(i == 1 ? 0 : a(i / 2, j))},
 
       // Making sparse tensors.
-      {"sparse_coo_tensor", {strided(5)}, OP(sparse_coo_tensor(stack({ids(), ids()}), a, {3, 3})), {3, 3}, IS(SUM(t, 5, a(t) * (i == j && i == kIds.at(t))))},
-      {"sparse_csr_tensor", {strided({5, m})}, OP(sparse_csr_tensor(tensor({0, 3, 5}), ids(), a, {2, 3, a.size(1)})), {2, 3, m}, IS(SUM(t, 5, a(t, k) * (i == t / 3 && j == kIds.at(t))))},
-      {"sparse_csc_tensor", {strided(5)}, OP(sparse_csc_tensor(tensor({0, 3, 5}), ids(), a, {3, 2})), {3, 2}, IS(SUM(t, 5, a(t) * (j == t / 3 && i == kIds.at(t))))},
-      {"sparse_diag", {strided(m)}, OP(sparse_diag(a) + sparse_eye(a.size(0), a.options())), {m, m}, IS(i == j ? a + 1 : 0)},
+      {"sparse_coo_tensor", {strided({q})}, OP(sparse_coo_tensor(stack({ids, ids}), a, {ids.numel(), ids.numel()})), {q, q}, IS(SUM(t, 5, a(t) * (i == j && i == kIds.at(t))))},
+      {"sparse_csr_tensor", {strided({q, m})}, LACUNA(sparse_csr_tensor(tensor({0, 3, 5}), ids, a, {2, 3, a.size(1)})), kNotInTorch, {2, 3, m}, IS(SUM(t, 5, a(t, k) * (i == t / 3 && j == kIds.at(t))))},
+      {"sparse_csc_tensor", {strided({q})}, LACUNA(sparse_csc_tensor(tensor({0, 3, 5}), ids, a, {3, 2})), kNotInTorch, {3, 2}, IS(SUM(t, 5, a(t) * (j == t / 3 && i == kIds.at(t))))},
+      {"sparse_diag", {strided({m})}, LACUNA(sparse_diag(a) + sparse_eye(a.size(0), a.options())), kNotInTorch, {m, m}, IS(i == j ? a + 1 : 0)},
       {"dense_to_sparse", {d}, OP(a.to_sparse_csc()), same, IS(a)},
       {"dense_to_sparse_rows", {d}, OP(a.to_sparse(1)), same, IS(a)},
   };
   // clang-format on
 }
 
-}  // namespace lacuna
+}  // namespace table

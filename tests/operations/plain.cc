@@ -6,13 +6,25 @@
 #include <numeric>
 #include <vector>
 
-namespace lacuna {
+#include "lacuna/tensor/kernels/philox.h"
+
+namespace table {
+namespace {
+
+using Numbers = std::vector<double>;
+
+Numbers elements(const Tensor& x) {
+  const Tensor host = x.detach().cpu().to_dense().to(kDouble).contiguous();
+  return {host.data_ptr<double>(), host.data_ptr<double>() + host.numel()};
+}
+
+}  // namespace
 
 Plain::Plain(const Tensor& x, const Dims* current)
-    : sizes_(x.sizes().dims()), numbers_(numbers(x)), current_(current) {
+    : sizes_(x.sizes().dims()), numbers_(elements(x)), current_(current) {
   const Tensor stored = x.is_sparse() ? x.values() : x;
   const Tensor slots = (arange(stored.numel(), x.device()) + 1).view(stored.sizes());
-  slots_ = numbers(x.is_sparse() ? x.with_values(slots) : slots);
+  slots_ = elements(x.is_sparse() ? x.with_values(slots) : slots);
 }
 
 int64_t Plain::position(IntArrayRef index) const {
@@ -67,4 +79,15 @@ double solution(int size, const std::function<double(int, int)>& matrix,
   return rows[row][size] / rows[row][row];
 }
 
-}  // namespace lacuna
+double uniform_number(int slot) {
+  return Philox::uniform<double>(Philox{Case::kSeed, 0}.block(slot / 2), slot % 2);
+}
+
+double dropout_factor(int slot) { return slot < 0 || uniform_number(slot) < 0.4 ? 0 : 1 / 0.6; }
+
+double rounded(double x, int bits) {
+  const double spacing = std::ldexp(1, std::ilogb(x) + 1 - bits);
+  return std::nearbyint(x / spacing) * spacing;
+}
+
+}  // namespace table

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
-#include "tests/support/expect.h"
+#include "tests/operations/cases.h"
 
-namespace lacuna {
+namespace table {
 
 /// A tensor as plain numbers, for references to read. A dimension of size 1 takes any index.
 class Plain {
@@ -42,8 +43,8 @@ class Plain {
   int64_t position(IntArrayRef index) const;
 
   Dims sizes_;
-  Numbers numbers_;
-  Numbers slots_;
+  std::vector<double> numbers_;
+  std::vector<double> slots_;
   const Dims* current_ = nullptr;
 };
 
@@ -61,7 +62,7 @@ struct Terms {
     return all.empty() ? 0 : (this->*reduce)();
   }
 
-  Numbers all;
+  std::vector<double> all;
 };
 
 /// `term(t)` for each t below `count` for which `wanted(t)` holds.
@@ -72,6 +73,14 @@ Terms terms(int count, const std::function<bool(int)>& wanted,
 double solution(int size, const std::function<double(int, int)>& matrix,
                 const std::function<double(int)>& right, int row);
 
+/// What a row with `kRandom` draws for a stored number, and the factor that dropout of 0.4 makes of
+/// it.
+double uniform_number(int slot);
+double dropout_factor(int slot);
+
+/// The nearest number that has so many significant bits.
+double rounded(double x, int bits);
+
 #define OVER_IF(t, count, wanted, term)                              \
   terms(                                                             \
       count, [&]([[maybe_unused]] int t) -> bool { return wanted; }, \
@@ -79,4 +88,4 @@ double solution(int size, const std::function<double(int, int)>& matrix,
 #define OVER(t, count, term) OVER_IF(t, count, true, term)
 #define SUM(t, count, term) OVER(t, count, term).sum()
 
-}  // namespace lacuna
+}  // namespace table

@@ -6,7 +6,7 @@
 
 #include <gtest/gtest.h>
 
-#include "tests/operations/cases.h"
+#include "tests/operations/forms.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
 
@@ -17,12 +17,6 @@ using autograd::variable_list;
 using enum Form::Entries;
 
 constexpr Form kPlain = {"csr", kSparseCsr};
-
-std::vector<Case> all_cases() {
-  std::vector<Case> cases = dense_cases(3);
-  for (const Case& op : sparse_cases(3)) cases.push_back(op);
-  return cases;
-}
 
 std::string name_of(const testing::TestParamInfo<Case>& info) { return info.param.name; }
 
@@ -49,8 +43,9 @@ class EveryOperation : public testing::TestWithParam<Case> {
 };
 class EverySparseOperation : public EveryOperation {};
 
-INSTANTIATE_TEST_SUITE_P(, EveryOperation, testing::ValuesIn(all_cases()), name_of);
-INSTANTIATE_TEST_SUITE_P(, EverySparseOperation, testing::ValuesIn(sparse_cases(3)), name_of);
+INSTANTIATE_TEST_SUITE_P(, EveryOperation, testing::ValuesIn(dense_cases() + sparse_cases()),
+                         name_of);
+INSTANTIATE_TEST_SUITE_P(, EverySparseOperation, testing::ValuesIn(sparse_cases()), name_of);
 
 bool shares_memory(const Tensor& a, const Tensor& b) {
   return stored_numbers(a).storage() == stored_numbers(b).storage();
@@ -91,7 +86,7 @@ TEST_P(EverySparseOperation, PassesOnOrRefusesAWriteThatADenseViewWouldPassOn) {
 
 TEST_P(EverySparseOperation, CostsItsEntriesAmongATrillionRows) {
   constexpr int64_t kRows = int64_t{1} << 40;
-  const std::vector<Case> tall_cases = sparse_cases(kRows);
+  const std::vector<Case> tall_cases = sparse_cases({.m = kRows});
   const Case& tall = *std::ranges::find(tall_cases, op.name, &Case::name);
   const auto is_huge = [](IntArrayRef sizes) {
     return std::ranges::any_of(sizes, [](int64_t size) { return size >= kRows / 2; });

@@ -1,8 +1,7 @@
-#include "tests/operations/cases.h"
+#include "tests/operations/forms.h"
 
 #include <vector>
 
-#include "lacuna/tensor/kernels/philox.h"
 #include "tests/support/samples.h"
 
 namespace lacuna {
@@ -12,7 +11,8 @@ Tensor draw(const Argument& argument, const Form& form) {
   using enum Form::Entries;
   const auto arranged = [&](const Tensor& x) { return form.is_view ? scattered(x) : x; };
   const Tensor magnitudes = rand(argument.sizes, kDouble) + 0.3;
-  if (argument.is_positive) return arranged(magnitudes);
+  if (argument.range == Argument::Range::kPositive) return arranged(magnitudes);
+  if (argument.range == Argument::Range::kProbability) return arranged(magnitudes / 2);
   const Tensor dense = magnitudes * sign(randn(argument.sizes));
   if (argument.sparse_dim == 0) return arranged(dense);
 
@@ -30,17 +30,6 @@ Tensor draw(const Argument& argument, const Form& form) {
 }
 
 }  // namespace
-
-Tensor seeded_dropout(const Tensor& x) {
-  manual_seed(3);
-  return dropout(x, 0.4);
-}
-
-double dropout_factor(int slot) {
-  return slot < 0 || Philox::uniform<double>(Philox{3, 0}.block(slot / 2), slot % 2) < 0.4
-             ? 0
-             : 1 / 0.6;
-}
 
 std::vector<Tensor> draw_arguments(const Case& operation, const Form& form) {
   std::vector<Tensor> arguments;
