@@ -86,12 +86,12 @@ std::vector<Rows> read_rows(const TextReader& file, const Rules& rules) {
 void skip_counts(TextReader& in) {
   TextReader line = in;
   line.next_line();
-  const auto is_count = [&] {
-    const std::string_view word = line.word();
-    return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
-  };
   TextReader counts = line;
-  if (!is_count() || !is_count() || !is_count() || !line.at_line_end()) return;
+  for (int i = 0; i < 3; ++i) {
+    const std::string_view word = line.word();
+    if (word.empty() || word.find_first_not_of("0123456789") != std::string_view::npos) return;
+  }
+  if (!line.at_line_end()) return;
   in = line;
 
   const auto rows = counts.number<int64_t>("the number of rows");
