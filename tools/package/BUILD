@@ -5,3 +5,9 @@ objects(
     library = "//:lacuna",
     visibility = ["//tests:__subpackages__"],
 )
+
+objects(
+    name = "distributed_objects",
+    library = "//train/distributed",
+    without = "//:lacuna",
+)
