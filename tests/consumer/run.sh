@@ -1,107 +1,90 @@
-# Builds and runs a user's program outside the checkout, in each way to depend on Lacuna. Sourced by ./dev.
+# Builds and runs a user's programs outside the checkout, in each way to depend on Lacuna. Sourced by ./dev.
+#
+# Compiling the library as an external repository would take minutes for each route. So the programs
+# are linked with what the checkout has built, and each route is analysed from a workspace of its own.
 
-# new_project NAME: enters a fresh copy of the user's program.
-new_project() {
-  echo "== $1"
-  cp -r "$root/tests/consumer/project" "$work/$1"
-  cd "$work/$1"
-  mkdir own_eigen
-  cp -rL "$prefix/include/eigen3/Eigen" own_eigen
-  echo '#define OWN_EIGEN' >>own_eigen/Eigen/Core
+source "$root/tools/package.sh"
+source "$root/tests/consumer/routes.sh"
+source "$root/tests/consumer/packages.sh"
+
+PRIVATE_HEADER=lacuna/autograd/internal/record.h
+
+has_cuda() { [[ -x ${CUDA_PATH:-/usr/local/cuda}/bin/nvcc ]]; }
+
+# expect PATTERN COMMAND...: the command succeeds, and prints a line that matches.
+expect() {
+  local output
+  output=$("${@:2}") || die "'${*:2}' failed: $output"
+  grep -Eq -e "$1" <<<"$output" || die "'${*:2}' did not print '$1', but: $output"
 }
 
-# In the user's default compilation mode, in which the kernels must still be optimised.
-test_with_bazel() {
-  bazel test --cxxopt=-std=c++20 --noshow_progress --test_output=errors "$@" //:program
-  bazel aquery "$@" 'inputs(".*cpu/simd/products.cc", mnemonic(CppCompile, deps(//:program)))' 2>/dev/null | grep -e '-O3' >/dev/null
-  bazel clean --expunge 2>/dev/null
+# expect_failure PATTERN COMMAND...: the command fails, with a message that matches.
+expect_failure() {
+  local output
+  ! output=$("${@:2}" 2>&1) || die "'${*:2}' should have failed"
+  grep -Eq -e "$1" <<<"$output" || die "'${*:2}' did not fail with '$1', but: $output"
 }
 
-with_workspace() {
-  new_project "$1"
-  cat >WORKSPACE <<END
-load("@bazel_tools//tools/build_defs/repo:git.bzl", "git_repository")
-load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
-$2
-load("@lacuna//tools:deps.bzl", "lacuna_deps")
-lacuna_deps()
-END
-  test_with_bazel
+# run_manuals_programs FOLDER [SUFFIX]: the README's learns its matrix, and the guide's resumes.
+run_manuals_programs() {
+  expect '2.*3.*4' "$1/readme${2:-}"
+  rm -f run.safetensors
+  expect 'step 150' "$1/guide${2:-}"
+  expect 'step 350' "$1/guide${2:-}"
 }
 
-# In place of a registry, each module that Lacuna or Bazel asks for is the environment's copy, or is empty.
-with_bzlmod() {
-  local module folder source flags=(--enable_bzlmod --noenable_workspace --lockfile_mode=off --check_direct_dependencies=off)
-  new_project bzlmod
-  cat >MODULE.bazel <<END
-bazel_dep(name = "googletest", version = "1.17.0")
-bazel_dep(name = "rules_cc", version = "0.1.1")
-bazel_dep(name = "lacuna")
-local_path_override(module_name = "lacuna", path = "$work/lacuna")
-END
-  for module in apple_support buildozer bzip2 fast_float googletest nlohmann_json platforms protobuf rules_{cc,java,license,proto,python} xxhash zlib; do
-    folder=$work/modules/$module
-    mkdir -p "$folder"
-    for source in "$prefix/repositories/$module" "$root/tools/offline/$module" "$prefix"/share/bazel/install/*/"$module"; do
-      [[ ! -d $source || $module == rules_java ]] || cp -r "$source/." "$folder"
-    done
-    {
-      echo "module(name = '$module')"
-      [[ $module == rules_* ]] || printf 'bazel_dep(name = "%s", version = "0")\n' rules_{cc,license}
-      [[ $module != platforms ]] || echo 'use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")'
-    } >"$folder/MODULE.bazel"
-    flags+=("--override_module=$module=$folder")
-  done
-  test_with_bazel "${flags[@]}"
+# copy_eigen FROM TO: a user's own Eigen, marked so that a program can tell it from Lacuna's.
+copy_eigen() {
+  mkdir "$2"
+  cp -rL "$1/include/eigen3/Eigen" "$2"
+  echo '#define OWN_EIGEN' >>"$2/Eigen/Core"
 }
 
-with_package() {
-  local package=$work/package gtest=$prefix/repositories/googletest
-  (package "$package")
-  new_project plain
-  g++ -std=c++20 program.cc -Iown_eigen "-I$gtest" "-I$package/include" "-L$package/lib" -llacuna "$gtest"/lib*.so.* -o program
-  LD_LIBRARY_PATH=$package/lib:$gtest ./program --gtest_brief=1
+write_project() {
+  local program='/^```cpp$/,/^```$/{/^```/!p;}'
+  cp -r "$root/tests/consumer/project" "$project"
+  sed -n "$program" "$root/README.md" >"$project/readme.cc"
+  sed -n "$program" "$root/docs/getting_started.md" >"$project/guide.cc"
+  [[ -f $root/${PRIVATE_HEADER#lacuna/} ]] || die "$PRIVATE_HEADER has moved"
+  echo "#include \"$PRIVATE_HEADER\"" >"$project/trespass.cc"
+  touch "$project/WORKSPACE"
 
-  echo "== the README's program, and what the library needs"
-  sed -n '/^```cpp$/,/^```$/{/^```/!p}' "$root/README.md" >readme.cc
-  g++ -std=c++20 "-I$package/include" readme.cc "-L$package/lib" -llacuna -o readme
-  LD_LIBRARY_PATH=$package/lib ./readme
-  strip -o stripped.so "$package/lib/liblacuna.so"
-  (($(stat -c %s stripped.so) < 15000000)) || die "the library has grown past 15 MB"
-  if readelf -d stripped.so | grep NEEDED | grep -Ev 'lib(stdc\+\+|gcc_s|m|c|pthread)\.so|ld-linux'; then
-    die "the library needs more than the C++ runtime"
-  fi
+  copy_eigen "$root/.env/consumer" "$work/eigen"
+  echo 'module(name = "eigen")
+bazel_dep(name = "rules_cc", version = "0")' >"$work/eigen/MODULE.bazel"
+  echo 'load("@rules_cc//cc:defs.bzl", "cc_library")
+cc_library(name = "eigen", hdrs = glob(["Eigen/**"]), includes = ["."], visibility = ["//visibility:public"])' >"$work/eigen/BUILD"
+}
 
-  sed -n '/^```cpp$/,/^```$/{/^```/!p}' "$root/docs/getting_started.md" >guide.cc
-  g++ -std=c++20 "-I$package/include" guide.cc "-L$package/lib" -llacuna -o guide
-  LD_LIBRARY_PATH=$package/lib ./guide >/dev/null
-  LD_LIBRARY_PATH=$package/lib ./guide | grep 'step 350'
-
-  new_project cmake
-  cmake -B build --log-level=warning "-DCMAKE_PREFIX_PATH=$package" "-DGTEST=$gtest" >/dev/null
-  cmake --build build --parallel 2 >/dev/null
-  for program in build/with_{lacuna,static}; do LD_LIBRARY_PATH=$gtest "$program" --gtest_brief=1; done
+# The project is an external repository of the checkout, which it knows as `@`. Its Eigen is 3.4.
+with_bazel() {
+  local programs=$root/bazel-bin/external/project
+  cp -r "$project" "$work/external"
+  sed 's|"@lacuna"|"@//:lacuna"|; s|"@lacuna//|"@//|' "$project/BUILD" >"$work/external/BUILD"
+  build_quietly "--override_repository=project=$work/external" "--override_repository=eigen=$work/eigen" \
+    @project//:{readme,guide,program}
+  run_manuals_programs "$programs"
+  expect 'PASSED.* 2 tests' "$programs/program"
 }
 
 consumers() {
-  source "$root/tools/package.sh"
-  prefix=$root/.env/build work=$(mktemp -d)
+  local way
+  need_mpi
+  install_environment consumer tests/consumer/environment.yml || die "./dev consumers needs micromamba, mamba or conda"
+  (cd "$root" && bazel version >/dev/null)
+  environment=$root/.env/build work=$(mktemp -d) project=$work/project
   trap 'rm -rf "$work"' EXIT
-  cd "$root"
-  bazel version >/dev/null
+  write_project
+  copy_checkout
 
-  # The checkout as it is now, as a repository and an archive.
-  mkdir "$work/lacuna"
-  git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -T - -czf "$work/lacuna.tar.gz"
-  tar -C "$work/lacuna" -xzf "$work/lacuna.tar.gz"
-  (cd "$work/lacuna" && git init -q -b main && git add -A && git -c user.name=test -c user.email= commit -qm test)
-
-  (($# > 0)) || set -- package git archive bzlmod
+  if (($# == 0)); then
+    set -- bazel workspace bzlmod bazel_9 package
+    if has_cuda; then set -- "$@" cuda_package; fi
+  fi
   for way in "$@"; do
-    case $way in
-      git) with_workspace git "git_repository(name = 'lacuna', remote = 'file://$work/lacuna', branch = 'main')" ;;
-      archive) with_workspace archive "http_archive(name = 'lacuna', url = 'file://$work/lacuna.tar.gz')" ;;
-      *) "with_$way" ;;
-    esac
+    declare -F "with_$way" >/dev/null || die "there is no way named '$way'; docs/building.md lists them"
+    echo "== $way"
+    cd "$project"
+    "with_$way"
   done
 }

@@ -1,0 +1,12 @@
+// A user's program for several processes. Each prints the sum of all their numbers, counted from 1.
+
+#include <iostream>
+
+#include "lacuna/lacuna.h"
+#include "lacuna/train/distributed/distributed.h"
+
+int main() {
+  const auto group = lacuna::distributed::ProcessGroup::world();
+  const lacuna::Tensor sum = group.all_reduce(lacuna::ones(1) * (group.rank() + 1));
+  std::cout << "sum " << sum.item<double>() << '\n';
+}
