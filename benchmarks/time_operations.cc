@@ -69,10 +69,11 @@ Tensor draw_dense(const Argument& argument, Inputs& inputs) {
 // `arrangement` is that of the first argument.
 void add_dense(const std::string& dtype_name, fw::ScalarType dtype, const std::string& arrangement,
                int64_t side) {
+  const std::string form = '/' + dtype_name + '/' + arrangement;
   const Sizes sizes = {.m = side, .n = side, .h = side / 2, .q = side, .w = 8};
   for (const Case& op : table::dense_cases(sizes) + table::value_cases(sizes)) {
     if (!op.is_in_torch()) continue;
-    add_forward_and_both(op.name + '/' + dtype_name + '/' + arrangement, [=] {
+    add_forward_and_both(op.name + form, [=] {
       Inputs inputs(fw::kCPU);
       std::vector<Tensor> x;
       x.reserve(op.arguments.size());
@@ -182,13 +183,13 @@ void add_sparse(const Graph& source) {
 
 void add_optimizers() {
   using Method = std::pair<const char*, decltype(&bench::sgd)>;
-  for (const auto& [name, make] :
+  for (const Method& method :
        {Method{"sgd", bench::sgd}, {"adagrad", bench::adagrad}, {"adam", bench::adam}}) {
     for (const int64_t size : {64, 1 << 20}) {
-      bench::add(std::string(name) + '/' + std::to_string(size), [make, size] {
+      bench::add(std::string(method.first) + '/' + std::to_string(size), [=] {
         const Tensor parameter = Inputs(fw::kCPU).parameter(size, 1);
         parameter.mutable_grad() = fw::ones_like(parameter);
-        return [optimizer = make({parameter}, 1e-3)] { optimizer->step(); };
+        return [optimizer = method.second({parameter}, 1e-3)] { optimizer->step(); };
       });
     }
   }

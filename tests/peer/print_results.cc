@@ -24,23 +24,27 @@ namespace {
 using Engine = std::mt19937;
 
 struct Data {
-  std::string_view name;
+  std::string_view name = "plain";
   /// A quarter of the elements are one of these.
   std::vector<double> unusual = {};
   bool is_rounded = false;
   Sizes sizes = {};
 };
 
-const Data kPlain = {"plain"};
-const std::array<Data, 7> kAllData = {{
-    kPlain,
-    {.name = "tied", .is_rounded = true},
-    {"masked", {-HUGE_VAL}},
-    {"not finite", {NAN, HUGE_VAL, 0, 200, -200}},
-    {"masked and not finite", {NAN, HUGE_VAL, -HUGE_VAL, 0, 200, -200}},
-    {.name = "no rows", .sizes = {.m = 0}},
-    {.name = "no columns", .sizes = {.n = 0}},
-}};
+std::vector<Data> all_data() {
+  return {
+      {},
+      {.name = "tied", .is_rounded = true},
+      {"masked", {-HUGE_VAL}},
+      {"not finite", {NAN, HUGE_VAL, 0, 200, -200}},
+      {"masked and not finite", {NAN, HUGE_VAL, -HUGE_VAL, 0, 200, -200}},
+      {.name = "no rows", .sizes = {.m = 0}},
+      {.name = "no columns", .sizes = {.n = 0}},
+  };
+}
+
+// Both sides draw the same numbers.
+Engine seeded(unsigned seed) { return Engine(seed); }
 
 // A positive argument is so only in plain data, which shows what happens outside a domain too.
 Tensor draw(const Argument& argument, const Data& data, Engine& engine) {
@@ -63,7 +67,7 @@ Tensor draw_leaf(const Case& op, const Argument& argument, const Data& data, Sca
   if (argument.sparse_dim > 0) {
     Shape sizes = argument.sizes;
     std::fill(sizes.begin() + argument.sparse_dim, sizes.end(), 1);
-    x = (x * (draw({sizes}, kPlain, engine) > 0)).to_sparse(argument.sparse_dim);
+    x = (x * (draw({sizes}, {}, engine) > 0)).to_sparse(argument.sparse_dim);
     if (op.traits & kInCsr) x = x.to_sparse_csr();
   }
   return x.requires_grad_();
@@ -90,8 +94,8 @@ std::string outputs_of(const Case& op, const std::vector<Tensor>& inputs) {
     const Tensor y = op(inputs).to_dense();
     text = text_of(y);
     if (!y.requires_grad()) return text;
-    Engine engine(1);
-    y.backward(draw({y.sizes().vec()}, kPlain, engine).to(y.scalar_type()));
+    Engine engine = seeded(1);
+    y.backward(draw({y.sizes().vec()}, {}, engine).to(y.scalar_type()));
     for (const Tensor& x : inputs) {
       const Tensor whole = x.detach().to_dense();
       const Tensor grad = x.grad().defined() ? x.grad().to_dense() : zeros_like(whole);
@@ -105,7 +109,7 @@ std::string outputs_of(const Case& op, const std::vector<Tensor>& inputs) {
 }
 
 void print_trials(const Case& op, const Data& data) {
-  Engine engine(0);
+  Engine engine = seeded(0);
   for (int trial = 0; trial < 40; ++trial) {
     const ScalarType dtype = trial % 2 == 0 ? kDouble : kFloat;
     std::cout << op.name << '\t' << data.name << '\t' << (dtype == kDouble ? "double" : "float")
@@ -120,7 +124,7 @@ void print_trials(const Case& op, const Data& data) {
 
 // Sparse rows are compared on plain data only. The tests compare them with their dense equivalents.
 void print_operations() {
-  for (const Data& data : kAllData) {
+  for (const Data& data : all_data()) {
     for (const Case& op : dense_cases(data.sizes) + value_cases(data.sizes) + sparse_cases()) {
       if (op.is_in_torch() && !(op.traits & kRandom) && (!op.is_sparse() || data.name == "plain"))
         print_trials(op, data);
@@ -133,12 +137,12 @@ void print_operations() {
 template <class Optimizer, class Options>
 void print_steps(std::string_view name, const Options& options) {
   for (const bool is_sparse : {false, true}) {
-    Engine engine(0);
-    const Tensor weight = draw({{30, 5}}, kPlain, engine).requires_grad_();
+    Engine engine = seeded(0);
+    const Tensor weight = draw({{30, 5}}, {}, engine).requires_grad_();
     Optimizer optimizer({weight}, options);
     for (int step = 0; step < 50; ++step) {
-      Tensor grad = draw({{30, 5}}, kPlain, engine);
-      if (name != "LazyAdam") grad = grad * (draw({{30, 1}}, kPlain, engine) > 1);
+      Tensor grad = draw({{30, 5}}, {}, engine);
+      if (name != "LazyAdam") grad = grad * (draw({{30, 1}}, {}, engine) > 1);
 #ifndef LACUNA_PEER
       if (is_sparse) grad = grad.to_sparse(1);
 #endif
