@@ -50,7 +50,7 @@ write_offline_bazelrc() {
   {
     echo "common --noenable_bzlmod"
     echo "build '--disk_cache=${XDG_CACHE_HOME:-$HOME/.cache}/lacuna/bazel'"
-    echo "build --experimental_disk_cache_gc_max_size=5G"
+    echo "build --experimental_disk_cache_gc_max_size=5G --experimental_remote_cache_eviction_retries=3"
     [[ ! -f $root/.env/mpi/installed.yml ]] || echo "common '--repo_env=MPI_HOME=$root/.env/mpi'"
     for repository in "$prefix"/repositories/*/ "$root"/tools/offline/*/; do
       echo "common '--override_repository=$(basename "$repository")=$repository'"

@@ -58,10 +58,13 @@ cc_library(name = "eigen", hdrs = glob(["Eigen/**"]), includes = ["."], visibili
 
 # The project is an external repository of the checkout, which it knows as `@`. Its Eigen is 3.4.
 with_bazel() {
-  local programs=$root/bazel-bin/external/project
-  cp -r "$project" "$work/external"
-  sed 's|"@lacuna"|"@//:lacuna"|; s|"@lacuna//|"@//|' "$project/BUILD" >"$work/external/BUILD"
-  build_quietly "--override_repository=project=$work/external" "--override_repository=eigen=$work/eigen" \
+  local programs=$root/bazel-bin/external/project copies=$root/.env/consumer/repositories
+  # Bazel's sandbox hides the rest of /tmp, so these two lie inside the checkout.
+  rm -rf "$copies"
+  mkdir "$copies"
+  cp -r "$project" "$work/eigen" "$copies"
+  sed 's|"@lacuna"|"@//:lacuna"|; s|"@lacuna//|"@//|' "$project/BUILD" >"$copies/project/BUILD"
+  build_quietly "--override_repository=project=$copies/project" "--override_repository=eigen=$copies/eigen" \
     @project//:{readme,guide,program}
   run_manuals_programs "$programs"
   expect 'PASSED.* 2 tests' "$programs/program"
