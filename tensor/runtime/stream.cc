@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "lacuna/tensor/runtime/cuda/driver.h"
+#include "lacuna/tensor/runtime/error.h"
 #include "lacuna/tensor/runtime/event.h"
 #include "lacuna/tensor/support/lazy.h"
 
@@ -29,6 +30,12 @@ StreamPool& pool_of(Device device) {
 
 Stream::Stream(Device device) : device_(resolve(device)) {
   if (device_.is_cuda()) id_ = static_cast<int>(1 + pool_of(device_).taken++ % kPoolSize);
+}
+
+Stream Stream::from_id(Device device, int id) {
+  if (id < 0 || id > (device.is_cuda() ? kPoolSize : 0))
+    fail("Stream", device, " has no stream ", id);
+  return {resolve(device), id};
 }
 
 NativeStream Stream::native_handle() const {
@@ -59,12 +66,12 @@ std::ostream& operator<<(std::ostream& out, Stream stream) {
 
 Stream StreamGuard::current(Device device) {
   device = resolve(device);
-  return Stream::from_id(device, current_ids.at(device.index()));
+  return Stream(device, current_ids.at(device.index()));
 }
 
 Stream StreamGuard::exchange_current(Stream stream) noexcept {
   uint8_t& id = current_ids[stream.device().index()];
-  return Stream::from_id(stream.device(), std::exchange(id, static_cast<uint8_t>(stream.id())));
+  return Stream(stream.device(), std::exchange(id, static_cast<uint8_t>(stream.id())));
 }
 
 }  // namespace lacuna

@@ -37,14 +37,9 @@ class Stream {
   /// process.
   explicit Stream(Device device);
 
-  /// Returns stream number `id` of a device, where 0 is the default stream. A CUDA device must have
-  /// its index, and `id` must not exceed kPoolSize; neither is checked.
-  static constexpr Stream from_id(Device device, int id) {
-    Stream stream;
-    stream.device_ = device;
-    stream.id_ = id;
-    return stream;
-  }
+  /// Returns stream number `id` of a device, where 0 is the default stream. A CUDA device has
+  /// streams up to kPoolSize, and any other only stream 0.
+  static Stream from_id(Device device, int id);
 
   /// Returns the device on which the stream runs.
   Device device() const { return device_; }
@@ -68,6 +63,11 @@ class Stream {
   friend bool operator==(const Stream&, const Stream&) = default;
 
  private:
+  friend class StreamGuard;
+  friend Stream current_stream(Device device);
+
+  constexpr Stream(Device device, int id) : device_(device), id_(id) {}
+
   void wait_for_tail_of(Stream other) const;
 
   Device device_;
@@ -78,7 +78,7 @@ class Stream {
 std::ostream& operator<<(std::ostream& out, Stream stream);
 
 /// Returns the default stream of a device. For a CUDA device it is CUDA's own default stream.
-inline Stream default_stream(Device device) { return Stream::from_id(resolve(device), 0); }
+inline Stream default_stream(Device device) { return Stream::from_id(device, 0); }
 
 /// Makes a stream the current one of its device, and that device the current one, on this thread,
 /// until the end of the scope.
@@ -108,7 +108,7 @@ class StreamGuard {
 /// Returns the stream on which this thread's operations on a device run. It is the default stream
 /// unless a StreamGuard has changed it.
 inline Stream current_stream(Device device) {
-  return device.is_cuda() ? StreamGuard::current(device) : Stream::from_id(device, 0);
+  return device.is_cuda() ? StreamGuard::current(device) : Stream(device, 0);
 }
 
 }  // namespace lacuna

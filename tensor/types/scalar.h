@@ -67,7 +67,7 @@ class Scalar {
 
   /// Whether the number fits in a dtype, after rounding at most.
   bool fits(DType dtype) const {
-    return visit_dtype(dtype, [&]<class T>(T) { return fits<T>(); });
+    return visit_dtype(dtype, [&]<class T>(T) { return this->fits<T>(); });
   }
 
   /// Prints the number.

@@ -84,7 +84,14 @@ TEST_F(Simulated, AProgramThatNeverNamesCudaNeverCallsIt) {
   EXPECT_EQ(simulator::counts().calls, calls);
 }
 
+TEST_F(Simulated, AStreamsNumberIsChecked) {
+  EXPECT_EQ(Stream::from_id(kCUDA, 3).device(), gpu(0));
+  EXPECT_ERROR(Stream::from_id(gpu(0), Stream::kPoolSize + 1), "has no stream 33");
+  EXPECT_ERROR(Stream::from_id(kCPU, 1), "has no stream 1");
+}
+
 TEST_F(Simulated, UsingOneDeviceStartsNoOther) {
+  if (std::getenv("QEMU_LD_PREFIX")) GTEST_SKIP() << "an emulated program cannot start another";
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // a fresh process, in which none has started
   const auto count_contexts = [] {
     randn(4, device(gpu(2)).requires_grad(true)).sum().backward();

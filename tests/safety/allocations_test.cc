@@ -103,7 +103,7 @@ TEST_P(OutOfMemory, AtEachAllocationOfAStepLosesNothing) {
     }
   }).join();
   EXPECT_GT(faults, 400);
-  RecordProperty("faults", faults);
+  RecordProperty("faults", std::to_string(faults));
 }
 
 }  // namespace

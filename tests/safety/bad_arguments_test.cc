@@ -34,7 +34,7 @@ class BadArgument : public testing::Test {
         }
       }
     }
-    RecordProperty("refused", tried_ += std::ssize(values) * std::ssize(calls));
+    RecordProperty("refused", std::to_string(tried_ += std::ssize(values) * std::ssize(calls)));
     EXPECT_TRUE(holds(x.sum(), 12));
   }
 

@@ -78,7 +78,7 @@ class Throwing : public testing::TestWithParam<Model> {
       ASSERT_TRUE(training.gradients() == expected.gradients());
     }
     EXPECT_GT(faults, 10);
-    RecordProperty("faults", faults);
+    RecordProperty("faults", std::to_string(faults));
   }
 };
 
