@@ -1,1 +1,1 @@
-exports_files(["operations.md"])
+exports_files(glob(["*.md"]))

@@ -28,3 +28,51 @@ lacuna_test(
     every_device = False,
     tags = ["native"],
 )
+
+# The pages of the manual that have a complete program, followed by what it prints.
+PAGES = [
+    "files",
+    "gradients",
+    "numbers",
+    "sparse",
+    "training",
+]
+
+[
+    genrule(
+        name = "%s_source" % page,
+        testonly = True,
+        srcs = ["//docs:%s.md" % page],
+        outs = [page + ".cc"],
+        cmd = "sed -n '/^```cpp$$/,/^```$$/{/^```/!p;}' $< >$@",
+    )
+    for page in PAGES
+]
+
+[
+    cc_binary(
+        name = page + "_program",
+        testonly = True,
+        srcs = [page + ".cc"],
+        copts = ["-O0"],
+        deps = ["//:lacuna"],
+    )
+    for page in PAGES
+]
+
+[
+    # buildifier: disable=native-sh-test
+    sh_test(
+        name = "manual_" + page,
+        srcs = ["manual_test.sh"],
+        args = [
+            "$(rootpath :%s_program)" % page,
+            "$(rootpath //docs:%s.md)" % page,
+        ],
+        data = [
+            page + "_program",
+            "//docs:%s.md" % page,
+        ],
+    )
+    for page in PAGES
+]
