@@ -34,21 +34,17 @@ std::pair<Samples, Samples> load(const std::string& train_path, const std::strin
     throw std::invalid_argument("--train and --test go together");
   if (train_path.empty()) return {generate(20'000), generate(2000)};
 
-  const lc::io::LibsvmData train = lc::io::read_libsvm(train_path);
-  const lc::io::LibsvmData test = lc::io::read_libsvm(test_path);
-  if (train.labels.numel() == 0 || test.labels.numel() == 0)
-    throw std::runtime_error("a file has no rows");
+  const auto files = lc::io::read_libsvm_files({train_path, test_path});
+  const lc::io::LibsvmData& train = files[0];
+  const lc::io::LibsvmData& test = files[1];
   const Tensor labels = lc::cat({train.labels, test.labels});
   const Tensor positive = labels.max();
   if (!((labels == positive) | (labels == labels.min())).all().item<bool>())
     throw std::runtime_error("there are more than two labels");
 
-  const int64_t width = std::max(train.features.size(1), test.features.size(1));
   const auto prepared = [&](const lc::io::LibsvmData& file) {
-    const Tensor& x = file.features;
     const lc::TensorOptions place = lc::device(lc::default_device()).dtype(lc::kFloat);
-    return Samples{lc::sparse_coo_tensor(x.indices(), x.values(), {x.size(0), width}, place),
-                   (file.labels == positive).to(place)};
+    return Samples{file.features.to(place), (file.labels == positive).to(place)};
   };
   return {prepared(train), prepared(test)};
 }

@@ -186,7 +186,7 @@ Tensor slice_sparse(const char* op, const Tensor& x, const engine::Window& windo
   if (!is_dense && (window.step > 1 || window.dim != (sparsity.by_column() ? 1 : 0)))
     return as_part_of(x, copy_of_window(x, window));
 
-  Tensor view =
+  const Tensor view =
       is_dense ? make_sparse(sparsity, engine::slice(op, x,
                                                      {window.dim - sparsity.dim() + 1, window.start,
                                                       window.length, window.step}))

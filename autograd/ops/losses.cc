@@ -175,9 +175,11 @@ Tensor kl_div(const Tensor& input, const Tensor& target, const LossOptions& opti
     const Tensor is_possible = p != 0;
     return unmasked(g * (where(is_possible, p, 1).log() + is_possible - log_q), log_q);
   };
+  const Tensor& predicted = input;
   const Tensor terms =
-      record(kOp, map<fn::Divergence>(kOp, unrounded(constant(kOp, input)), target),
-             wrt(input, by_input, input, target), wrt(target, in_steps(by_target), input, target));
+      record(kOp, map<fn::Divergence>(kOp, unrounded(constant(kOp, predicted)), target),
+             wrt(predicted, by_input, predicted, target),
+             wrt(target, in_steps(by_target), predicted, target));
   return reduced(terms, options.reduction).to(result_dtype(input, target));
 }
 

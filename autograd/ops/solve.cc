@@ -140,7 +140,7 @@ Tensor iterate(const Tensor& a, const Tensor& right, const Iteration& options) {
   const Tensor b = right / unit;
   const Tensor enough = dot(b, b) * std::pow(options.tolerance, 2);
   const Tensor enough_in_a_row = worst_row(b) * options.tolerance;
-  Tensor x = zeros_like(b);
+  const Tensor x = zeros_like(b);
   const Tensor residual = b.clone();
   const Tensor direction = zeros_like(b);
   Tensor last_overlap = ones_like(enough);

@@ -82,7 +82,7 @@ TEST_F(Shares, AreClippedByTheWholeNorm) {
 }
 
 TEST_F(Shares, AreInitialisedAsOneTable) {
-  ShardedEmbedding large(world, 1200, 2);
+  const ShardedEmbedding large(world, 1200, 2);
   manual_seed(1);
   nn::init::xavier_uniform_(large.weight);
   const Tensor whole = large.gather();

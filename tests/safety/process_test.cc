@@ -31,7 +31,7 @@ bool trains_right() {
 }
 
 struct AroundMain {
-  ~AroundMain() {
+  ~AroundMain() {  // NOLINT(bugprone-exception-escape): that would fail the test, as it should
     if (!trains_right() || kept.sum().item<int>() != 3) _exit(1);
   }
 

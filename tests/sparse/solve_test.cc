@@ -90,10 +90,10 @@ TEST(Solves, AnIllConditionedSystemIsSoundInFloat) {
   const auto kronecker = [](const Tensor& a, const Tensor& b) {
     const Tensor places = (160 * a.indices().unsqueeze(2) + b.indices().unsqueeze(1)).flatten(1);
     return sparse_coo_tensor(places, (a.values().unsqueeze(1) * b.values()).flatten(),
-                             {160 * 160, 160 * 160});
+                             {int64_t{160} * 160, int64_t{160} * 160});
   };
   const Tensor grid = kronecker(along, sparse_eye(160)) + kronecker(sparse_eye(160), along);
-  const Tensor b = ones(160 * 160);
+  const Tensor b = ones(int64_t{160} * 160);
   EXPECT_TRUE(near(conjugate_gradient(grid, b), solve(grid, b, {.positive_definite = true}), 1e-3));
 }
 

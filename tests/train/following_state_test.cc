@@ -92,8 +92,35 @@ TEST(OptimizerState, ForgetsWhatItsOptionsNoLongerUpdate) {
   EXPECT_TRUE(holds(q, {-3}));
 }
 
+TEST(Fields, OfALayerAreWhatIsTrainedAndSaved) {
+  nn::Linear made(2, 3, {.bias = false});
+  const nn::Embedding words(3, 2);
+  made.weight = words.weight;
+  const nn::Linear layer = std::move(made);
+  EXPECT_TRUE(layer.parameters().at(0).is_same(words.weight));
+  EXPECT_TRUE(equal(layer.state_dict().at("weight"), words.weight));
+
+  const Tensor own = nn::Linear(2, 3).weight;
+  nn::Linear masked(2, 3);
+  const Tensor raw = masked.weight;
+  masked.weight = raw * (own > 0);
+  masked.bias = Tensor();
+  ASSERT_EQ(masked.parameters().size(), 1);
+  EXPECT_TRUE(masked.parameters()[0].is_same(raw));
+}
+
+TEST(RunningStatistics, ReachTheirValuesInAHalfModel) {
+  const nn::Sequential model(nn::BatchNorm1d(1, {.momentum = 0.01}));
+  model.to(kBFloat16);
+  const Tensor batch = tensor({{2.0}, {4.0}}, kBFloat16);
+  for (int step = 0; step < 1000; ++step) ASSERT_EQ(model(batch).dtype(), kBFloat16);
+  EXPECT_TRUE(holds(model.buffers()[0], {3}, 1e-3));
+  EXPECT_TRUE(holds(model.buffers()[1], {2}, 1e-3));
+  EXPECT_EQ(model.parameters()[0].dtype(), kBFloat16);
+}
+
 TEST(Hooks, StayWhenAParameterGetsOtherData) {
-  nn::Linear layer(1, 1);
+  const nn::Linear layer(1, 1);
   const unsigned id = layer.weight.register_hook([](const Tensor& grad) { return 10 * grad; });
   layer.to(kDouble);
   layer(ones(1, kDouble)).backward();
@@ -106,7 +133,7 @@ TEST(Hooks, StayWhenAParameterGetsOtherData) {
 }
 
 TEST(Gradients, OfDataThatHasBeenReplacedAreAnError) {
-  nn::Linear layer(1, 1);
+  const nn::Linear layer(1, 1);
   const Tensor loss = layer(ones(1));
   layer.to(kDouble);
   EXPECT_ERROR(loss.backward(), "other data since this graph was recorded");

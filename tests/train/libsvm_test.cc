@@ -1,3 +1,4 @@
+#include <fstream>
 #include <string>
 #include <string_view>
 
@@ -96,6 +97,16 @@ TEST_F(RealData, AgaricusHasItsPublishedShape) {
   const Tensor features = io::read_libsvm(path("libsvm/agaricus.train.libsvm")).features;
   EXPECT_EQ(features.sizes(), IntArrayRef({6513, 126}));
   EXPECT_EQ(features.nnz(), 143'286);
+}
+
+TEST(Libsvm, FilesThatAreReadTogetherAreNumberedAlike) {
+  const std::string test = testing::TempDir() + "test.svm";
+  std::ofstream(test) << "2 1:7\n";
+  const auto files = io::read_libsvm_files({file_of("0,1 0:4 2:1\n"), test});
+  EXPECT_TRUE(holds(files[0].features, {{4, 0, 1}}));
+  EXPECT_TRUE(holds(files[1].features, {{0, 7, 0}}));
+  EXPECT_TRUE(holds(files[0].labels, {{1, 1, 0}}));
+  EXPECT_TRUE(holds(files[1].labels, {{0, 0, 1}}));
 }
 
 }  // namespace

@@ -85,6 +85,7 @@ ShardedTable::ShardedTable(const char* name, ProcessGroup group, int64_t rows, i
       share[padding_idx / group_.size()] = 0;
     share.storage()->mark_share(Ref<GroupShare>::make(group_, sharding));
     weight = register_parameter("weight", share);
+    follow_fields(&ShardedTable::weight);
     return Intent{terms_ + ", " + describe(name, weight, 1) + ", padding_idx " +
                   std::to_string(padding_idx)};
   });

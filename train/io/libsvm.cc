@@ -106,46 +106,88 @@ int64_t count_up_to_largest(const Tensor& x) {
 }
 
 Tensor as_matrix(const std::string& path, const Tensor& lengths, const Tensor& columns,
-                 const Tensor& values, std::optional<int64_t> width) {
-  const Dims sizes = {lengths.numel(), width.value_or(count_up_to_largest(columns))};
+                 const Tensor& values, int64_t width) {
+  const Dims sizes = {lengths.numel(), width};
   checked_numel(to_text(kOp, ": ", path), sizes);
   return sparse_csr_tensor(cat({lengths.new_zeros(1), lengths.cumsum(0)}), columns, values, sizes);
 }
 
+constexpr int64_t kMostClasses = int64_t{1} << 53;
+
+// A file's rows, with the indices as they are written.
+struct File {
+  File(const std::string& name, const LibsvmOptions& options) : path(name), in(kOp, name, '#') {
+    skip_counts(in);
+    if (!TextReader(in).next_line()) in.fail_here("the file has no rows");
+    pieces = read_rows(in, {options.zero_based == false ? 1 : 0,
+                            options.zero_based ? options.features : std::nullopt, options.classes});
+    indices = joined(pieces, &Rows::indices);
+    labels = joined(pieces, &Rows::labels);
+    label_counts = joined(pieces, &Rows::label_counts);
+  }
+
+  bool has_index_zero() const { return indices.numel() > 0 && indices.min().item<int64_t>() == 0; }
+  bool has_label_sets() const { return (label_counts != 1).any().item<bool>(); }
+
+  // If a rule is broken, reading again by the rules finds the line.
+  void check(const Rules& rules) const {
+    if (count_up_to_largest(indices) - rules.first_index > rules.features.value_or(INT64_MAX) ||
+        (rules.classes && !equal(labels, labels.floor().clamp(0, kMostClasses - 1))))
+      read_rows(in, rules);
+  }
+
+  LibsvmData data(int64_t first_index, int64_t features, std::optional<int64_t> classes) const {
+    return {
+        as_matrix(path, joined(pieces, &Rows::lengths), indices.sub_(first_index),
+                  joined(pieces, &Rows::values), features),
+        classes
+            ? as_matrix(path, label_counts, labels.to(kLong), ones_like(labels), *classes).sign()
+            : labels,
+        std::ranges::any_of(pieces, &Rows::has_query_ids) ? joined(pieces, &Rows::query_ids)
+                                                          : Tensor()};
+  }
+
+  std::string path;
+  TextReader in;
+  std::vector<Rows> pieces;
+  Tensor indices;
+  Tensor labels;
+  Tensor label_counts;
+};
+
 }  // namespace
 
-LibsvmData read_libsvm(const std::string& path, const LibsvmOptions& options) {
-  TextReader in(kOp, path, '#');
-  skip_counts(in);
-  if (!TextReader(in).next_line()) in.fail_here("the file has no rows");
-
-  Rules rules = {options.zero_based == false ? 1 : 0,
-                 options.zero_based ? options.features : std::nullopt, options.classes};
-  const std::vector<Rows> pieces = read_rows(in, rules);
-  const Tensor indices = joined(pieces, &Rows::indices);
-  const Tensor labels = joined(pieces, &Rows::labels);
-  const Tensor label_counts = joined(pieces, &Rows::label_counts);
+std::vector<LibsvmData> read_libsvm_files(const std::vector<std::string>& paths,
+                                          const LibsvmOptions& options) {
+  std::vector<File> files;
+  files.reserve(paths.size());
+  for (const std::string& path : paths) files.emplace_back(path, options);
   const bool zero_based =
-      options.zero_based.value_or(indices.numel() > 0 && indices.min().item<int64_t>() == 0);
-  const bool has_sets = options.classes || (label_counts != 1).any().item<bool>();
-  if (!zero_based) indices.sub_(1);
+      options.zero_based.value_or(std::ranges::any_of(files, &File::has_index_zero));
+  const bool has_sets = options.classes || std::ranges::any_of(files, &File::has_label_sets);
+  const Rules rules = {
+      zero_based ? 0 : 1, options.features,
+      has_sets ? options.classes.value_or(kMostClasses) : std::optional<int64_t>()};
 
-  // If the full rules are broken, reading again by them finds the line.
-  constexpr int64_t kMostClasses = int64_t{1} << 53;
-  rules = {zero_based ? 0 : 1, options.features,
-           has_sets ? options.classes.value_or(kMostClasses) : std::optional<int64_t>()};
-  if (count_up_to_largest(indices) > options.features.value_or(INT64_MAX) ||
-      (has_sets && !equal(labels, labels.floor().clamp(0, kMostClasses - 1))))
-    read_rows(in, rules);
+  int64_t features = 0;
+  int64_t classes = 0;
+  for (const File& file : files) {
+    file.check(rules);
+    features = larger(features, count_up_to_largest(file.indices) - rules.first_index);
+    if (has_sets) classes = larger(classes, count_up_to_largest(file.labels.to(kLong)));
+  }
+  std::vector<LibsvmData> all;
+  all.reserve(files.size());
+  for (const File& file : files) {
+    all.push_back(
+        file.data(rules.first_index, options.features.value_or(features),
+                  has_sets ? options.classes.value_or(classes) : std::optional<int64_t>()));
+  }
+  return all;
+}
 
-  return {as_matrix(path, joined(pieces, &Rows::lengths), indices, joined(pieces, &Rows::values),
-                    options.features),
-          has_sets
-              ? as_matrix(path, label_counts, labels.to(kLong), ones_like(labels), options.classes)
-                    .sign()
-              : labels,
-          std::ranges::any_of(pieces, &Rows::has_query_ids) ? joined(pieces, &Rows::query_ids)
-                                                            : Tensor()};
+LibsvmData read_libsvm(const std::string& path, const LibsvmOptions& options) {
+  return read_libsvm_files({path}, options)[0];
 }
 
 }  // namespace lacuna::io

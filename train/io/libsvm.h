@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "lacuna/autograd/tensor.h"
 
@@ -31,7 +32,8 @@ struct LibsvmData {
   /// The labels, as a Double vector with one for each row. If any row has several labels or none,
   /// they are a Double CSR matrix of shape [rows, classes], with a 1 for each label.
   Tensor labels;
-  /// The query of each row, as a Long vector. It is undefined unless the rows have `qid:`.
+  /// The query of each row, as a Long vector, with −1 for a row without `qid:`. It is undefined if
+  /// no row has one.
   Tensor query_ids;
 };
 
@@ -39,5 +41,10 @@ struct LibsvmData {
 /// form `label[,label...] [qid:n] index:value ... [# comment]`. A first line of counts is skipped.
 /// Indices may come in any order, and duplicates are summed.
 LibsvmData read_libsvm(const std::string& path, const LibsvmOptions& options = {});
+
+/// Reads files that belong together, such as a training set and its test set. What the options
+/// leave open is decided from all of them, so their features and classes are numbered alike.
+std::vector<LibsvmData> read_libsvm_files(const std::vector<std::string>& paths,
+                                          const LibsvmOptions& options = {});
 
 }  // namespace lacuna::io

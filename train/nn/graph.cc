@@ -58,7 +58,9 @@ Tensor normalized_adjacency(const Tensor& adjacency, bool self_loops) {
 
 GraphConv::GraphConv(int64_t inputs, int64_t outputs, const LinearOptions& options)
     : weight(register_parameter("weight", init::xavier_uniform_(empty({inputs, outputs})))),
-      bias(register_parameter("bias", options.bias ? zeros(outputs) : Tensor())) {}
+      bias(register_parameter("bias", options.bias ? zeros(outputs) : Tensor())) {
+  follow_fields(&GraphConv::weight, &GraphConv::bias);
+}
 
 Tensor GraphConv::forward(const Tensor& graph, const Tensor& x) const {
   // Multiply by the graph on whichever side of the weight the features are narrower.
@@ -78,6 +80,8 @@ GraphAttention::GraphAttention(int64_t inputs, int64_t outputs, const GraphAtten
   sender_score =
       register_parameter("sender_score", init::xavier_uniform_(empty({outputs, options.heads})));
   if (options.bias) bias = register_parameter("bias", zeros(options.concat ? width : outputs));
+  follow_fields(&GraphAttention::weight, &GraphAttention::receiver_score,
+                &GraphAttention::sender_score, &GraphAttention::bias);
 }
 
 Tensor GraphAttention::forward(const Tensor& graph, const Tensor& x) const {

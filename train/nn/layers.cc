@@ -53,6 +53,7 @@ Linear::Linear(const Tensor& unset_weight, const LinearOptions& options) {
   weight = register_parameter("weight", init::uniform_(unset_weight, -bound, bound));
   if (options.bias)
     bias = register_parameter("bias", init::uniform_(weight.new_empty(outputs), -bound, bound));
+  follow_fields(&Linear::weight, &Linear::bias);
 }
 
 Tensor Linear::forward(const Tensor& x) const { return linear(x, weight, bias); }
@@ -67,7 +68,9 @@ SparseLinear::SparseLinear(int64_t inputs, int64_t outputs, double density,
 Embedding::Embedding(int64_t rows, int64_t width, const EmbeddingOptions& chosen)
     : options(chosen),
       weight(
-          register_parameter("weight", new_table("Embedding", rows, width, options.padding_idx))) {}
+          register_parameter("weight", new_table("Embedding", rows, width, options.padding_idx))) {
+  follow_fields(&Embedding::weight);
+}
 
 Tensor Embedding::forward(const Tensor& ids) const {
   return embedding(weight, ids, options.padding_idx);
@@ -76,7 +79,9 @@ Tensor Embedding::forward(const Tensor& ids) const {
 EmbeddingBag::EmbeddingBag(int64_t rows, int64_t width, EmbeddingBagOptions chosen)
     : options(std::move(chosen)),
       weight(register_parameter("weight",
-                                new_table("EmbeddingBag", rows, width, options.padding_idx))) {}
+                                new_table("EmbeddingBag", rows, width, options.padding_idx))) {
+  follow_fields(&EmbeddingBag::weight);
+}
 
 Tensor EmbeddingBag::forward(const Tensor& ids, const Tensor& offsets,
                              const Tensor& per_sample_weights) const {
@@ -90,6 +95,7 @@ LayerNorm::LayerNorm(IntArrayRef shape, const LayerNormOptions& chosen)
   if (!options.elementwise_affine) return;
   weight = register_parameter("weight", ones(shape));
   bias = register_parameter("bias", zeros(shape));
+  follow_fields(&LayerNorm::weight, &LayerNorm::bias);
 }
 
 Tensor LayerNorm::forward(const Tensor& x) const {
@@ -106,6 +112,8 @@ BatchNorm1d::BatchNorm1d(int64_t channels, const BatchNormOptions& chosen) : opt
     running_var = register_buffer("running_var", ones(channels));
     num_batches_tracked = register_buffer("num_batches_tracked", zeros({}, kLong));
   }
+  follow_fields(&BatchNorm1d::weight, &BatchNorm1d::bias, &BatchNorm1d::running_mean,
+                &BatchNorm1d::running_var, &BatchNorm1d::num_batches_tracked);
 }
 
 Tensor BatchNorm1d::forward(const Tensor& x) const {

@@ -146,6 +146,9 @@ struct BatchNorm1d : Layer {
   Tensor running_var;
   /// The number of training batches so far; undefined without `track_running_stats`.
   Tensor num_batches_tracked;
+
+ private:
+  bool keeps_buffers_in_float() const override { return true; }
 };
 
 /// A layer that zeroes random elements in training.

@@ -49,6 +49,15 @@ Tensor Module::register_buffer(const std::string& name, Tensor tensor) {
   return tensor;
 }
 
+void Module::follow_field(Tensor Module::* field) {
+  if (!(this->*field).defined()) return;
+  const auto member = std::ranges::find_if(
+      members_, [&](const Member& each) { return each.tensor.is_same(this->*field); });
+  if (member == members_.end())
+    fail("follow_fields", "a field holds a tensor that is not registered");
+  member->field = field;
+}
+
 bool Module::contains(const Module& other) const {
   return this == &other || std::ranges::any_of(members_, [&](const Member& each) {
            return each.part && each.part->contains(other);
@@ -67,7 +76,11 @@ void Module::collect(const std::string& prefix, std::optional<Kind> kind,
     if (member.part) {
       member.part->collect(prefix + member.name + '.', kind, found);
     } else if (!kind || member.kind == kind) {
-      found.emplace_back(prefix + member.name, member.tensor);
+      // A field may be given a function of its parameter, such as a masked weight, which is no
+      // leaf.
+      const Tensor& held = member.field ? this->*member.field : member.tensor;
+      if (held.defined())
+        found.emplace_back(prefix + member.name, held.is_leaf() ? held : member.tensor);
     }
   }
 }
@@ -134,7 +147,15 @@ void Module::to(Device device) const {
 void Module::to(DType dtype) const {
   if (!is_floating_point(dtype))
     fail("Module::to", "the dtype must be floating-point, not ", dtype);
-  convert([&](const Tensor& x) { return x.is_floating_point() ? x.to(dtype) : x; });
+  std::set<const engine::Value*> statistics;
+  for (const Module* module : modules()) {
+    if (!module->keeps_buffers_in_float()) continue;
+    for (const Tensor& buffer : module->buffers()) statistics.insert(&value_of("to", buffer));
+  }
+  convert([&](const Tensor& x) {
+    if (!x.is_floating_point()) return x;
+    return x.to(statistics.contains(&value_of("to", x)) ? compute_dtype(dtype) : dtype);
+  });
 }
 
 void Module::write_state(const std::string& prefix, StateDict& state) const {

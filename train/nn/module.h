@@ -57,7 +57,8 @@ class Module : public Stateful {
   /// change, and their hooks stay.
   void to(Device device) const;
   /// Converts the floating-point parameters, gradients and buffers to another floating-point dtype.
-  /// All handles to them see the change, and their hooks stay.
+  /// All handles to them see the change, and their hooks stay. Running statistics are never
+  /// narrowed below Float.
   void to(DType dtype) const;
 
   /// Adds every parameter and buffer to `state`, under each name that it has.
@@ -87,6 +88,19 @@ class Module : public Stateful {
     return *register_module(name, std::make_shared<Part>(std::forward<Arguments>(arguments)...));
   }
 
+ protected:
+  /// Makes the registrations of some fields follow them, so that assigning another leaf to a field
+  /// replaces what is trained and saved: `follow_fields(&Net::scale)`. Lacuna's layers do this for
+  /// all their tensors, so `decoder.weight = words.weight` ties two weights.
+  template <std::derived_from<Module>... Owners>
+  void follow_fields(Tensor Owners::*... fields) {
+    (follow_field(static_cast<Tensor Module::*>(fields)), ...);
+  }
+
+  /// Whether this module's buffers stay Float when it is converted to a half type. Running averages
+  /// need that, since their small updates would be rounded away.
+  virtual bool keeps_buffers_in_float() const { return false; }
+
  private:
   enum class Kind : uint8_t { kParameter, kBuffer, kPart };
 
@@ -95,9 +109,11 @@ class Module : public Stateful {
     Kind kind;
     Tensor tensor = {};
     std::shared_ptr<Module> part = {};
+    Tensor Module::* field = nullptr;
   };
 
   void add(Member member);
+  void follow_field(Tensor Module::* field);
   void add_part(const std::string& name, std::shared_ptr<Module> part);
   bool contains(const Module& other) const;
   void collect(const std::string& prefix, std::optional<Kind> kind, NamedTensors& found) const;

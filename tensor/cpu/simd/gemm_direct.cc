@@ -79,8 +79,7 @@ template <class T>
 class Lookahead {
  public:
   // Spreads a row-major or column-major matrix over `calls` calls of `advance`.
-  Lookahead(const typename MatrixProduct<T>::Matrix& matrix, int64_t rows, int64_t columns,
-            int64_t calls)
+  Lookahead(const MatrixProduct<T>::Matrix& matrix, int64_t rows, int64_t columns, int64_t calls)
       : data_(matrix.data) {
     const bool by_row = matrix.column_stride == 1;
     stride_ = by_row ? matrix.row_stride : matrix.column_stride;

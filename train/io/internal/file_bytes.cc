@@ -63,6 +63,7 @@ template <class Codec>
 DenseTensor unpack(std::string_view op, const std::string& path, std::string_view packed) {
   constexpr int64_t kLongestStep = 1 << 30;  // both libraries count in 32 bits
   std::optional<Codec> codec(std::in_place);
+  // NOLINTNEXTLINE(readability-non-const-parameter): the codec writes to it
   return read_to_end(4 * std::ssize(packed), [&](char* to, int64_t bytes) {
     int64_t done = 0;
     while (codec && done < bytes) {

@@ -87,7 +87,8 @@ void Update::gather_rows() {
 }
 
 void Update::apply() {
-  if (refitted_) *state_ = *std::exchange(refitted_, std::nullopt);
+  if (refitted_) *state_ = std::move(*refitted_);
+  refitted_.reset();
   if (row_squares_.defined())
     dense::update(fn::Accumulate(), states()[0], {}, {row_squares_, gradient_.rows}, false);
 
