@@ -70,31 +70,15 @@ Tensor solve(const Tensor& a, const Tensor& b, bool positive_definite) {
   return fw::solve(a, b, {.positive_definite = positive_definite});
 }
 
-Tensor contiguous_copy(const Tensor& x) { return x.clone(); }
-Tensor normalize_batch(const Tensor& x, const Tensor& scale_and_shift) {
-  return fw::batch_norm(x, scale_and_shift, scale_and_shift, {}, {}, true);
-}
-
 void save(const Tensor& x, const std::string& path) { fw::io::save(path, {{"x", x}}); }
 Tensor load(const std::string& path) { return fw::io::load(path).at("x"); }
 
 Tensor canonical(const Tensor& x) { return x; }
-Tensor sparse_softmax(const Tensor& x) { return x.softmax(1); }
-
-Product graph_maximum(const Tensor& graph) {
-  return [graph](const Tensor& x) { return fw::aggregate(graph, x, fw::Reduce::kMax); };
-}
 
 Product bag_maximum(const Tensor& graph) {
   return [ids = graph.col_indices(), offsets = graph.crow_indices()](const Tensor& table) {
     return fw::embedding_bag(table, ids, offsets,
                              {.mode = fw::Reduce::kMax, .include_last_offset = true});
-  };
-}
-
-Product segment_maximum(const Tensor& graph) {
-  return [graph](const Tensor& values) {
-    return fw::reduce_stored(graph.with_values(values), 1, fw::Reduce::kMax);
   };
 }
 

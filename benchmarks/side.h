@@ -58,25 +58,18 @@ Tensor pruned_weight(const Tensor& dense);
 /// Orders, factors and solves a CSR system, by Cholesky or by LU.
 Tensor solve(const Tensor& a, const Tensor& b, bool positive_definite);
 
-/// The maximum over each row of a CSR matrix: of its entries times the rows of `x`; of the rows of
-/// a table that it names; and of values that have a row for each entry.
-Product graph_maximum(const Tensor& graph);
+/// For each row of a CSR matrix, the maximum of the rows of a table that it names.
 Product bag_maximum(const Tensor& graph);
-Product segment_maximum(const Tensor& graph);
 
 /// softmax(q kᵀ at the graph's entries) v.
 std::function<Tensor(const Tensor& q, const Tensor& k, const Tensor& v)> attention_on(
     const Tensor& graph);
 
-Tensor contiguous_copy(const Tensor& x);
-Tensor normalize_batch(const Tensor& x, const Tensor& scale_and_shift);
-
 /// A checkpoint of one tensor, which is on the disk once this returns.
 void save(const Tensor& x, const std::string& path);
 Tensor load(const std::string& path);
 
-/// A COO matrix, sorted and without repeats; and its softmax along rows.
+/// A COO matrix, sorted and without repeats.
 Tensor canonical(const Tensor& x);
-Tensor sparse_softmax(const Tensor& x);
 
 }  // namespace bench

@@ -74,6 +74,14 @@ Tensor spread_of(const char* op, const Tensor& x, IntArrayRef dims, bool unbiase
   return ((takes_root ? pow_flat_at_zero(scaled, 0.5) : scaled * unit) * unit).to(x.dtype());
 }
 
+// An element that is +∞ decides a norm or a logsumexp alone, so it takes the whole gradient.
+Tensor unless_infinite(const Tensor& result, const Tensor& x, const ReducedShape& shape) {
+  if (!is_recorded(x) || shape.count() == 0) return result;
+  if (x.is_cpu() && !(result == HUGE_VAL).any().item<bool>()) return result;
+  const Tensor largest = x.amax(shape.dims(), true).reshape(result.sizes());
+  return where(largest == HUGE_VAL, largest, result);
+}
+
 // For a finite p that is not 0.
 Tensor power_norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
   const auto root_of_powers = [&](const Tensor& y) {
@@ -86,7 +94,8 @@ Tensor power_norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
   }
   const ReducedShape shape("norm", x, dims, keepdim);
   const Tensor unit = typical_magnitude(x, shape, /*largest=*/p > 0);
-  return root_of_powers(unrounded(x) / unit) * unit.reshape(shape.result());
+  const Tensor scaled = root_of_powers(unrounded(x) / unit) * unit.reshape(shape.result());
+  return p > 0 ? unless_infinite(scaled, x, shape) : scaled;
 }
 
 }  // namespace
@@ -127,7 +136,8 @@ Tensor logsumexp(const Tensor& x, IntArrayRef dims, bool keepdim) {
   // Composed this way, the derivative is a softmax of the shifted values, which stays accurate
   // however large the shift. Where every element is −∞ the sum is 0, and no gradient passes.
   const Tensor total = (wide - shift).exp().sum(dims, true);
-  return shaped(stop_at_masks(kOp, total.log() + shift), shape.result()).to(x.dtype());
+  const Tensor result = unless_infinite(stop_at_masks(kOp, total.log() + shift), wide, shape);
+  return shaped(result, shape.result()).to(x.dtype());
 }
 
 Tensor Tensor::norm(double p, IntArrayRef dims, bool keepdim) const {

@@ -205,11 +205,6 @@ Tensor solve(const Tensor& /*a*/, const Tensor& /*b*/, bool /*positive_definite*
   throw std::runtime_error("libtorch has no sparse solve on the CPU");
 }
 
-Tensor contiguous_copy(const Tensor& x) { return x.clone(torch::MemoryFormat::Contiguous); }
-Tensor normalize_batch(const Tensor& x, const Tensor& scale_and_shift) {
-  return torch::batch_norm(x, scale_and_shift, scale_and_shift, {}, {}, true, 0.1, 1e-5, false);
-}
-
 void save(const Tensor& x, const std::string& path) {
   torch::save(x, path);
   const int file = open(path.c_str(), O_RDONLY);
@@ -224,26 +219,12 @@ Tensor load(const std::string& path) {
 }
 
 Tensor canonical(const Tensor& x) { return x.coalesce(); }
-Tensor sparse_softmax(const Tensor& x) { return torch::_sparse_softmax(x, 1); }
-
-Product graph_maximum(const Tensor& graph) {
-  return [graph](const Tensor& x) { return torch::_sparse_mm(graph, x, "amax"); };
-}
 
 // libtorch has no sparse gradient for this mode.
 Product bag_maximum(const Tensor& graph) {
   return [ids = graph.col_indices(), offsets = graph.crow_indices()](const Tensor& table) {
     return std::get<0>(torch::embedding_bag(table, ids, offsets, false, /*mode=*/2, false, {},
                                             /*include_last_offset=*/true));
-  };
-}
-
-// This is faster than segment_reduce.
-Product segment_maximum(const Tensor& graph) {
-  return [rows = graph.to_sparse().indices()[0].unsqueeze(1),
-          size = graph.size(0)](const Tensor& values) {
-    return values.new_zeros({size, values.size(1)})
-        .scatter_reduce(0, rows.expand_as(values), values, "amax", /*include_self=*/false);
   };
 }
 

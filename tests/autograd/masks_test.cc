@@ -60,5 +60,13 @@ TEST(Masks, SurviveDropoutAndCertainLogits) {
       holds(binary_cross_entropy_with_logits(tensor({kMask, -kMask}), tensor({0.0, 1.0})), 0));
 }
 
+TEST(Masks, AnElementThatOverflowedTakesTheWholeGradient) {
+  const Tensor x = leaf({{1, INFINITY}, {3, 4}});
+  EXPECT_TRUE(holds(autograd::grad({x.norm(2, 1).sum()}, {x})[0], {{0, 1}, {0.6, 0.8}}, 1e-6));
+  EXPECT_TRUE(holds(autograd::grad({x.norm(3)}, {x})[0], {{0, 1}, {0, 0}}));
+  EXPECT_TRUE(
+      holds(autograd::grad({x.logsumexp(1).sum()}, {x})[0], {{0, 1}, {0.268941, 0.731059}}, 1e-5));
+}
+
 }  // namespace
 }  // namespace lacuna

@@ -42,8 +42,8 @@ MEANT = [
     ("cross_entropy_smoothed cross_entropy_weighted", lambda d: -inf in d.x),
     # libtorch gets NaN from 0 × ∞, 0 / 0 or ∞ / ∞, where the gradient has a value.
     (
-        "in_place copy_ gelu gelu_tanh silu prod_rows scatter_prod scatter_amax scatter_amax_rows"
-        " scatter_amin embedding_of_product embedding_of_quotient",
+        "norm norm_3 logsumexp in_place copy_ gelu gelu_tanh silu prod_rows scatter_prod scatter_amax"
+        " scatter_amax_rows scatter_amin embedding_of_product embedding_of_quotient",
         lambda d: is_gradient(d) and isnan(d.theirs),
     ),
     ("bce_with_logits_weighted", lambda d: inf in d.x and isnan(d.theirs) and d.ours == 0),
