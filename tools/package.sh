@@ -20,10 +20,12 @@ write_library() {
   source "$listing"
   (
     cd -P "$root/bazel-out/.."
-    ar qcs "$library.a" "${objects[@]}"
+    # With the `s` flag, `ar` would replace members that have the same name.
+    ar qc "$library.a" "${objects[@]}"
     for file in ${archives[@]+"${archives[@]}"}; do
-      (file=$PWD/$file && cd "$(mktemp -d)" && ar x "$file" && ar qs "$library.a" ./*.o && rm -r "$PWD")
+      (file=$PWD/$file && cd "$(mktemp -d)" && ar x "$file" && ar q "$library.a" ./*.o && rm -r "$PWD")
     done
+    ranlib "$library.a"
     # Our copies of zlib and bzip2 are hidden, so that they never stand in for the program's own.
     # The pool's threads never end, so the library may not be unloaded under them.
     "${CXX:-c++}" -shared "-Wl,-soname,${library##*/}.so,-z,nodelete,-Bsymbolic-functions,--exclude-libs,ALL" \

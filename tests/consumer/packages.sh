@@ -24,6 +24,8 @@ with_package() (
   if readelf -d stripped.so | grep NEEDED | grep -Ev 'lib(stdc\+\+|gcc_s|m|c|pthread)\.so|ld-linux'; then
     die "the library needs more than the C++ runtime"
   fi
+  g++ -shared -o whole.so "-Wl,--whole-archive,$package/lib/liblacuna.a,--no-whole-archive,--no-undefined" ||
+    die "the static library lacks some of its objects"
   expect_failure "$PRIVATE_HEADER: No such file" g++ -fsyntax-only trespass.cc "${plain[@]}"
 
   # The slowest to compile, so it runs beside the rest. Here the user's own Eigen is version 5.

@@ -8,5 +8,8 @@ lacuna_test(
     every_device = False,
     tags = ["cuda"],
     target_compatible_with = NEEDS_CUDA,
-    deps = ["//sparse:toolkit"],
+    deps = [
+        "//sparse:toolkit",
+        "@lacuna_cuda//:libraries",
+    ],
 )

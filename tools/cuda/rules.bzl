@@ -72,7 +72,9 @@ def lacuna_toolkit_library(name, srcs, otherwise, deps):
             _WITH_CUDA: compiled,
             "//conditions:default": otherwise,
         }),
-        deps = deps + select({
+        deps = deps,
+        # Its include paths stay here, so a build with CUDA compiles nothing else again.
+        implementation_deps = select({
             _WITH_CUDA: [Label("@lacuna_cuda//:libraries")],
             "//conditions:default": [],
         }),
