@@ -13,14 +13,44 @@ cc_library(
     deps = ["//:lacuna"],
 )
 
+cc_library(
+    name = "workloads",
+    srcs = ["workloads.cc"],
+    hdrs = ["workloads.h"],
+    deps = [":side"],
+)
+
 cc_binary(
     name = "time_workload",
-    srcs = [
-        "time_workload.cc",
-        "workloads.cc",
-        "workloads.h",
-    ],
+    srcs = ["time_workload.cc"],
+    deps = [":workloads"],
+)
+
+cc_binary(
+    name = "time_kernels",
+    srcs = ["time_kernels.cc"],
     deps = [":side"],
+)
+
+cc_library(
+    name = "counts",
+    testonly = True,
+    hdrs = ["counts.h"],
+    visibility = ["//tests/devices:__pkg__"],
+    deps = [
+        ":workloads",
+        "//tests/simulator",
+    ],
+)
+
+cc_binary(
+    name = "count_launches",
+    testonly = True,
+    srcs = ["count_launches.cc"],
+    deps = [
+        ":counts",
+        "//tests/simulator:whole_program",
+    ],
 )
 
 cc_binary(

@@ -69,7 +69,7 @@ class Inputs {
 
   template <class T, class Element>
   Tensor make(fw::IntArrayRef sizes, fw::ScalarType dtype, const Element& element) {
-    const Tensor host = fw::empty(sizes, dtype);
+    const Tensor host = fw::empty(sizes, fw::TensorOptions(dtype).device(fw::kCPU));
     T* data = host.data_ptr<T>();
     for (int64_t i = 0, count = host.numel(); i < count; ++i) data[i] = static_cast<T>(element(i));
     if (copy_ != nullptr) {

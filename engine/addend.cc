@@ -17,7 +17,7 @@ Addend::Addend(const Value& total, const Value& term)
 void Addend::add_into(const Value& total) const {
   const DenseTensor& stored = total.stored();
   if (term_.rows.defined()) {
-    dense::update(fn::Accumulate(), stored, {}, term_, /*all_rows=*/false);
+    dense::update({fn::Accumulate(), stored}, term_);
   } else {
     dense::map_into<fn::Add>("add", stored, stored, term_.values);
   }

@@ -16,6 +16,7 @@
 #include "lacuna/engine/modes.h"
 #include "lacuna/engine/node_index.h"
 #include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/runtime/cuda/faults.h"
 #include "lacuna/tensor/runtime/device_guard.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
 
@@ -95,7 +96,7 @@ class Pass {
     for (auto& [keeper, buffer] : kept_) contributions.push_back({keeper.get(), buffer.take()});
     for (const Task& task : tasks_) {
       if (!task.is_target) continue;
-      Variable grad = buffers_[task.first_buffer].take();
+      Variable grad = buffers_[task.first_buffer].take(InputBuffer::Form::kLookups);
       if (grad.defined()) contributions.push_back({static_cast<Leaf*>(task.node), std::move(grad)});
     }
     return contributions;
@@ -223,8 +224,9 @@ class Pass {
     }
   }
 
-  static Variable take(InputBuffer& buffer, bool keep) {
-    Variable grad = buffer.take();
+  static Variable take(InputBuffer& buffer, bool keep,
+                       InputBuffer::Form form = InputBuffer::Form::kSparse) {
+    Variable grad = buffer.take(form);
     if (keep) buffer.add(grad);
     return grad;
   }
@@ -235,10 +237,21 @@ class Pass {
     streams_.include(node.stream());
     const StreamGuard guard(node.stream());
 
+    if (node.moment() > 0 && cuda::is_spoiled(node.moment())) {
+      fail(
+          "backward",
+          "this graph was recorded after a bad index and before its error; compute the loss again");
+    }
+
+    using enum InputBuffer::Form;
+    const auto form = task.is_target                  ? kSparse
+                      : node.takes_lookups()          ? kLookups
+                      : node.takes_sparse_gradients() ? kSparse
+                                                      : kDense;
     SmallVector<Variable, 2> output_grads;
     bool has_gradient = false;
     for (const OutputSpec& spec : node.outputs()) {
-      Variable grad = take(buffers_[task.first_buffer + output_grads.size()], task.is_target);
+      Variable grad = take(buffers_[task.first_buffer + output_grads.size()], task.is_target, form);
       if (grad.is_sparse() && !spec.sparsity && !node.takes_sparse_gradients())
         grad = densify(grad);
       has_gradient |= grad.defined();

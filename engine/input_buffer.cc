@@ -4,6 +4,8 @@
 
 #include "lacuna/engine/accumulation.h"
 #include "lacuna/engine/linear_nodes.h"
+#include "lacuna/engine/lookup_gradients.h"
+#include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/runtime/device_guard.h"
 
 namespace lacuna::engine {
@@ -11,6 +13,8 @@ namespace lacuna::engine {
 void InputBuffer::add(Variable incoming) {
   if (!incoming.defined()) return;
   receive_from(incoming.device());
+  if (const sparse::Lookups* lookups = lookups_of(incoming))
+    return append(backlog().lookups, *lookups);
   sum_in(std::move(incoming));
 }
 
@@ -27,20 +31,27 @@ void InputBuffer::add(Patch incoming, const OutputSpec& spec) {
   if (own.patched >= stored) sum_in_patches();
 }
 
-Variable InputBuffer::take() {
+Variable InputBuffer::take(Form form) {
   if (backlog_ && !backlog_->patches.empty()) sum_in_patches();
-  if (!held_.defined()) return {};
+  if (!held_.defined() && !backlog_) return {};
   current_stream(stream_.device()).wait(stream_);
   if (!backlog_) return std::move(held_);
 
   Backlog rest = std::move(*std::exchange(backlog_, nullptr));
   Variable total = std::move(held_);
+  if (rest.lookups && !total.defined()) {
+    if (form == Form::kLookups) return Variable(*std::move(rest.lookups));
+    if (form == Form::kSparse) return add_lookups({}, *rest.lookups);
+    total = Variable(dense::zeros(rest.lookups->sizes, rest.lookups->dtype(), stream_.device()));
+  }
+  if (!total.defined()) return {};
   if (is_reusable(total) && !total.is_sparse()) {
     for (Variable& piece : rest.pieces) Accumulation(total, std::move(piece)).commit();
   } else if (!rest.pieces.empty()) {
     rest.pieces.push_back(std::move(total));
     total = engine::add(rest.pieces);
   }
+  if (rest.lookups) total = add_lookups(std::move(total), *rest.lookups);
   return rest.half_type ? cast(total, *rest.half_type) : total;
 }
 

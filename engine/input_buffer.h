@@ -20,6 +20,7 @@ namespace lacuna::engine {
 ///   sparse   sparse     add the values if the pattern is the same; else keep both, and merge all
 ///                       the pieces at the end, since merging them in pairs is quadratic
 ///   any      patch      keep it; once the patches hold as many numbers as the whole, add their sum
+///   any      lookups    keep them; all are sorted together at the end, if they must be at all
 ///
 /// Gradients of a half type are summed in Float, and rounded once when they are taken.
 class InputBuffer {
@@ -29,14 +30,18 @@ class InputBuffer {
   void add(Variable incoming);
   void add(Patch incoming, const OutputSpec& spec);
 
+  /// What the gradients of lookups become, if nothing else arrived.
+  enum class Form : uint8_t { kDense, kSparse, kLookups };
+
   /// The sum so far, ready for the current stream. Undefined if nothing arrived. This empties the
   /// buffer.
-  Variable take();
+  Variable take(Form form = Form::kSparse);
 
  private:
   // State that few buffers need, and so is kept out of line.
   struct Backlog {
     std::vector<Variable> pieces;  // sparse, and not yet added
+    std::optional<sparse::Lookups> lookups;
     std::vector<Patch> patches;
     int64_t patched = 0;  // the total number of elements in `patches`
     const OutputSpec* spec = nullptr;

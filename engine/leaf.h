@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -16,7 +17,10 @@ namespace lacuna::engine {
 /// gradient.
 class Leaf final : public Node {
  public:
-  explicit Leaf(const Value& value) { add_output(value); }
+  explicit Leaf(const Value& value) {
+    add_output(value);
+    value.stored().storage()->mark_trained();
+  }
 
   std::string_view name() const override { return "leaf"; }
   bool is_leaf() const override { return true; }
@@ -31,6 +35,12 @@ class Leaf final : public Node {
   void mark_replaced() { replaced_.store(true, std::memory_order_relaxed); }
 
   Variable grad();
+
+  /// The gradient as the ingredients of lookups, if it has no other part and has not been read.
+  std::optional<sparse::Lookups> lookups();
+
+  /// Whether the gradient has a part that may come from a bad index, whose error has been thrown.
+  bool is_spoiled();
 
   /// The gradient must conform to the leaf, or be undefined.
   void set_grad(Variable grad);
@@ -53,13 +63,17 @@ class Leaf final : public Node {
     // Sparse gradients that are still to be added. Merging each as it comes would be quadratic.
     std::vector<Variable> pending = {};
     int64_t pending_entries = 0;
+    // Lookups that are still to be added, even if there is no `grad` yet.
+    std::optional<sparse::Lookups> lookups = {};
   };
 
+  bool can_keep(const sparse::Lookups& incoming) const;
   bool can_postpone(const Variable& incoming) const;
   Total merged(const Variable& incoming) const;
 
   std::mutex mutex_;
   Total total_;
+  uint64_t moment_ = 0;  // of the last addition, or of one that spoiled the total
   std::atomic<bool> collecting_ = true;
   std::atomic<bool> replaced_ = false;
 };

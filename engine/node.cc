@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lacuna/engine/hooks.h"
+#include "lacuna/tensor/runtime/cuda/faults.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna::engine {
@@ -41,7 +42,10 @@ void Node::add_input(const Edge& edge) {
 
 Edge Node::add_output(const Value& value) {
   const Device device = outputs_.emplace_back(value).device;
-  if (device.is_cuda() && !stream_.device().is_cuda()) stream_ = current_stream(device);
+  if (device.is_cuda() && !stream_.device().is_cuda()) {
+    stream_ = current_stream(device);
+    moment_ = cuda::check_clock();
+  }
   return {Ref<Node>(this), static_cast<uint32_t>(outputs_.size() - 1)};
 }
 

@@ -58,6 +58,9 @@ class Node : public RefCounted {
   /// Whether the gradient of a dense output may be given as sparse rows.
   virtual bool takes_sparse_gradients() const { return false; }
 
+  /// Whether it may even be given as the ingredients of such rows.
+  virtual bool takes_lookups() const { return false; }
+
   /// If not null, the gradient that `backward` returns covers only this window of its input's
   /// stored values, and is zero elsewhere.
   virtual const Window* window() const { return nullptr; }
@@ -76,6 +79,9 @@ class Node : public RefCounted {
 
   /// The stream, and so the device, on which the operation ran. Its derivative runs there too.
   Stream stream() const { return stream_; }
+
+  /// When the operation ran, by cuda::check_clock().
+  uint64_t moment() const { return moment_; }
 
   /// `find_hooks` is null if the node never had any.
   const Hooks& hooks() const;
@@ -100,6 +106,7 @@ class Node : public RefCounted {
   Lazy<Hooks> hooks_;
   std::string_view traced_name_;
   uint64_t sequence_;
+  uint64_t moment_ = 0;
   Node* next_to_destroy_ = nullptr;
 };
 

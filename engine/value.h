@@ -3,24 +3,33 @@
 #include <utility>
 #include <variant>
 
+#include "lacuna/sparse/algebra/lookups.h"
 #include "lacuna/sparse/sparse_tensor.h"
 #include "lacuna/tensor/dense/dense_tensor.h"
 
 namespace lacuna::engine {
 
 /// A dense or a sparse tensor.
+///
+/// Inside a backward pass it may also be the ingredients of a table's gradient. Those go only to an
+/// InputBuffer, a Leaf, or a node that asks for them.
 class Value {
  public:
   Value(const DenseTensor& dense) : tensor_(dense) {}
   Value(DenseTensor&& dense) : tensor_(std::move(dense)) {}
   Value(SparseTensor sparse) : tensor_(std::move(sparse)) {}
+  Value(sparse::Lookups lookups) : tensor_(std::move(lookups)) {}
 
-  /// Null if it is the other kind.
+  /// Null if it is another kind.
   const DenseTensor* dense() const { return std::get_if<DenseTensor>(&tensor_); }
   const SparseTensor* sparse() const { return std::get_if<SparseTensor>(&tensor_); }
+  const sparse::Lookups* lookups() const { return std::get_if<sparse::Lookups>(&tensor_); }
 
-  /// The numbers that are stored: the dense tensor itself, or the sparse one's values.
-  const DenseTensor& stored() const { return sparse() ? sparse()->values() : *dense(); }
+  /// The numbers that are stored: the dense tensor itself, or the sparse one's values. Of lookups
+  /// it is an upstream gradient, which has their dtype and device.
+  const DenseTensor& stored() const {
+    return dense() ? *dense() : sparse() ? sparse()->values() : lookups()->uses.front().upstream;
+  }
 
   /// A value of the same kind and pattern that stores other numbers.
   Value with_stored(DenseTensor stored) const {
@@ -40,10 +49,14 @@ class Value {
            a.sizes() == b.sizes() && a.strides() == b.strides();
   }
 
-  IntArrayRef sizes() const { return sparse() ? sparse()->sizes() : dense()->sizes(); }
+  IntArrayRef sizes() const {
+    return dense()    ? dense()->sizes()
+           : sparse() ? sparse()->sizes()
+                      : IntArrayRef(lookups()->sizes);
+  }
 
  private:
-  std::variant<DenseTensor, SparseTensor> tensor_;
+  std::variant<DenseTensor, SparseTensor, sparse::Lookups> tensor_;
 };
 
 }  // namespace lacuna::engine

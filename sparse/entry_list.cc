@@ -40,13 +40,14 @@ Coordinates EntryList::coordinates() const {
 }
 
 const DenseTensor& EntryList::offsets() const {
-  return side_->offsets.get([&] { return kept(groups(0).offsets_of_all(sizes()[0])); });
+  return side_->offsets.get([&] { return kept(groups(0).offsets_of_all()); });
 }
 
 const Groups& EntryList::groups(int64_t dim) const {
   return side_->axes[dim].groups.get([&] {
-    return !is_original() && dim == 0 ? original().groups(1).sorted()
-                                      : Groups(coordinate(dim), sizes()[dim]);
+    if (dim > 0) return Groups(coordinate(dim), sizes()[dim]);
+    return is_original() ? Groups::of_sorted(coordinate(0), sizes()[0])
+                         : original().groups(1).sorted();
   });
 }
 

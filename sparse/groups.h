@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "lacuna/tensor/dense/dense_tensor.h"
+#include "lacuna/tensor/dense/indices.h"
 #include "lacuna/tensor/runtime/internal/ref.h"
 #include "lacuna/tensor/support/lazy.h"
 
@@ -18,24 +19,37 @@ inline DenseTensor kept(DenseTensor indices) {
 /// The positions of a list of keys, grouped by key. Immutable and cheap to copy.
 ///
 /// Only keys that occur have a group, so time and memory do not grow with the range of the keys.
+///
+/// On CUDA the host must wait to learn how many groups there are. So there the keys are only sorted
+/// at first, and the members that need that number find it when they are first called.
 class Groups {
  public:
-  /// Groups an index vector of keys in [0, bound), which no one may change afterwards.
-  Groups(const DenseTensor& keys, int64_t bound);
+  /// Groups an index vector of keys in [0, bound), which no one may change afterwards. With
+  /// `payloads`, order() has those in place of positions.
+  Groups(const DenseTensor& keys, int64_t bound, const DenseTensor& payloads = {});
+
+  /// The same for keys that are known to ascend.
+  static Groups of_sorted(const DenseTensor& keys, int64_t bound);
+
+  int64_t members() const { return state_->members; }
+  /// The positions, group after group. Undefined if the keys are known to have been sorted.
+  const DenseTensor& order() const { return state_->order; }
+  /// The key of each member, in that order. Only on CUDA.
+  const DenseTensor& sorted_keys() const { return state_->sorted_keys; }
+  /// The offsets as they would be if each key below the bound had a group.
+  DenseTensor offsets_of_all() const;
+  /// Offsets of the groups, and perhaps of some empty ones. They make the host wait only if the
+  /// bound is far above the number of members. Only on CUDA, and if there are members.
+  const DenseTensor& segments() const;
+
+  // These need the number of groups.
 
   int64_t size() const { return keys().numel(); }
-  int64_t members() const { return state_->members; }
-
   /// The key of each group, ascending.
-  const DenseTensor& keys() const { return state_->keys; }
-  /// The positions, group after group. Undefined if the keys were sorted.
-  const DenseTensor& order() const { return state_->order; }
+  const DenseTensor& keys() const { return runs().keys; }
   /// Where each group starts in order(), followed by the number of members. Undefined if no key
   /// repeats.
-  const DenseTensor& offsets() const { return state_->offsets; }
-  /// The offsets as they would be if each key below `bound` had a group.
-  DenseTensor offsets_of_all(int64_t bound) const;
-
+  const DenseTensor& offsets() const { return runs().offsets; }
   /// The number of members of each group.
   DenseTensor counts() const;
   /// The group of each position, for when some key repeats.
@@ -52,15 +66,25 @@ class Groups {
   Matches match(const DenseTensor& wanted) const;
 
  private:
+  struct Runs {
+    DenseTensor keys;
+    DenseTensor offsets;
+  };
+
   struct State : RefCounted {
     int64_t members = 0;
-    DenseTensor keys;
+    int64_t bound = 0;
     DenseTensor order;
-    DenseTensor offsets;
+    DenseTensor sorted_keys;
+    Lazy<Runs> runs;
+    Lazy<DenseTensor> segments;
     Lazy<DenseTensor> membership;
   };
 
   Groups() = default;
+  Groups(dense::Sorted sorted, int64_t bound);
+
+  const Runs& runs() const;
 
   Ref<State> state_ = Ref<State>::make();
 };

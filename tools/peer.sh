@@ -58,9 +58,10 @@ bench() {
     operations) bench_operations "${2:-}" ;;
     eigen) bench_beside_eigen "${2:-}" ;;
     ranks) bench_ranks ;;
+    counts) build_quietly //benchmarks:count_launches && bazel-bin/benchmarks/count_launches ;;
     growth) build_quietly //benchmarks:time_workload && benchmarks/growth.sh bazel-bin/benchmarks/time_workload "$(nproc)" ;;
   esac
-  [[ ${1:-} != @(operations|eigen|ranks|growth) ]] || return 0
+  [[ ${1:-} != @(operations|eigen|ranks|counts|growth) ]] || return 0
   while [[ ${1:-} == --* ]]; do
     case $1 in
       --threads) threads=("${2:?}") ;;

@@ -19,6 +19,16 @@ DenseTensor dense_or_undefined(const Tensor& x) {
   return x.defined() ? dense_of("matmul", x) : DenseTensor();
 }
 
+// Whether a table's gradient can be left as its ingredients.
+bool is_deferred(const Tensor& g, int64_t entries) {
+  return !GradMode::is_enabled() && !g.is_meta() && g.numel() > 0 && entries > 0;
+}
+
+Tensor deferred(int64_t rows, sparse::Lookup lookup) {
+  Dims sizes = concat(rows, lookup.upstream.sizes().slice(1));
+  return Tensor(sparse::Lookups{std::move(sizes), {std::move(lookup)}});
+}
+
 // As spmm, but a sparse tensor of only the rows at which the matrix has entries.
 Tensor spmm_occupied_rows(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x) {
   return record(
@@ -131,6 +141,7 @@ Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const
 Tensor take(const Tensor& x, const DenseTensor& index, int64_t dim, GradientLayout gradient) {
   const auto derivative = [index, dim, gradient, rows = x.size(dim)](Grad g) {
     if (gradient == GradientLayout::kSparse && !g.is_meta()) {
+      if (is_deferred(g, index.numel())) return deferred(rows, {index, dense_of("embedding", g)});
       const Groups groups(index, rows);
       return make_sparse(row_sparsity(groups.keys(), rows), sum_groups(groups, g));
     }
@@ -159,8 +170,10 @@ Tensor spmm(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x
                           {weights, x}, by_both, weights, x);
   }
   const auto by_x = [matrix, gradient](Grad g, Saved w) {
-    return gradient == GradientLayout::kSparse ? spmm_occupied_rows(matrix.t(), w, g)
-                                               : spmm(matrix.t(), w, g);
+    if (gradient == GradientLayout::kDense) return spmm(matrix.t(), w, g);
+    if (!is_deferred(g, matrix.entries.count())) return spmm_occupied_rows(matrix.t(), w, g);
+    return deferred(matrix.columns(), {matrix.column_of_each(), dense_of("matmul", g), matrix,
+                                       dense_or_undefined(w)});
   };
   return record("matmul", sparse::spmm(matrix, dense_or_undefined(weights), dense_of("matmul", x)),
                 wrt(

@@ -37,12 +37,13 @@ inline const Tensor* address_to_save(const Tensor& tensor) { return &tensor; }
 inline const Tensor* address_to_save(std::nullptr_t) { return nullptr; }
 
 /// An operation's name, and whether its derivative accepts a row-sparse gradient for a dense
-/// result.
+/// result, and perhaps also the ingredients of one.
 struct Op {
   Op(const char* op_name, bool sparse = false) : name(op_name), takes_sparse_gradients(sparse) {}
 
   const char* name;
   bool takes_sparse_gradients;
+  bool takes_lookups = false;
 };
 inline constexpr bool kTakesSparseGradients = true;
 
@@ -110,6 +111,7 @@ class OpNode final : public engine::Node {
 
   std::string_view name() const override { return op_.name; }
   bool takes_sparse_gradients() const override { return op_.takes_sparse_gradients; }
+  bool takes_lookups() const override { return op_.takes_lookups; }
 
   void backward(const engine::BackwardCall& call) override {
     const Tensor grad = std::move(call.output_grads[0]);

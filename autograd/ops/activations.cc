@@ -1,6 +1,7 @@
 #include "lacuna/autograd/ops/activations.h"
 
 #include <numbers>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -13,6 +14,7 @@
 #include "lacuna/engine/variable_state.h"
 #include "lacuna/tensor/dense/map_reduce.h"
 #include "lacuna/tensor/dense/reduce.h"
+#include "lacuna/tensor/dense/rowwise.h"
 #include "lacuna/tensor/dense/softmax.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
 
@@ -22,11 +24,20 @@ using namespace internal;
 
 namespace {
 
+RowFunction softmax_function(bool logarithm) {
+  return logarithm ? RowFunction::kLogSoftmax : RowFunction::kSoftmax;
+}
+
 // `total(F(), operands...)` applies the functor F and sums it over each group of elements that
 // share a softmax, in a shape that broadcasts back. Only the sum with fn::Copy is differentiable.
+// If there is a `rowwise`, it is the same softmax as one kernel.
 template <class Total>
-Tensor record_softmax(DenseTensor result, const Tensor& x, bool logarithm, const Total& total) {
-  const auto derivative = [logarithm, total](Grad g, Saved y) {
+Tensor record_softmax(DenseTensor result, const Tensor& x, bool logarithm, const Total& total,
+                      const std::optional<dense::Rowwise>& rowwise) {
+  const auto derivative = [logarithm, total, rowwise](Grad g, Saved y) {
+    if (!GradMode::is_enabled() && rowwise)
+      return Tensor(
+          dense::apply_rowwise(*rowwise, dense_of("backward", y), dense_of("backward", g)));
     if (!GradMode::is_enabled()) {
       return Tensor(logarithm
                         ? map<fn::LogSoftmaxBackward>("backward", g, y, total(fn::Unmasked(), g, y))
@@ -48,6 +59,12 @@ Tensor softmax_in_groups(const Groups& groups, const Tensor& values, bool logari
       return spread(groups, sum_groups(groups, Tensor(map<F>("softmax", x...))));
     }
   };
+  if (const DenseTensor& stored = dense_of("softmax", values); dense::has_rowwise_kernel(stored)) {
+    const dense::Rowwise rowwise = {.function = softmax_function(logarithm),
+                                    .offsets = groups.segments(),
+                                    .order = groups.order()};
+    return record_softmax(dense::apply_rowwise(rowwise, stored), values, logarithm, total, rowwise);
+  }
   // A group that is all −∞ is shifted by 0 instead of by its maximum. Its sum of exponentials is
   // then 0, and is clamped to 1; any other group's sum is at least 1 already.
   const Tensor x(dense_of("softmax", values));
@@ -57,7 +74,7 @@ Tensor softmax_in_groups(const Groups& groups, const Tensor& values, bool logari
   const Tensor sums = sum_groups(groups, weights).clamp_min(1);
   const Tensor result =
       logarithm ? shifted - spread(groups, sums.log()) : weights / spread(groups, sums);
-  return record_softmax(dense_of("softmax", result), values, logarithm, total);
+  return record_softmax(dense_of("softmax", result), values, logarithm, total, std::nullopt);
 }
 
 Tensor dense_softmax(const Tensor& x, int64_t dim, bool logarithm) {
@@ -68,8 +85,11 @@ Tensor dense_softmax(const Tensor& x, int64_t dim, bool logarithm) {
       return Tensor(dense::sum_of<F>("softmax", dims, 1, dense_of("softmax", terms)...));
     }
   };
-  return record_softmax(dense::softmax(dense_of("softmax", x), dim, logarithm), x, logarithm,
-                        total);
+  const DenseTensor& all = dense_of("softmax", x);
+  std::optional<dense::Rowwise> rowwise;
+  if (dim == x.dim() - 1 && !is_half_type(x.dtype()) && dense::has_rowwise_kernel(all))
+    rowwise = {.function = softmax_function(logarithm), .length = x.size(dim)};
+  return record_softmax(dense::softmax(all, dim, logarithm), x, logarithm, total, rowwise);
 }
 
 Tensor softmax_along(std::string_view op, const Tensor& x, int64_t dim, bool logarithm) {

@@ -1,7 +1,7 @@
 #include "lacuna/autograd/ops/embedding.h"
 
-#include <array>
 #include <string_view>
+#include <utility>
 
 #include "lacuna/autograd/internal/checks.h"
 #include "lacuna/autograd/internal/primitives.h"
@@ -10,7 +10,8 @@
 #include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
-#include "lacuna/tensor/dense/copy.h"
+#include "lacuna/autograd/ops/join.h"
+#include "lacuna/engine/lookup_gradients.h"
 #include "lacuna/tensor/dense/indices.h"
 #include "lacuna/tensor/dense/rows.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
@@ -38,11 +39,17 @@ bool has_padding(std::string_view op, const Tensor& weight, int64_t padding_idx)
 // Returns the table, recorded so that one row gets no gradient.
 Tensor with_frozen_row(const Tensor& weight, int64_t row) {
   const auto derivative = [row](Grad g) {
+    if (const sparse::Lookups* given = engine::lookups_of(g)) {
+      sparse::Lookups lookups = *given;
+      for (sparse::Lookup& use : lookups.uses) use.frozen_row = row;
+      return Tensor(std::move(lookups));
+    }
     if (g.is_sparse()) return keep_entries(g, g.indices()[0] != row);
     return where(arange(g.size(0), g.device()).unsqueeze(1) == row, 0, g);
   };
-  return record({"embedding", kTakesSparseGradients}, dense_of("embedding", weight),
-                wrt(weight, derivative));
+  Op op = {"embedding", kTakesSparseGradients};
+  op.takes_lookups = true;
+  return record(op, dense_of("embedding", weight), wrt(weight, derivative));
 }
 
 // The CSR offsets of the bags: where each starts, followed by the number of ids.
@@ -55,12 +62,33 @@ DenseTensor bag_bounds(std::string_view op, const Tensor& ids, const Tensor& off
   check_dim(op, "with offsets, the tensor of ids", ids, 1);
   check_dim(op, "the tensor of offsets", offsets, 1);
   check_same_device(op, ids.device(), offsets.device());
-  DenseTensor bounds = dense_of(op, offsets);
-  if (!has_end || bounds.numel() == 0) {
-    const DenseTensor end = dense::full(1, ids.numel(), kLong, ids.device());
-    bounds = dense::cat(op, std::array{bounds, end}, 0);
+  return dense::checked_offsets(op, "the offsets", dense_of(op, offsets), ids.numel(), has_end);
+}
+
+// Bags of ids, each with its factor if there are any.
+struct Bags {
+  DenseTensor bounds;
+  DenseTensor ids;
+  Tensor factors;
+};
+
+// On CUDA the host would have to wait to learn how many ids are left. So there the padding is not
+// dropped, but moved to one more bag at the end.
+Bags without_padding(std::string_view op, const Bags& bags, int64_t padding_idx) {
+  const Tensor is_real = Tensor(bags.ids) != padding_idx;
+  DenseTensor order;
+  DenseTensor bounds;
+  if (is_real.is_cuda()) {
+    order = dense::sort_keys(dense_of(op, (~is_real).to(kInt)), 2).order;
+    const Tensor real_before = cat({is_real.new_zeros(1, kLong), is_real.cumsum(0)});
+    bounds =
+        dense_of(op, cat({take(real_before, bags.bounds), real_before.new_full(1, order.numel())}));
+  } else {
+    order = dense::true_positions(dense_of(op, is_real));
+    bounds = dense::count_below(order, bags.bounds);
   }
-  return dense::checked_offsets(op, "the offsets", bounds, ids.numel());
+  return {bounds, dense::take_rows(bags.ids, order),
+          bags.factors.defined() ? take_distinct(bags.factors, order) : Tensor()};
 }
 
 }  // namespace
@@ -78,8 +106,8 @@ Tensor embedding_bag(const Tensor& weight, const Tensor& ids, const Tensor& offs
                      const EmbeddingBagOptions& options) {
   constexpr const char* kOp = "embedding_bag";
   const Traced traced(kOp);
-  DenseTensor columns = checked_ids(kOp, weight, ids);
-  DenseTensor bounds = bag_bounds(kOp, ids, offsets, options.include_last_offset);
+  const DenseTensor columns = checked_ids(kOp, weight, ids);
+  const DenseTensor bounds = bag_bounds(kOp, ids, offsets, options.include_last_offset);
   Tensor factors = options.per_sample_weights;
   if (factors.defined()) {
     check_same_dtype_and_device(kOp, weight, factors);
@@ -88,16 +116,15 @@ Tensor embedding_bag(const Tensor& weight, const Tensor& ids, const Tensor& offs
     }
     factors = factors.flatten();
   }
-  if (has_padding(kOp, weight, options.padding_idx)) {
-    const DenseTensor real =
-        dense::true_positions(dense_of(kOp, Tensor(columns) != options.padding_idx));
-    columns = dense::take_rows(columns, real);
-    bounds = dense::count_below(real, bounds);
-    if (factors.defined()) factors = take_distinct(factors, real);
-  }
-  const EntryList bags(bounds, columns, weight.size(0));
-  return reduce_rows(kOp, {bags}, factors, weight, options.mode, GradientLayout::kSparse,
-                     Ties::kFirstWins);
+  const auto reduce = [&](const Bags& bags, const Tensor& table) {
+    return reduce_rows(kOp, {EntryList(bags.bounds, bags.ids, weight.size(0))}, bags.factors, table,
+                       options.mode, GradientLayout::kSparse, Ties::kFirstWins);
+  };
+  if (!has_padding(kOp, weight, options.padding_idx))
+    return reduce({bounds, columns, factors}, weight);
+  const Bags real = without_padding(kOp, {bounds, columns, factors}, options.padding_idx);
+  if (real.bounds.numel() == bounds.numel()) return reduce(real, weight);
+  return reduce(real, with_frozen_row(weight, options.padding_idx)).slice(0, 0, -1).clone();
 }
 
 }  // namespace lacuna

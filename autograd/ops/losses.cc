@@ -14,7 +14,10 @@
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/labels.h"
 #include "lacuna/tensor/dense/map_reduce.h"
+#include "lacuna/tensor/dense/reduce.h"
+#include "lacuna/tensor/dense/rowwise.h"
 #include "lacuna/tensor/dense/views.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
 
@@ -68,36 +71,103 @@ Tensor mean_of_unmasked(const Tensor& log_probabilities, const Tensor& weight) {
   return (weight.defined() ? terms * weight : terms).sum(-1) / is_open.sum(-1).clamp_min(1);
 }
 
-// The log-probabilities are in the compute dtype of `dtype`, which is that of the result.
-Tensor negative_likelihood(const char* op, const Tensor& log_probabilities, DType dtype,
-                           const Tensor& labels, const ClassLossOptions& options) {
-  const int64_t classes = log_probabilities.size(-1);
-  const Tensor counted = labels != options.ignore_index;
-  const DenseTensor chosen =
-      dense::checked_indices(op, "the labels", dense_of(op, where(counted, labels, 0)), classes);
-  const DenseTensor positions = dense::ravel({}, chosen, classes, log_probabilities.numel());
-  const Tensor picked = stop_at_masks(op, take_distinct(log_probabilities.flatten(), positions));
-  Tensor terms = -shaped(picked, labels.sizes());
-  Tensor shares = counted;
+// The loss and its derivative in a few kernels. If `input` is not the log-probabilities themselves,
+// it is the logits that they came from.
+Tensor picked_loss(const char* op, const Tensor& input, const Tensor& log_probabilities,
+                   const DenseTensor& labels, IntArrayRef sizes, const Tensor& weight,
+                   Reduction reduction) {
+  const DenseTensor picked =
+      dense::pick_labels(op, dense_of(op, log_probabilities), labels,
+                         weight.defined() ? dense_of(op, weight) : DenseTensor());
+  const auto part = [](const DenseTensor& x, int64_t i, IntArrayRef shape) {
+    return dense::reshape(dense::slice(x, 0, i, 1), shape);
+  };
+  DenseTensor divisor = dense::number(1);
+  DenseTensor loss;
+  if (reduction == Reduction::kNone) {
+    loss = dense::clone(part(picked, 0, sizes));
+  } else {
+    const DenseTensor totals = dense::reduce(op, Fold::kSum, dense::slice(picked, 0, 0, 2), 1);
+    if (reduction == Reduction::kMean) divisor = part(totals, 1, {});
+    loss = dense::map<fn::Div>(op, part(totals, 0, {}), divisor);
+  }
 
+  const bool is_of_logits = !input.is_same(log_probabilities);
+  const auto derivative = [op, labels, is_of_logits, is_mean = reduction == Reduction::kMean,
+                           shape = input.sizes().dims()](Grad g, Saved slopes, Saved total, Saved x,
+                                                         Saved y) {
+    if (GradMode::is_enabled()) {
+      const Tensor spread(dense::spread_labels(op, dense_of(op, slopes), labels, shape));
+      const Tensor share = is_mean ? g / where(total == 0, 1, total) : g;
+      const Tensor by_picked = where(spread == 0, 0, share.unsqueeze(-1) * spread);
+      return is_of_logits ? by_picked - softmax(x, -1) * by_picked.sum(-1, true) : by_picked;
+    }
+    if (is_mean && !is_of_logits) {
+      return Tensor(dense::spread_labels(op, dense_of(op, slopes), labels, shape, dense_of(op, g),
+                                         dense_of(op, total)));
+    }
+    const DenseTensor at_labels = map<fn::ShareSlope>(op, g, slopes, total);
+    if (!is_of_logits) return Tensor(dense::spread_labels(op, at_labels, labels, shape));
+    return Tensor(dense::apply_rowwise(
+        {.function = RowFunction::kLogSoftmax, .length = shape.back(), .labels = labels},
+        dense_of(op, y), at_labels));
+  };
+  return record(op, std::move(loss),
+                wrt(input, derivative, Tensor(part(picked, 2, sizes)), Tensor(divisor),
+                    is_of_logits ? input : Tensor(), is_of_logits ? log_probabilities : Tensor()));
+}
+
+// The same loss from recorded operations, for the options that those kernels lack.
+Tensor composed_loss(const char* op, const Tensor& log_probabilities, const DenseTensor& labels,
+                     IntArrayRef sizes, const Tensor& weight, const ClassLossOptions& options) {
+  const Tensor counted = shaped(Tensor(labels) >= 0, sizes);
+  const DenseTensor chosen = dense_of(op, Tensor(labels).clamp_min(0));
+  const DenseTensor positions =
+      dense::ravel({}, chosen, log_probabilities.size(-1), log_probabilities.numel());
+  const Tensor picked = stop_at_masks(op, take_distinct(log_probabilities.flatten(), positions));
+  Tensor terms = -shaped(picked, sizes);
+  Tensor shares = counted;
+  if (weight.defined()) {
+    shares = counted * shaped(take(weight, chosen), sizes);
+    terms = weigh(shares, terms);
+  }
+  if (const double smoothing = options.label_smoothing; smoothing != 0) {
+    terms = weigh(terms.new_full({}, 1 - smoothing), terms) -
+            smoothing * mean_of_unmasked(log_probabilities, weight);
+  }
+  terms = where(counted, terms, 0);
+  if (options.reduction != Reduction::kMean) return reduced(terms, options.reduction);
+  return terms.sum() / shares.to(terms.dtype()).sum();
+}
+
+Tensor class_loss(const char* op, const Tensor& given, bool are_logits, const Tensor& labels,
+                  const ClassLossOptions& options) {
+  const Traced traced(op);
+  const Tensor scores = unrounded(classes_last(op, given, labels));
+  const int64_t classes = scores.size(-1);
   const Tensor weight = unrounded(options.weight);
   if (weight.defined()) {
     if (dense_of(op, weight).sizes() != classes) {
       fail(op, "there are ", classes, " classes, but the weights have shape ", weight.sizes());
     }
-    check_same_dtype_and_device(op, log_probabilities.new_empty({}, dtype), options.weight);
-    shares = counted * shaped(take(weight, chosen), labels.sizes());
-    terms = weigh(shares, terms);
+    check_same_dtype_and_device(op, given, options.weight);
   }
-  if (const double smoothing = options.label_smoothing; smoothing != 0) {
-    if (!(smoothing > 0 && smoothing <= 1))
-      fail(op, "label_smoothing must be in [0, 1], not ", smoothing);
-    terms = weigh(terms.new_full({}, 1 - smoothing), terms) -
-            smoothing * mean_of_unmasked(log_probabilities, weight);
-  }
-  terms = where(counted, terms, 0);
-  if (options.reduction != Reduction::kMean) return reduced(terms, options.reduction).to(dtype);
-  return (terms.sum() / shares.to(terms.dtype()).sum()).to(dtype);
+  if (!(options.label_smoothing >= 0 && options.label_smoothing <= 1))
+    fail(op, "label_smoothing must be in [0, 1], not ", options.label_smoothing);
+  const DenseTensor chosen =
+      dense::checked_indices(op, "the labels", dense_of(op, labels), classes, options.ignore_index);
+  if (classes == 0 && labels.numel() > 0) fail(op, "there are labels, but no classes");
+
+  const bool is_composed = options.label_smoothing != 0 || is_recorded(weight);
+  const bool is_fused =
+      are_logits && !is_composed && dense::has_rowwise_kernel(dense_of(op, scores));
+  const Tensor log_probabilities =
+      are_logits ? log_softmax(is_fused ? constant(op, scores) : scores, -1) : scores;
+  const Tensor loss =
+      is_composed ? composed_loss(op, log_probabilities, chosen, labels.sizes(), weight, options)
+                  : picked_loss(op, is_fused ? scores : log_probabilities, log_probabilities,
+                                chosen, labels.sizes(), weight, options.reduction);
+  return loss.to(given.dtype());
 }
 
 // A loss whose terms, the functor F, depend on input - target alone. `slope` gives the input's
@@ -192,11 +262,10 @@ Tensor binary_cross_entropy(const Tensor& probabilities, const Tensor& target,
   const auto log_no = [](const Tensor& p) { return (-p).log1p().clamp_min(-100); };
   const Tensor p = unrounded(constant(kOp, probabilities));
   const Tensor t = unrounded(constant(kOp, target));
-  if (!p.is_meta() && !((p.clamp(0, 1) == p) & (t.clamp(0, 1) == t)).all().item<bool>()) {
-    fail(kOp,
-         "the probabilities and targets must be in [0, 1]; for logits use "
-         "binary_cross_entropy_with_logits");
-  }
+  dense::check_none(kOp,
+                    "the probabilities and targets must be in [0, 1]; for logits use "
+                    "binary_cross_entropy_with_logits",
+                    dense_of(kOp, ~((p.clamp(0, 1) == p) & (t.clamp(0, 1) == t))));
   const auto by_probability = [](Grad g, Saved p_, Saved t_) {
     return g * (p_ - t_) / (p_ * (1 - p_)).clamp_min(1e-12);
   };
@@ -240,18 +309,11 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
 
 Tensor nll_loss(const Tensor& log_probabilities, const Tensor& labels,
                 const ClassLossOptions& options) {
-  constexpr const char* kOp = "nll_loss";
-  const Traced traced(kOp);
-  const Tensor scores = classes_last(kOp, log_probabilities, labels);
-  return negative_likelihood(kOp, unrounded(scores), scores.dtype(), labels, options);
+  return class_loss("nll_loss", log_probabilities, /*are_logits=*/false, labels, options);
 }
 
 Tensor cross_entropy(const Tensor& logits, const Tensor& labels, const ClassLossOptions& options) {
-  constexpr const char* kOp = "cross_entropy";
-  const Traced traced(kOp);
-  const Tensor scores = classes_last(kOp, logits, labels);
-  return negative_likelihood(kOp, log_softmax(unrounded(scores), -1), scores.dtype(), labels,
-                             options);
+  return class_loss("cross_entropy", logits, /*are_logits=*/true, labels, options);
 }
 
 }  // namespace lacuna

@@ -34,10 +34,16 @@ Tensor gemm(const Tensor& a, const Tensor& b, Transposes t = {}, std::optional<D
   const auto read = [](const Tensor& x, bool transposed) {
     return transposed ? dense::transpose(dense_of("matmul", x), -2, -1) : dense_of("matmul", x);
   };
-  const auto by_a = [t](Grad g, Saved b_) {
+  // A result is widened only to be rounded later, so its gradient loses nothing in the half type.
+  const auto beside = [](Grad g, Saved other) {
+    return backend_for(g.device().type()).multiplies_halves() ? g.to(other.dtype()) : g;
+  };
+  const auto by_a = [t, beside](Grad wide, Saved b_) {
+    const Tensor g = beside(wide, b_);
     return t.a ? gemm(b_, g, {t.b, true}) : gemm(g, b_, {false, !t.b});
   };
-  const auto by_b = [t](Grad g, Saved a_) {
+  const auto by_b = [t, beside](Grad wide, Saved a_) {
+    const Tensor g = beside(wide, a_);
     return t.b ? gemm(g, a_, {true, t.a}) : gemm(a_, g, {!t.a, false});
   };
   return record("matmul",

@@ -15,6 +15,7 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/engine/recomputation.h"
 #include "lacuna/tensor/dense/map_reduce.h"
+#include "lacuna/tensor/dense/rowwise.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
@@ -37,6 +38,28 @@ struct Standardized {
   Tensor variance;
 };
 
+// The derivative of standardising, but for its last factor, 1 / sqrt(variance + eps).
+Tensor unscaled_slope(Grad g, Saved y, const ReducedShape& shape) {
+  return g - y * (sum_of_products(g, y, shape.dims()) / shape.count()) - g.mean(shape.dims(), true);
+}
+
+Tensor inverse_deviation(const char* op, const Tensor& x, const ReducedShape& shape,
+                         const Tensor& eps) {
+  return (widened(op, x).var(shape.dims(), false, true) + eps).rsqrt();
+}
+
+// A power of two by which to divide `x` so that its squares are in range, and eps on that scale.
+struct Rescaling {
+  // It is at least sqrt(eps), since a variance far below eps does not matter. The scaled eps must
+  // not underflow to zero, in case the variance is 0.
+  Rescaling(const Tensor& x, const ReducedShape& shape, double given_eps)
+      : unit(power_of_two_near(typical_magnitude(x, shape).clamp_min(std::sqrt(given_eps)))),
+        eps((given_eps / unit / unit).clamp_min(std::min(given_eps, 1e-30))) {}
+
+  Tensor unit;
+  Tensor eps;
+};
+
 Standardized standardize_in_range(const char* op, const Tensor& x, const ReducedShape& shape,
                                   const Tensor& eps) {
   const Tensor pivot = pivot_of(x, shape);
@@ -48,12 +71,10 @@ Standardized standardize_in_range(const char* op, const Tensor& x, const Reduced
   dense::map_into<fn::Standardize>(op, y, y, offset, dense_of(op, scale));
 
   const auto derivative = [op, shape](Grad g, Saved x_, Saved y_, Saved scale_, Saved eps_) {
+    if (GradMode::is_enabled())
+      return unscaled_slope(g, y_, shape) * inverse_deviation(op, x_, shape, eps_);
     const Tensor along = sum_of_products(g, y_, shape.dims()) / shape.count();
     const Tensor shift = g.mean(shape.dims(), true);
-    if (GradMode::is_enabled()) {
-      return (g - y_ * along - shift) *
-             (widened(op, x_).var(shape.dims(), false, true) + eps_).rsqrt();
-    }
     const DenseTensor grad = map<fn::SubScaled>(op, g, y_, along);
     dense::map_into<fn::Standardize>(op, grad, grad, dense_of(op, shift), dense_of(op, scale_));
     return Tensor(grad);
@@ -69,12 +90,25 @@ Standardized standardize(const char* op, const Tensor& x, IntArrayRef dims, doub
     Standardized plain = standardize_in_range(op, x, shape, *Operand(eps));
     if (is_known_in_range(plain.variance + eps, 1)) return plain;
   }
-  // Scale by at least sqrt(eps), since a variance far below eps does not matter. The scaled eps
-  // must not underflow to zero, in case the variance is 0.
-  const Tensor unit = power_of_two_near(typical_magnitude(x, shape).clamp_min(std::sqrt(eps)));
-  const Tensor scaled_eps = (eps / unit / unit).clamp_min(std::min(eps, 1e-30));
+  const auto [unit, scaled_eps] = Rescaling(x, shape, eps);
   const Standardized scaled = standardize_in_range(op, unrounded(x) / unit, shape, scaled_eps);
   return {scaled.result, scaled.mean * unit, scaled.variance * unit * unit};
+}
+
+// The same over the last dimensions, on a device that does a row in one kernel.
+Tensor standardize_rows(const char* op, const Tensor& x, IntArrayRef dims, double eps) {
+  const ReducedShape shape(op, x, dims, /*keepdim=*/true);
+  const dense::Rowwise rowwise = {.function = RowFunction::kStandardize,
+                                  .length = shape.count(),
+                                  .scales = dense_of(op, x).new_empty(shape.kept()),
+                                  .eps = eps};
+  const auto derivative = [op, shape, rowwise](Grad g, Saved x_, Saved y) {
+    if (!GradMode::is_enabled())
+      return Tensor(dense::apply_rowwise(rowwise, dense_of(op, y), dense_of(op, g)));
+    const auto [unit, scaled_eps] = Rescaling(x_, shape, rowwise.eps);
+    return unscaled_slope(g, y, shape) * inverse_deviation(op, x_ / unit, shape, scaled_eps) / unit;
+  };
+  return record(op, dense::apply_rowwise(rowwise, dense_of(op, x)), wrt(x, derivative, x, kResult));
 }
 
 // Computes x · weight + bias as `dtype`, with the weight and bias, if defined, reshaped to `sizes`.
@@ -102,6 +136,7 @@ Tensor scale_and_shift(const char* op, const Tensor& x, const Tensor& weight, co
 void move_towards(const Tensor& running, const Tensor& batch, double momentum) {
   if (!running.defined() || engine::is_recomputing()) return;
   const NoGradGuard no_grad;
+  dense_of("batch_norm", running).storage()->mark_trained();
   running.copy_((unrounded(running) * (1 - momentum)).add_(batch.flatten(), momentum));
 }
 
@@ -120,8 +155,11 @@ Tensor layer_norm(const Tensor& x, IntArrayRef normalized_shape, const Tensor& w
 
   const Dims all_dims = wrap_dims(kOp, {}, x.dim());
   const IntArrayRef dims = IntArrayRef(all_dims).slice(lead);
-  return scale_and_shift(kOp, standardize(kOp, x, dims, eps).result, weight, bias, normalized_shape,
-                         x.dtype());
+  check_floating(kOp, x);
+  const Tensor standard = dense::has_rowwise_kernel(dense_of(kOp, x))
+                              ? standardize_rows(kOp, unrounded(x), dims, eps)
+                              : standardize(kOp, x, dims, eps).result;
+  return scale_and_shift(kOp, standard, weight, bias, normalized_shape, x.dtype());
 }
 
 Tensor batch_norm(const Tensor& x, const Tensor& weight, const Tensor& bias,

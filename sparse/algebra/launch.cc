@@ -16,7 +16,10 @@ class MetaSparseBackend final : public SparseBackend {
   void spmm(const SpmmArgs& /*args*/) override {}
   void sddmm(const SddmmArgs& /*args*/) override {}
   void sparse_sddmm(const SparseSddmmArgs& /*args*/) override {}
-  void spgemm(const SpgemmArgs& /*args*/) override {}
+  Ref<Storage> sum_long_rows(const LookupUpdateArgs& /*args*/) override {
+    return Storage::allocate(0, kMeta);
+  }
+  void update_rows(const LookupUpdateArgs& /*args*/, const Storage& /*workspace*/) override {}
   void solve_triangular(const TriangularSolveArgs& /*args*/) override {}
   ProductIndices multiply_patterns(const CsrMatrix& /*a*/, const CsrMatrix& /*b*/) override {
     meta::fail_without_data("matmul");
@@ -39,9 +42,9 @@ DType common_index_dtype(const EntryList& matrix) {
 }
 
 std::optional<PlannedPattern> planned_pattern(const Launch& launch, const EntryList& entries,
-                                              PatternProduct product, DType dtype, int64_t width) {
-  if (!backend_of(launch).plans(product, width) || !entries.is_canonical() ||
-      !is_floating_point(dtype) || common_index_dtype(entries) != kInt) {
+                                              PatternProduct product, DType dtype) {
+  if (!backend_of(launch).plans() || !entries.is_canonical() || !is_floating_point(dtype) ||
+      common_index_dtype(entries) != kInt) {
     return std::nullopt;
   }
   // SDDMM would build the CSR offsets only for the plan, so skip it if they would outnumber the

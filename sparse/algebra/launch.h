@@ -18,7 +18,7 @@ DType common_index_dtype(const EntryList& matrix);
 /// Returns the arrays from which the back end can plan this product, or nothing if it keeps no plan
 /// for it or the list is not a suitable pattern.
 std::optional<PlannedPattern> planned_pattern(const Launch& launch, const EntryList& entries,
-                                              PatternProduct product, DType dtype, int64_t width);
+                                              PatternProduct product, DType dtype);
 
 /// A pattern's offsets and columns, converted to one index dtype.
 class CsrArrays {

@@ -54,10 +54,9 @@ DenseTensor sddmm(const Matrix& matrix, const DenseTensor& a, const DenseTensor&
   const DenseTensor out = left.rows.new_empty(entries.count());
   const Launch launch("sampled_matmul", a.device());
   const int64_t width = product(a.sizes().slice(1));
-  const auto pattern =
-      left.index.defined() && right.index.defined()
-          ? planned_pattern(launch, entries, PatternProduct::kSddmm, out.dtype(), width)
-          : std::nullopt;
+  const auto pattern = left.index.defined() && right.index.defined()
+                           ? planned_pattern(launch, entries, PatternProduct::kSddmm, out.dtype())
+                           : std::nullopt;
   backend_of(launch).sddmm({.out = launch.write(out),
                             .rows = launch.read(left.index),
                             .columns = launch.read(right.index),
@@ -82,9 +81,9 @@ DenseTensor fold_into_rows(Fold fold, const Groups& groups, const DenseTensor& x
     return fold_rows(fold, {count, groups.members(), offsets, groups.order()}, {}, x, first);
   };
   // One pass over all rows is faster, unless the rows are narrow and nearly all of them get
-  // nothing.
-  if (rows <= groups.size() * larger(4, product(x.sizes().slice(1)) / 4))
-    return fold_at(groups.offsets_of_all(rows), rows, start);
+  // nothing. It also needs no count of the groups, for which the host would wait.
+  if (x.device().is_cuda() || rows <= groups.size() * larger(4, product(x.sizes().slice(1)) / 4))
+    return fold_at(groups.offsets_of_all(), rows, start);
   if (!start.defined()) return dense::put_rows(fold_groups(fold, groups, x), groups.keys(), rows);
   DenseTensor out = dense::clone(start);
   dense::put_rows_into(

@@ -36,8 +36,7 @@ RowFold::RowFold(Fold fold, const RowLists& rows, const DenseTensor& weights, co
       factors_(readable(weights)),
       start_(readable(start)),
       pattern_(fold == Fold::kSum && weights.defined() && picked_.index.defined() && rows.pattern
-                   ? planned_pattern(launch_, *rows.pattern, PatternProduct::kSpmm, out_.dtype(),
-                                     product(x.sizes().slice(1)))
+                   ? planned_pattern(launch_, *rows.pattern, PatternProduct::kSpmm, out_.dtype())
                    : std::nullopt),
       args_{.fold = fold,
             .out = launch_.write(out_),
@@ -51,7 +50,8 @@ RowFold::RowFold(Fold fold, const RowLists& rows, const DenseTensor& weights, co
             .entries = rows.entries,
             .dense_rows = picked_.rows.size(0),
             .width = product(x.sizes().slice(1)),
-            .pattern = pattern_ ? &*pattern_ : nullptr} {}
+            .pattern = pattern_ ? &*pattern_ : nullptr,
+            .plans = rows.pattern ? &rows.pattern->plans() : nullptr} {}
 
 void RowFold::run_on_winners(int fold, const DenseTensor& own, const DenseTensor& target) const {
   SpmmArgs args = args_;

@@ -136,15 +136,16 @@ DenseTensor spgemm(const ProductPatterns& patterns, const DenseTensor& a_values,
                    const DenseTensor& b_values) {
   const Pattern& c = patterns.c;
   if (c.count() == 0) return a_values.new_empty(0);
+  const Launch launch(kOp, c.device());
+  if (!backend_of(launch).has_spgemm())
+    return sparse_sddmm({c}, {patterns.a}, a_values, {patterns.b, /*transposed=*/true}, b_values);
   const CsrOperand a({patterns.a}, a_values);
   const CsrOperand b({patterns.b}, b_values);
   const DenseTensor out =
       DenseTensor::empty(c.count(), compute_dtype(a_values.dtype()), c.device());
-  const Launch launch(kOp, c.device());
   backend_of(launch).spgemm({launch.write(out), launch.read(c.offsets()),
-                             launch.read(c.coordinate(0)), launch.read(c.coordinate(1)),
-                             a.read(launch), b.read(launch), c.sizes()[0], c.sizes()[1],
-                             c.count()});
+                             launch.read(c.coordinate(1)), a.read(launch), b.read(launch),
+                             c.sizes()[0], c.sizes()[1], c.count()});
   return dense::narrowed(kOp, out, a_values.dtype());
 }
 

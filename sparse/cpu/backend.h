@@ -10,6 +10,9 @@ class CpuSparseBackend final : public SparseBackend {
   void sddmm(const SddmmArgs& args) override;
   bool try_spmm_with_samples(const SpmmArgs& args, const Samples& samples) override;
   void sparse_sddmm(const SparseSddmmArgs& args) override;
+  Ref<Storage> sum_long_rows(const LookupUpdateArgs& args) override;
+  void update_rows(const LookupUpdateArgs& args, const Storage& workspace) override;
+  bool has_spgemm() const override { return true; }
   void spgemm(const SpgemmArgs& args) override;
   void solve_triangular(const TriangularSolveArgs& args) override;
   ProductIndices multiply_patterns(const CsrMatrix& a, const CsrMatrix& b) override;

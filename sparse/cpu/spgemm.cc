@@ -89,8 +89,11 @@ void CpuSparseBackend::spgemm(const SpgemmArgs& args) {
 }
 
 void CpuSparseBackend::sparse_sddmm(const SparseSddmmArgs& args) {
-  visit_compute_dtype(args.out.dtype,
-                      [&]<class T>(T) { parallel_each(args.entries, 64, SparseDot<T>{args}); });
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
+    parallel_each(args.entries, 64, [&](int64_t k) {
+      args.out.as<T>()[k] = static_cast<T>(SparseDot(args, k).sum<T>());
+    });
+  });
 }
 
 }  // namespace lacuna::cpu

@@ -1,15 +1,18 @@
 #include "lacuna/sparse/cuda/backend.h"
 
 #include <array>
+#include <cstdlib>
+#include <memory>
+#include <string_view>
 
-#include "lacuna/sparse/cuda/kernels.h"
+#include "lacuna/sparse/cuda/kernels/kernel.h"
 #include "lacuna/sparse/cuda/sparse_driver.h"
 #include "lacuna/tensor/cuda/backend.h"
 #include "lacuna/tensor/cuda/scratch.h"
 
-// cuSPARSE takes the products of a pattern for which it has an algorithm that gives the same bits
-// in every run. Our own kernels take the rest: lookups and segment reductions, whose lists may have
-// repeats; integers; 64-bit indices; and wide SpMM.
+// cuSPARSE finds the pattern of a sparse product, and solves triangular systems. Other products are
+// our own kernels', unless it is asked for: it promises nothing about the accuracy of a long sum,
+// and its only SpMM that gives the same bits in every run is meant for column-major operands.
 
 namespace lacuna::cuda {
 namespace {
@@ -17,13 +20,62 @@ namespace {
 using Routine = LibraryProduct::Routine;
 constexpr std::array kRoutineNames = {"spmv", "spmm", "sddmm"};
 
-// The only SpMM of cuSPARSE 12.6 that is deterministic is meant for column-major operands. From a
-// warp's width up, a row-major one suits our own kernel, whose warps read whole rows.
-constexpr int64_t kWidestLibrarySpmm = 31;
-
 template <class Body>
 void launch(int64_t threads, const Body& body) {
-  if (threads > 0) sparse_driver().launch({body}, threads, current_native_stream());
+  if (threads > 0)
+    sparse_call().launch({SparseKernels::kIndex<Body>, &body, threads}, current_native_stream());
+}
+
+int64_t tiles_of(const SpmmArgs& args, TeamShape team) {
+  return ceil_div(args.width, int64_t{kPackSize} * team.lanes());
+}
+
+// Which row each chunk of a pattern's entries lies within. The first product finds that out.
+struct ChunkPlan final : Plan {
+  explicit ChunkPlan(int64_t chunks) : rows(chunks, kLong) {}
+
+  Scratch rows;
+  bool is_made = false;
+};
+
+template <class T, class Index, bool kOnlySums>
+Ref<Storage> fold_chunks(const SpmmArgs& args, IndexInput row_of_each = {}) {
+  const bool has_long_rows = !args.offsets.is_identity() || !row_of_each.is_identity();
+  if (!has_long_rows || args.entries < kChunk) return allocate_storage(0);
+  Ref<Storage> memory = allocate_storage(Partials<T>::bytes(args));
+  const Partials<T> partials(args, memory->data());
+  const TeamShape team = team_for_rows(args.width, kChunk);
+  const int64_t tiles = tiles_of(args, team);
+  const auto run = [&](int64_t* plan, bool is_made) {
+    launch(ceil_div(partials.chunks, kBlockWarps) * tiles * kBlockThreads,
+           FoldChunks<T, Index, kOnlySums>{args, partials, team.lane_bits, tiles, row_of_each, plan,
+                                           is_made});
+  };
+  if (args.plans) {
+    args.plans->with_plan(
+        {.purpose = "chunks", .stream = current_stream(kCUDA)},
+        [&] { return std::make_unique<ChunkPlan>(partials.chunks); },
+        [&](ChunkPlan& plan) {
+          run(plan.rows.as<int64_t>(), plan.is_made);
+          plan.is_made = true;
+        });
+  } else {
+    run(nullptr, false);
+  }
+  return memory;
+}
+
+template <class T, class Index, bool kOnlySums>
+void fold_rows(const SpmmArgs& args) {
+  const Ref<Storage> partials = fold_chunks<T, Index, kOnlySums>(args);
+  const TeamShape team = team_for_rows(args.width, args.entries / args.rows);
+  const int64_t tiles = tiles_of(args, team);
+  launch(args.rows * tiles * team.size(),
+         FoldRows<T, Index, kOnlySums>{args, {args, partials->data()}, team, tiles});
+}
+
+bool is_narrow(IndexInput indices, int64_t count) {
+  return indices.is_identity() ? count <= INT32_MAX : !indices.is_wide();
 }
 
 // The pattern has `entries`, and the dense operands are `width` wide.
@@ -50,7 +102,10 @@ void run_in_library(Routine routine, const PlannedPattern& pattern, int64_t entr
   pattern.plans->with_plan(
       {kRoutineNames.at(static_cast<size_t>(routine)), product.dtype, width, stream},
       [&] { return sparse_driver().plan(product, stream.native_handle()); },
-      [&](LibraryPlan& plan) { plan.run(product, stream.native_handle()); });
+      [&](LibraryPlan& plan) {
+        Traced::count_launch();
+        plan.run(product, stream.native_handle());
+      });
 }
 
 CsrMatrix with_values(CsrMatrix matrix, Input values) {
@@ -79,17 +134,50 @@ void spmm_in_library(const SpmmArgs& args) {
 
 }  // namespace
 
-bool CudaSparseBackend::plans(PatternProduct product, int64_t width) const {
-  return product == PatternProduct::kSddmm || width <= kWidestLibrarySpmm;
+std::atomic<bool>& uses_cusparse() {
+  static const char* const setting = std::getenv("LACUNA_USE_CUSPARSE");
+  static std::atomic<bool> uses = setting && std::string_view(setting) == "1";
+  return uses;
 }
+
+bool CudaSparseBackend::plans() const { return uses_cusparse(); }
 
 void CudaSparseBackend::spmm(const SpmmArgs& args) {
   if (args.pattern) return spmm_in_library(args);
-  const int64_t run_elements = args.entries / kRun * args.width;
-  const Scratch runs(run_elements, args.out.dtype);
   visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
-    launch(run_elements, FoldRuns<T>{args, runs.as<T>()});
-    launch(args.rows * args.width, FoldRows<T>{args, runs.as<T>()});
+    if constexpr (std::floating_point<T>) {
+      if (args.fold == Fold::kSum && args.winners.fold < 0) {
+        return is_narrow(args.columns, args.entries) && args.width <= INT32_MAX
+                   ? fold_rows<T, int32_t, true>(args)
+                   : fold_rows<T, int64_t, true>(args);
+      }
+    }
+    fold_rows<T, int64_t, false>(args);
+  });
+}
+
+Ref<Storage> CudaSparseBackend::sum_long_rows(const LookupUpdateArgs& args) {
+  return visit_floating_dtype(args.sums.dense.dtype, [&]<class T>(T) {
+    return fold_chunks<T, int32_t, true>(args.sums, args.update.listed_rows);
+  });
+}
+
+void CudaSparseBackend::update_rows(const LookupUpdateArgs& args, const Storage& workspace) {
+  const UpdateArgs& update = args.update;
+  const TeamShape team = team_for_rows(update.width, 1);
+  const int64_t threads = (update.all_rows ? update.rows : update.listed) * team.size();
+  visit_floating_dtype(args.sums.dense.dtype, [&]<class T>(T) {
+    std::visit(
+        [&]<class Rule>(const Rule& rule) {
+          launch(threads, SumAndUpdate<Rule, T>{rule,
+                                                Updater<T>(args.update),
+                                                args.sums,
+                                                args.step,
+                                                {args.sums, workspace.data()},
+                                                team,
+                                                tiles_of(args.sums, team)});
+        },
+        args.update.rule);
   });
 }
 
@@ -97,19 +185,18 @@ void CudaSparseBackend::sddmm(const SddmmArgs& args) {
   if (args.pattern)
     return run_in_library(Routine::kSddmm, *args.pattern, args.entries, args.width, args.out,
                           args.a, args.b);
-  visit_compute_dtype(args.out.dtype,
-                      [&]<class T>(T) { launch(args.entries, SampleProduct<T>{args}); });
+  const TeamShape team = TeamShape::within_warp(ceil_div(args.width, kPackSize), 1);
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
+    is_narrow(args.rows, args.entries) && is_narrow(args.columns, args.entries)
+        ? launch(args.entries, SampleProducts<T, int32_t>{args, team})
+        : launch(args.entries, SampleProducts<T, int64_t>{args, team});
+  });
 }
 
 void CudaSparseBackend::sparse_sddmm(const SparseSddmmArgs& args) {
-  visit_compute_dtype(args.out.dtype,
-                      [&]<class T>(T) { launch(args.entries, SparseDot<T>{args}); });
-}
-
-// cuSPARSE's form of SpGEMM that reuses a pattern is deprecated, so it only finds the pattern.
-void CudaSparseBackend::spgemm(const SpgemmArgs& args) {
-  visit_compute_dtype(args.out.dtype,
-                      [&]<class T>(T) { launch(args.entries, MultiplyEntry<T>{args}); });
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
+    launch(args.entries << SampleSparseProducts<T>::kTeamBits, SampleSparseProducts<T>{args});
+  });
 }
 
 ProductIndices CudaSparseBackend::multiply_patterns(const CsrMatrix& a, const CsrMatrix& b) {
@@ -117,17 +204,18 @@ ProductIndices CudaSparseBackend::multiply_patterns(const CsrMatrix& a, const Cs
   const int64_t count = larger(a.entries, b.entries);
   const Scratch ones(count, kFloat);
   CudaBackend().for_each(count, fn::Arange<double>{ones.elements(), 1, 0});
-  return sparse_driver().multiply_patterns(
-      with_values(a, ones.elements()), with_values(b, ones.elements()), current_native_stream());
+  Traced::count_wait();
+  return sparse_call().multiply_patterns(with_values(a, ones.elements()),
+                                         with_values(b, ones.elements()), current_native_stream());
 }
 
 void CudaSparseBackend::solve_triangular(const TriangularSolveArgs& args) {
   const Aligned values(args.matrix.values, args.matrix.entries);
   const Aligned right(args.right, args.matrix.rows * args.width);
   const DType dtype = args.out.dtype;
-  sparse_driver().solve_triangular(with_values(args.matrix, {values.data(), dtype}), args.upper,
-                                   {right.data(), dtype}, args.out, args.width,
-                                   current_native_stream());
+  sparse_call().solve_triangular(with_values(args.matrix, {values.data(), dtype}), args.upper,
+                                 {right.data(), dtype}, args.out, args.width,
+                                 current_native_stream());
 }
 
 }  // namespace lacuna::cuda

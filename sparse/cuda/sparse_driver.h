@@ -4,11 +4,9 @@
 
 #include "lacuna/sparse/kernels/backend.h"
 #include "lacuna/sparse/kernels/plan_cache.h"
-#include "lacuna/tensor/runtime/cuda/driver.h"
+#include "lacuna/tensor/cuda/dense_driver.h"
 
 namespace lacuna::cuda {
-
-struct SparseKernel;
 
 /// What cuSPARSE is asked to do, with a canonical matrix that has entries, in Float or Double. Each
 /// array is aligned to 16 bytes, and dense matrices are row-major.
@@ -42,7 +40,7 @@ class LibraryPlan : public Plan {
 /// bytes.
 class SparseDriver {
  public:
-  virtual void launch(const SparseKernel& kernel, int64_t threads, NativeStream stream) = 0;
+  virtual void launch(const Kernel& kernel, NativeStream stream) = 0;
   virtual std::unique_ptr<LibraryPlan> plan(const LibraryProduct& product, NativeStream stream) = 0;
 
   /// The pattern of a × b. The host waits for its size.
@@ -60,5 +58,11 @@ SparseDriver* toolkit_sparse_driver();
 
 /// Returns the one in use. There is one whenever an operand is in a device's memory.
 inline SparseDriver& sparse_driver() { return *find_driver<SparseDriver, toolkit_sparse_driver>(); }
+
+/// The same for a call that queues work, which a profiler counts.
+inline SparseDriver& sparse_call() {
+  Traced::count_launch();
+  return sparse_driver();
+}
 
 }  // namespace lacuna::cuda

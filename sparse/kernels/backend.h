@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "lacuna/tensor/kernels/arguments.h"
 #include "lacuna/tensor/kernels/memory.h"
 #include "lacuna/tensor/kernels/reductions.h"
 #include "lacuna/tensor/runtime/storage.h"
@@ -49,6 +50,26 @@ struct SpmmArgs {
   int64_t width;
   const PlannedPattern* pattern;  // null unless the back end plans this product
   WinnerArgs winners = {};
+  const PlanCache* plans = nullptr;  // of the pattern, if the offsets are a pattern's
+};
+
+/// What an update does with a whole row of the gradient, before its rule sees the elements.
+enum class RowStep : uint8_t {
+  kNone,
+  kSkipIfZero,  // for fn::Adam
+  kScaleBySum,  // for fn::Adagrad, without decay; its state then has one number for each row
+};
+
+/// Sums the gradient of each row of a table, and updates the row with it, in one pass.
+///
+/// The entries of `sums` are sorted by the row that they go to. On the CPU its offsets group them,
+/// and `update.listed_rows` has the row of each group. On CUDA, where the host does not know how
+/// many groups there are, there are no offsets, and it has the row of each entry. An entry whose
+/// row is just past the table is left out. Neither `sums.out` nor `update.gradient` has data.
+struct LookupUpdateArgs {
+  SpmmArgs sums;
+  UpdateArgs update;
+  RowStep step;
 };
 
 /// An SDDMM that is fused with an SpMM. For each entry k, out[weight_order[k]] = partner[k's row] ·
@@ -87,7 +108,6 @@ struct CsrInput {
 struct SpgemmArgs {
   Output out;
   IndexInput out_offsets;
-  IndexInput out_rows;
   IndexInput out_columns;
   CsrInput a;
   CsrInput b;
@@ -150,12 +170,17 @@ struct TriangularSolveArgs {
 /// values.
 class SparseBackend {
  public:
-  /// Whether this back end plans floating-point products of this width, and so needs a
+  /// Whether this back end hands floating-point products to a library, and so needs a
   /// PlannedPattern.
-  virtual bool plans(PatternProduct /*product*/, int64_t /*width*/) const { return false; }
+  virtual bool plans() const { return false; }
 
   virtual void spmm(const SpmmArgs& args) = 0;
   virtual void sddmm(const SddmmArgs& args) = 0;
+
+  /// Sums long rows in chunks, and returns them in a workspace for `update_rows`, which then
+  /// allocates nothing. It looks only at the shape of the update, and at its listed rows.
+  virtual Ref<Storage> sum_long_rows(const LookupUpdateArgs& args) = 0;
+  virtual void update_rows(const LookupUpdateArgs& args, const Storage& workspace) = 0;
 
   /// An SpMM and an SDDMM that gather the same rows, if this back end gains by doing them at once.
   virtual bool try_spmm_with_samples(const SpmmArgs& /*args*/, const Samples& /*samples*/) {
@@ -163,7 +188,9 @@ class SparseBackend {
   }
 
   virtual void sparse_sddmm(const SparseSddmmArgs& args) = 0;
-  virtual void spgemm(const SpgemmArgs& args) = 0;
+  /// Without this kernel, the product is sampled by sparse_sddmm.
+  virtual bool has_spgemm() const { return false; }
+  virtual void spgemm(const SpgemmArgs& /*args*/) {}
   virtual void solve_triangular(const TriangularSolveArgs& args) = 0;
 
   /// The symbolic phase of a × b. The operands have no values and are not hypersparse: no dimension

@@ -19,7 +19,7 @@ int64_t work_of(const Kernel& kernel) {
 
 template <class Kernel>
 void run_range(const Kernel kernel, int64_t begin, int64_t end) {
-  for (int64_t i = begin; i < end; ++i) kernel(i);
+  run_on_range(kernel, begin, end);
 }
 
 template <class Test>
@@ -38,7 +38,37 @@ void list_range(const Test test, int64_t i, const IndexOutput out, int64_t slot,
   }
 }
 
+// Returns whether all is well. Most of the time goes to indices, so their loop is made to
+// vectorise.
+bool check_range(const CheckArgs args, int64_t begin, int64_t end) {
+  const IndexOutput out = args.out;
+  int64_t bad = 0;
+  if (args.requirement.kind == Requirement::Kind::kIndices && !args.ignores) {
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t index = args.in[i];
+      bad |= index | (args.requirement.bound - 1 - index);
+      out.set(i, index);
+    }
+    return bad >= 0;
+  }
+  for (int64_t i = begin; i < end; ++i) {
+    bad += args.is_bad(i);
+    out.set(i, args.safe_value(i));
+  }
+  return bad == 0;
+}
+
 }  // namespace
+
+void CpuBackend::check(const CheckArgs& args) {
+  std::atomic<bool> is_well = true;
+  parallel_for(args.count, kChunkWork, [&](int64_t begin, int64_t end) {
+    if (!check_range(args, begin, end)) is_well = false;
+  });
+  for (int64_t i = 0; !is_well && i < args.count; ++i) {
+    if (args.is_bad(i)) args.fault_at(i).raise();
+  }
+}
 
 void CpuBackend::running_sum(int64_t* numbers, int64_t count) {
   std::partial_sum(numbers, numbers + count, numbers);

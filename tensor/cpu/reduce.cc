@@ -106,14 +106,24 @@ class TiledFold {
   int64_t pieces_;
 };
 
-}  // namespace
-
-void CpuBackend::reduce(const ReduceArgs& args) {
-  visit_compute_dtype(args.out.dtype, [&]<class T>(T) { TiledFold<T>(args, nullptr).run(); });
+void fold_and_divide(const ReduceArgs& args, const MapArgs* terms) {
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
+    TiledFold<T>(args, terms).run();
+    if (args.divisor == 1) return;
+    parallel_for(args.outer * args.inner, kChunkWork,
+                 [out = args.out.as<T>(), divisor = static_cast<T>(args.divisor)](int64_t begin,
+                                                                                  int64_t end) {
+                   for (int64_t i = begin; i < end; ++i) out[i] /= divisor;
+                 });
+  });
 }
 
+}  // namespace
+
+void CpuBackend::reduce(const ReduceArgs& args) { fold_and_divide(args, nullptr); }
+
 bool CpuBackend::try_reduce_terms(const ReduceArgs& args, const MapArgs& terms) {
-  visit_compute_dtype(args.out.dtype, [&]<class T>(T) { TiledFold<T>(args, &terms).run(); });
+  fold_and_divide(args, &terms);
   return true;
 }
 

@@ -90,10 +90,11 @@ class Sorter {
     }
     const IndexOutput sorted = args_.sorted;
     const IndexOutput order = args_.order;
+    const IndexInput payloads = args_.payloads;
     const int shift = position_bits_;
     for (int64_t i = 0; i < count; ++i) {
       sorted.set(begin + i, static_cast<int64_t>(from[i] >> shift));
-      order.set(begin + i, static_cast<int64_t>(from[i] & ((Item{1} << shift) - 1)));
+      order.set(begin + i, payloads[static_cast<int64_t>(from[i] & ((Item{1} << shift) - 1))]);
     }
   }
 

@@ -1,3 +1,5 @@
+#include "lacuna/tensor/cpu/update.h"
+
 #include "lacuna/tensor/cpu/backend.h"
 #include "lacuna/tensor/cpu/convert.h"
 #include "lacuna/tensor/cpu/dispatch.h"
@@ -25,7 +27,27 @@ class Updater {
                    [&](int64_t begin, int64_t end) { update_all_rows(begin, end); });
     } else {
       parallel_for(args_.listed, grain_for(kElementWork * width_ + 32),
-                   [&](int64_t begin, int64_t end) { update_listed_rows(begin, end); });
+                   [&](int64_t begin, int64_t end) {
+                     update_listed_rows(begin, end, args_.gradient + begin * width_);
+                   });
+    }
+  }
+
+  void update_listed_rows(int64_t begin, int64_t end, Input gradient) const {
+    if (needs_staging()) {
+      for (int64_t i = begin; i < end; ++i) {
+        update_run(args_.listed_rows[i] * width_, width_, gradient + (i - begin) * width_);
+      }
+    } else {
+      apply({args_.parameter.as<T>(),
+             {},
+             gradient.as<T>(),
+             args_.listed_rows,
+             begin,
+             end - begin,
+             width_,
+             args_.listed},
+            0);
     }
   }
 
@@ -40,24 +62,6 @@ class Updater {
       update_run(row * width_, (listed - row) * width_, {});
       if (listed < end) update_run(listed * width_, width_, args_.gradient + next++ * width_);
       row = listed + 1;
-    }
-  }
-
-  void update_listed_rows(int64_t begin, int64_t end) const {
-    if (needs_staging()) {
-      for (int64_t i = begin; i < end; ++i) {
-        update_run(args_.listed_rows[i] * width_, width_, args_.gradient + i * width_);
-      }
-    } else {
-      apply({args_.parameter.as<T>(),
-             {},
-             args_.gradient.as<T>() + begin * width_,
-             args_.listed_rows,
-             begin,
-             end - begin,
-             width_,
-             args_.listed},
-            0);
     }
   }
 
@@ -97,6 +101,12 @@ class Updater {
 };
 
 }  // namespace
+
+void update_listed_rows(const UpdateArgs& args, int64_t begin, int64_t end, Input gradient) {
+  visit_compute_dtype(args.parameter.dtype, [&]<class T>(T) {
+    Updater<T>(args).update_listed_rows(begin, end, gradient);
+  });
+}
 
 void CpuBackend::update(const UpdateArgs& args) {
   visit_compute_dtype(args.parameter.dtype, [&]<class T>(T) { Updater<T>(args).run(); });

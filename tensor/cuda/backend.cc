@@ -6,15 +6,6 @@
 namespace lacuna::cuda {
 namespace {
 
-bool is_flat(const MapArgs& args) {
-  bool flat = args.rank == 2 && args.sizes[1] == 1 && args.out.dtype == args.compute;
-  for (int k = 0; k < args.arity; ++k) {
-    const Input elements = args.inputs[k].elements;
-    flat &= !elements.data || elements.dtype == args.compute;
-  }
-  return flat;
-}
-
 // BLAS reads a row-major matrix as its transpose.
 class TransposedOperand {
  public:
@@ -32,28 +23,53 @@ class TransposedOperand {
   BlasProduct::Matrix matrix_{};
 };
 
+// Calls `visitor(Word{})` with the widest word that divides some addresses and sizes, of which
+// `all` is the bitwise or.
+template <class Visitor>
+void visit_widest_word(uintptr_t all, const Visitor& visitor) {
+  if (all % sizeof(WideWord) == 0) return visitor(WideWord{});
+  all % sizeof(uint32_t) == 0 ? visitor(uint32_t{}) : visitor(uint8_t{});
+}
+
+uintptr_t address_of(Input array) { return reinterpret_cast<uintptr_t>(array.data); }
+
 template <class Word>
-bool try_move_words(MoveRowsArgs args) {
-  const int64_t bytes = args.width * element_size(args.in.dtype);
-  const int64_t stride = args.in_stride * element_size(args.in.dtype);
-  const uintptr_t all = reinterpret_cast<uintptr_t>(args.in.data) |
-                        reinterpret_cast<uintptr_t>(args.out.data) | bytes | stride;
-  if (all % sizeof(Word) != 0) return false;
-  args.width = bytes / sizeof(Word);
-  args.in_stride = stride / sizeof(Word);
-  launch(args.planes * args.count * args.width, MoveRows<Word>{args});
+bool try_transpose(const MapArgs& args) {
+  const MapArgs::Operand& in = args.inputs[0];
+  if (element_size(args.out.dtype) != sizeof(Word)) return false;
+  const bool is_batched = args.rank == 3;
+  const Transpose<Word> kernel = {args.out.as<Word>(), in.elements.as<Word>(),
+                                  args.sizes[1],       args.sizes[0],
+                                  in.strides[0],       is_batched ? in.strides[2] : 0};
+  launch((is_batched ? args.sizes[2] : 1) * kernel.tiles() * kBlockThreads, kernel);
   return true;
+}
+
+// Whether a map copies transposed matrices, which fill a fair part of a tile, to contiguous ones.
+bool transposes(const MapArgs& args) {
+  constexpr int64_t kShortestSide = 16;
+  const MapArgs::Operand& in = args.inputs[0];
+  return args.functor == fn::Elementwise::kIndex<fn::Copy> && in.elements.data &&
+         in.elements.dtype == args.out.dtype && !args.writes_trained && args.rank <= 3 &&
+         smaller(args.sizes[0], args.sizes[1]) >= kShortestSide && in.strides[0] > 1 &&
+         in.strides[1] == 1 && args.out_strides[0] == 1 && args.out_strides[1] == args.sizes[0] &&
+         (args.rank == 2 || args.out_strides[2] == args.sizes[0] * args.sizes[1]);
 }
 
 }  // namespace
 
 void CudaBackend::map(const MapArgs& args) {
-  int64_t count = 1;
-  for (int d = 0; d < args.rank; ++d) count *= args.sizes[d];
+  if (transposes(args) && (try_transpose<uint16_t>(args) || try_transpose<uint32_t>(args) ||
+                           try_transpose<uint64_t>(args)))
+    return;
+  const int64_t packs = ceil_div(args.sizes[0], kPackSize);
+  int64_t threads = packs;
+  for (int d = 1; d < args.rank; ++d) threads *= args.sizes[d];
+  const uint32_t* halt = args.writes_trained ? error_word() : nullptr;
   visit_compute_dtype(args.compute, [&]<class T>(T) {
-    const int64_t threads = ceil_div(count, Map<T, true>::kPerThread);
-    if (is_flat(args)) return launch(threads, Map<T, true>{args, count, threads});
-    launch(threads, Map<T, false>{args, count, threads});
+    if (is_heavy(args.functor))
+      return launch(threads, Map<T, true>{Terms<T, true>(args), packs, halt});
+    launch(threads, Map<T, false>{Terms<T>(args), packs, halt});
   });
 }
 
@@ -64,13 +80,45 @@ void CudaBackend::gemm(const GemmArgs& args) {
   // The transpose of a × b is bᵀ × aᵀ.
   const TransposedOperand a(args.a, args.batch, args.m, args.k);
   const TransposedOperand b(args.b, args.batch, args.k, args.n);
-  dense_driver().gemm({args.out, b.matrix(), a.matrix(), args.batch, args.n, args.m, args.k},
-                      current_native_stream());
+  dense_call().gemm(
+      {args.out, b.matrix(), a.matrix(), args.a.elements.dtype, args.batch, args.n, args.m, args.k},
+      current_native_stream());
 }
 
 void CudaBackend::move_rows(const MoveRowsArgs& args) {
-  if (!try_move_words<WideWord>(args) && !try_move_words<uint32_t>(args))
-    try_move_words<uint8_t>(args);
+  const int64_t bytes = args.width * element_size(args.in.dtype);
+  const int64_t stride = args.in_stride * element_size(args.in.dtype);
+  visit_widest_word(address_of(args.in) | address_of(args.out) | bytes | stride,
+                    [&]<class Word>(Word) {
+                      MoveRows<Word> kernel = {args};
+                      kernel.args.width = bytes / sizeof(Word);
+                      kernel.args.in_stride = stride / sizeof(Word);
+                      launch(args.planes * args.count * kernel.args.width, kernel);
+                    });
+}
+
+bool CudaBackend::try_join(const JoinArgs& args) {
+  const int64_t size = element_size(args.out.dtype);
+  uintptr_t all = address_of(args.out);
+  int64_t row_bytes = 0;
+  for (const auto& [elements, width] : args.parts) {
+    all |= address_of(elements) | width * size;
+    row_bytes += width * size;
+  }
+  visit_widest_word(all, [&]<class Word>(Word) {
+    constexpr int64_t kWordBytes = sizeof(Word);
+    Join<Word> kernel = {args.out.as<Word>(), row_bytes / kWordBytes};
+    for (const JoinArgs::Part& part : args.parts) {
+      const int64_t words = kernel.starts[kernel.count] + part.width * size / kWordBytes;
+      kernel.parts[kernel.count] = part.elements.as<Word>();
+      kernel.starts[++kernel.count] = words;
+      if (kernel.count < Join<Word>::kMostParts && &part != &args.parts.back()) continue;
+      launch(args.rows * words, kernel);
+      kernel.out += words;
+      kernel.count = 0;
+    }
+  });
+  return true;
 }
 
 void CudaBackend::uniform(const UniformArgs& args) {
@@ -80,12 +128,20 @@ void CudaBackend::uniform(const UniformArgs& args) {
 }
 
 void CudaBackend::update(const UpdateArgs& args) {
-  const int64_t threads = (args.all_rows ? args.rows : args.listed) * args.width;
+  UpdateArgs rows = args;
+  if (args.listed == args.rows) {  // then all of it is one long row
+    rows.width *= args.rows;
+    rows.rows = rows.listed = 1;
+    rows.listed_rows = {};
+    rows.all_rows = false;
+  }
+  const int64_t packs = ceil_div(rows.width, kPackSize);
   visit_compute_dtype(args.parameter.dtype, [&]<class T>(T) {
     std::visit(
         [&]<class Rule>(const Rule& rule) {
           if constexpr (fn::kUpdatesIn<Rule, T>)
-            launch(threads, UpdateElement<Rule, T>{rule, args});
+            launch((rows.all_rows ? rows.rows : rows.listed) * packs,
+                   UpdatePack<Rule, T>{rule, Updater<T>(rows), packs});
         },
         args.rule);
   });

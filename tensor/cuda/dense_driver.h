@@ -4,12 +4,19 @@
 
 #include "lacuna/tensor/kernels/memory.h"
 #include "lacuna/tensor/runtime/cuda/driver.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna::cuda {
 
-struct Kernel;
+/// A kernel to launch: its place in a TypeList, and an object of that type.
+struct Kernel {
+  int index;
+  const void* body;
+  int64_t threads;
+};
 
-/// c[m, n] = a[m, k] × b[k, n] for each of a batch, in column-major order, in Float or Double.
+/// c[m, n] = a[m, k] × b[k, n] for each of a batch, in column-major order. Half operands are
+/// summed in float, and `c` has their dtype or Float.
 struct BlasProduct {
   struct Matrix {
     const std::byte* data;
@@ -21,6 +28,7 @@ struct BlasProduct {
   Output c;  // contiguous
   Matrix a;
   Matrix b;
+  DType operands;
   int64_t batch;
   int64_t m;
   int64_t n;
@@ -40,7 +48,7 @@ struct PairSort {
 /// Launches our dense kernels, and calls cuBLAS and CUB. As with Driver, tests can replace it.
 class DenseDriver {
  public:
-  virtual void launch(const Kernel& kernel, int64_t threads, NativeStream stream) = 0;
+  virtual void launch(const Kernel& kernel, NativeStream stream) = 0;
   virtual void gemm(const BlasProduct& product, NativeStream stream) = 0;
   virtual void sort_pairs(const PairSort& sort, NativeStream stream) = 0;
   virtual void inclusive_sum(int64_t* numbers, int64_t count, NativeStream stream) = 0;
@@ -54,7 +62,11 @@ class DenseDriver {
 /// Returns the toolkit's, or null in a build without CUDA.
 DenseDriver* toolkit_dense_driver();
 
-/// Returns the one in use. There is one whenever an operand is in a device's memory.
-inline DenseDriver& dense_driver() { return *find_driver<DenseDriver, toolkit_dense_driver>(); }
+/// Returns the one in use, for one call, which a profiler counts. There is one whenever an operand
+/// is in a device's memory.
+inline DenseDriver& dense_call() {
+  Traced::count_launch();
+  return *find_driver<DenseDriver, toolkit_dense_driver>();
+}
 
 }  // namespace lacuna::cuda

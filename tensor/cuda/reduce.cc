@@ -2,36 +2,57 @@
 #include "lacuna/tensor/cuda/kernels/kernel.h"
 #include "lacuna/tensor/cuda/scratch.h"
 
-// A tree reduction: a long dimension is reduced in chunks of a fixed size, and then the chunks'
-// results in the same way. That keeps sums accurate and needs no atomics, whose order would vary
-// between runs.
+// Work is divided by shape alone, never by the size of the card, so that the bits repeat.
 
 namespace lacuna::cuda {
 namespace {
 
-constexpr int64_t kShortestRankedPiece = 256;
+// Enough blocks to fill any card several times.
+constexpr int64_t kEnoughBlocks = 2 * kTicketCounters;
+constexpr int64_t kLongestRankedPiece = 4096;
 
-template <class T>
-void fold(const ReduceArgs& args, const T* shifts = nullptr) {
-  const int64_t pieces = ceil_div(args.length, FoldPieces<T>::kPerThread);
-  const int64_t threads = args.outer * pieces * args.inner;
-  if (pieces == 1) return launch(threads, FoldPieces<T>{args, pieces, shifts});
-  const Scratch partial(threads, args.out.dtype);
-  ReduceArgs first = args;
-  first.out = partial.elements();
-  launch(threads, FoldPieces<T>{first, pieces, shifts});
-  fold<T>({args.fold, args.out, partial.elements(), args.outer, pieces, args.inner});
+// A team for `steps` packs in each lane. Each thread gets a few, and beyond some a block takes
+// over.
+TeamShape team_for(int64_t lanes, int64_t steps) {
+  constexpr int64_t kFew = 4;
+  constexpr int64_t kMany = 16;
+  const TeamShape small = TeamShape::within_warp(lanes, ceil_div(steps, kFew));
+  return steps <= kMany * small.ways() ? small : TeamShape{kBlockBits, small.lane_bits};
+}
+
+ReducePlan plan_for(const ReduceArgs& args) {
+  constexpr int64_t kFewestSteps = 8;  // for each thread of a unit that is split
+  const int64_t packs = ceil_div(args.inner, kPackSize);
+  const int64_t steps = args.inner == 1 ? ceil_div(args.length, kPackSize) : args.length;
+  const TeamShape team = team_for(packs, steps);
+  const int64_t tiles = ceil_div(packs, team.lanes());
+  const int64_t splits =
+      smaller(kEnoughBlocks / (args.outer * tiles), steps / (kFewestSteps * team.ways()));
+  return {team, tiles, steps, team.is_block() ? larger(splits, 1) : 1};
+}
+
+template <class T, bool kPlain>
+void fold(const ReduceArgs& args, const MapArgs& terms) {
+  const ReducePlan plan = plan_for(args);
+  const int64_t teams = args.outer * plan.tiles * plan.splits;
+  const bool is_split = plan.splits > 1;
+  const Scratch partials(is_split ? teams * plan.team.lanes() * kPackSize : 0, args.out.dtype);
+  launch(teams * plan.team.size(),
+         Reduce<T, kPlain>{args, Terms<T>(terms), plan, partials.as<Pack<T>>(),
+                           is_split ? ticket_counters() : nullptr});
 }
 
 template <class T>
 void rank(const TopKArgs& args, const int64_t* origins = nullptr) {
-  const int64_t pieces = args.length / larger(kShortestRankedPiece, 8 * args.k);
-  if (pieces <= 1) return launch(args.rows, RankPieces<T>{args, 1, origins, nullptr});
+  const int64_t pieces = larger(args.length / kLongestRankedPiece, 1);
+  const TeamShape team = team_for(1, args.length / pieces);
+  const int64_t threads = args.rows * pieces * team.size();
+  if (pieces == 1) return launch(threads, SelectBest<T>{args, team, 1, origins, nullptr});
   const Scratch positions(args.rows * pieces * args.k, kLong);
   const Scratch values(args.rows * pieces * args.k, args.in.dtype);
   TopKArgs first = args;
   first.out = positions.as<int64_t>();
-  launch(args.rows * pieces, RankPieces<T>{first, pieces, origins, values.as<T>()});
+  launch(threads, SelectBest<T>{first, team, pieces, origins, values.as<T>()});
   rank<T>({args.out, values.elements(), args.rows, pieces * args.k, args.k, args.largest},
           first.out);
 }
@@ -39,16 +60,42 @@ void rank(const TopKArgs& args, const int64_t* origins = nullptr) {
 }  // namespace
 
 void CudaBackend::reduce(const ReduceArgs& args) {
-  visit_compute_dtype(args.in.dtype, [&]<class T>(T) { fold<T>(args); });
+  MapArgs terms = {};
+  terms.functor = fn::Elementwise::kIndex<fn::Copy>;
+  terms.arity = 1;
+  terms.inputs[0] = {
+      args.in, 0, {1, args.inner > 1 ? args.inner : args.length, args.length * args.inner}};
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
+    args.in.dtype == kDTypeOf<T> ? fold<T, true>(args, terms) : fold<T, false>(args, terms);
+  });
+}
+
+bool CudaBackend::try_reduce_terms(const ReduceArgs& args, const MapArgs& terms) {
+  if (is_heavy(terms.functor)) return false;
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) { fold<T, false>(args, terms); });
+  return true;
 }
 
 void CudaBackend::softmax(const SoftmaxArgs& args) {
-  const Scratch largest(args.rows, args.in.dtype);
-  const Scratch totals(args.rows, args.in.dtype);
-  visit_floating_dtype(args.in.dtype, [&]<class T>(T) {
-    fold<T>({Fold::kMax, largest.elements(), args.in, args.rows, args.length, 1});
-    fold<T>({Fold::kSum, totals.elements(), args.in, args.rows, args.length, 1}, largest.as<T>());
-    launch(args.rows * args.length, Normalise<T>{args, largest.as<T>(), totals.as<T>()});
+  rowwise({.function = args.logarithm ? RowFunction::kLogSoftmax : RowFunction::kSoftmax,
+           .out = args.out,
+           .in = args.in,
+           .segments = args.rows,
+           .members = args.rows * args.length});
+}
+
+void CudaBackend::rowwise(const RowwiseArgs& args) {
+  const int64_t length = ceil_div(args.members, args.segments);
+  const int64_t packs = ceil_div(length, kPackSize);
+  const int64_t rows = args.segments * args.width;
+  visit_floating_dtype(args.out.dtype, [&]<class T>(T) {
+    if (args.offsets.is_identity()) {
+      const TeamShape team = team_for(1, packs);
+      launch(rows * team.size(), Rowwise<T, false>{args, team, length});
+    } else {
+      const TeamShape team = TeamShape::within_warp(1, larger(packs, 4));
+      launch(rows * team.size(), Rowwise<T, true>{args, team, length});
+    }
   });
 }
 

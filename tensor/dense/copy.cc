@@ -1,5 +1,7 @@
 #include "lacuna/tensor/dense/copy.h"
 
+#include <algorithm>
+
 #include "lacuna/tensor/dense/launch.h"
 #include "lacuna/tensor/dense/map.h"
 #include "lacuna/tensor/dense/transfer.h"
@@ -8,6 +10,23 @@
 #include "lacuna/tensor/runtime/error.h"
 
 namespace lacuna::dense {
+namespace {
+
+bool try_join(std::string_view op, const DenseTensor& out, std::span<const DenseTensor> parts,
+              int64_t dim) {
+  const auto is_plain = [&](const DenseTensor& part) {
+    return part.is_contiguous() && part.dtype() == out.dtype();
+  };
+  if (out.numel() == 0 || !std::ranges::all_of(parts, is_plain)) return false;
+  const int64_t rows = product(out.sizes().slice(0, dim));
+  const Launch launch(op, out.device());
+  SmallVector<JoinArgs::Part, 8> matrices;
+  for (const DenseTensor& part : parts)
+    matrices.push_back({launch.read(part), part.numel() / rows});
+  return launch->try_join({launch.write(out), matrices, rows});
+}
+
+}  // namespace
 
 void copy_into(const DenseTensor& out, const DenseTensor& from) {
   map_into<fn::Copy>("copy_", out, from);
@@ -72,6 +91,7 @@ DenseTensor cat(std::string_view op, std::span<const DenseTensor> parts, int64_t
   }
   sizes[dim] = length;
   DenseTensor out = DenseTensor::empty(sizes, dtype, first.device());
+  if (try_join(op, out, parts, dim)) return out;
   int64_t start = 0;
   for (const DenseTensor& part : parts) {
     copy_into(slice(out, dim, start, part.size(dim)), part);

@@ -1,10 +1,10 @@
 #include "lacuna/tensor/dense/indices.h"
 
-#include <bit>
 #include <optional>
 
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/launch.h"
+#include "lacuna/tensor/dense/reduce.h"
 #include "lacuna/tensor/dense/views.h"
 #include "lacuna/tensor/runtime/error.h"
 
@@ -29,55 +29,51 @@ DenseTensor list_if(const Launch& launch, int64_t size, const IndexTest& test, i
   return positions;
 }
 
-std::optional<int64_t> first_if(const Launch& launch, int64_t size, const IndexTest& test) {
-  const int64_t count = count_if(launch, size, test);
-  if (count == 0) return std::nullopt;
-  return item(list_if(launch, size, test, count), 0).to<int64_t>();
-}
-
 DenseTensor search(const DenseTensor& sorted, const DenseTensor& wanted, bool exact) {
   DenseTensor out = new_indices(wanted.numel(), sorted.numel(), wanted.device());
   const Launch launch("search", out.device());
-  const fn::Search kernel = {launch.write(out),   launch.read(sorted), sorted.numel(),
-                             launch.read(wanted), out.numel(),         exact};
-  for_each(launch, ceil_div(out.numel(), kernel.run), kernel);
+  for_each(launch, out.numel(),
+           fn::Search{launch.write(out), launch.read(sorted), sorted.numel(), launch.read(wanted),
+                      exact});
+  return out;
+}
+
+DenseTensor checked_copy(const Requirement& requirement, const DenseTensor& x, int64_t count,
+                         std::optional<int64_t> ignored = {}) {
+  if (x.dtype() != kLong && x.dtype() != kInt)
+    fail(requirement.op, requirement.what, " must be Long or Int, not ", x.dtype());
+  DenseTensor out = new_indices(count, requirement.bound, x.device());
+  if (count == 0) return out;
+  const DenseTensor flat = contiguous(x);
+  const Launch launch(requirement.op, x.device());
+  launch->check({.requirement = requirement,
+                 .out = launch.write(out),
+                 .in = launch.read(flat),
+                 .given = x.numel(),
+                 .count = count,
+                 .ignores = ignored.has_value(),
+                 .ignored = ignored.value_or(0)});
   return out;
 }
 
 }  // namespace
 
 DenseTensor checked_indices(std::string_view op, std::string_view what, const DenseTensor& indices,
-                            int64_t bound) {
-  if (indices.dtype() != kLong && indices.dtype() != kInt) {
-    fail(op, what, " must be Long or Int, not ", indices.dtype());
-  }
-  const int64_t size = indices.numel();
-  const DenseTensor flat = reshape(contiguous(indices), size);
-  const Launch launch(op, flat.device());
-  // Meta tensors have no values to be wrong.
-  const int64_t checked = flat.device().is_meta() ? 0 : size;
-  if (const auto i = first_if(launch, checked, fn::IsOutside{launch.read(flat), bound})) {
-    fail(op, what, " must be in [0, ", bound, "), but the one at position ", *i, " is ",
-         item(flat, *i).to<int64_t>());
-  }
-  return clone(flat, index_dtype(bound));
+                            int64_t bound, std::optional<int64_t> ignored) {
+  return checked_copy({Requirement::Kind::kIndices, op, what, bound}, indices, indices.numel(),
+                      ignored);
 }
 
 DenseTensor checked_offsets(std::string_view op, std::string_view what, const DenseTensor& offsets,
-                            int64_t count) {
-  DenseTensor own = checked_indices(op, what, offsets, count + 1);
-  if (own.device().is_meta()) return own;
-  const auto at = [&](int64_t i) { return item(own, i).to<int64_t>(); };
-  const int64_t last = own.numel() - 1;
-  if (at(0) != 0) fail(op, what, " must start at 0, not ", at(0));
-  const Launch launch(op, own.device());
-  if (const auto i = first_if(launch, last, fn::Descends{launch.read(own)})) {
-    fail(op, what, " must not decrease, but go from ", at(*i), " to ", at(*i + 1),
-         " after position ", *i);
-  }
-  if (at(last) != count)
-    fail(op, what, " must end at the number of entries, ", count, ", not ", at(last));
-  return own;
+                            int64_t count, bool has_end) {
+  return checked_copy({Requirement::Kind::kOffsets, op, what, count + 1}, offsets,
+                      larger(offsets.numel() + !has_end, 1));
+}
+
+void check_none(std::string_view op, std::string_view message, const DenseTensor& failures) {
+  if (failures.numel() == 0) return;
+  const DenseTensor any = reduce(op, Fold::kMax, reshape(failures, failures.numel()), 0);
+  checked_copy({Requirement::Kind::kZeros, op, message, 1}, any, 1);
 }
 
 DenseTensor arange(int64_t count, Scalar start, Scalar step, DType dtype, Device device) {
@@ -115,8 +111,7 @@ DenseTensor locate(std::string_view op, const DenseTensor& chosen, IntArrayRef s
                    IntArrayRef strides, int64_t bound) {
   DenseTensor out = new_indices(chosen.numel(), bound, chosen.device());
   const Launch launch(op, out.device());
-  fn::Locate kernel = {launch.write(out), launch.read(chosen), sizes.empty() ? 0 : strides[dim],
-                       out.numel()};
+  fn::Locate kernel = {launch.write(out), launch.read(chosen), sizes.empty() ? 0 : strides[dim]};
   for (int64_t d = std::ssize(sizes); d-- > 0;) {
     if (sizes[d] <= 1) continue;
     if (kernel.rank == fn::Locate::kMaxRank)
@@ -124,7 +119,7 @@ DenseTensor locate(std::string_view op, const DenseTensor& chosen, IntArrayRef s
     kernel.sizes[kernel.rank] = sizes[d];
     kernel.strides[kernel.rank++] = d == dim ? 0 : strides[d];
   }
-  for_each(launch, ceil_div(out.numel(), kernel.run), kernel);
+  for_each(launch, out.numel(), kernel);
   return out;
 }
 
@@ -140,8 +135,9 @@ DenseTensor label_segments(const DenseTensor& offsets, int64_t count, const Dens
   const int64_t segments = offsets.numel() - 1;
   DenseTensor out = new_indices(count, segments, offsets.device());
   const Launch launch("label_segments", out.device());
-  for_each(launch, segments,
-           fn::LabelSegment{launch.write(out), launch.read(offsets), launch.read(places)});
+  for_each(
+      launch, count,
+      fn::LabelMembers{launch.write(out), launch.read(offsets), segments, launch.read(places)});
   return out;
 }
 
@@ -166,8 +162,8 @@ Segments take_segments(const Segments& from, const DenseTensor& chosen, int64_t 
   }
   taken.members = new_indices(item(taken.offsets, count).to<int64_t>(), bound, chosen.device());
   for_each(
-      launch, count,
-      fn::CopySegment{launch.write(taken.members), launch.read(taken.offsets),
+      launch, taken.members.numel(),
+      fn::CopyMembers{launch.write(taken.members), launch.read(taken.offsets), count,
                       launch.read(from.members), launch.read(from.offsets), launch.read(chosen)});
   return taken;
 }
@@ -186,8 +182,10 @@ bool is_sorted(const DenseTensor& keys) {
 
 bool ascend_strictly(const Segments& segments) {
   const Launch launch("is_sorted", segments.offsets.device());
-  const fn::SegmentIsUnsorted test = {launch.read(segments.offsets), launch.read(segments.members)};
-  return count_if(launch, segments.offsets.numel() - 1, test) == 0;
+  const Input keys = launch.read(segments.members);
+  return count_if(launch, segments.members.numel() - 1, fn::Stalls{keys}) ==
+         count_if(launch, segments.offsets.numel() - 1,
+                  fn::StallsAtStart{launch.read(segments.offsets), keys});
 }
 
 DenseTensor run_offsets(const DenseTensor& sorted) {
@@ -198,14 +196,15 @@ DenseTensor run_offsets(const DenseTensor& sorted) {
   return count == size ? DenseTensor() : list_if(launch, size, bounds_run, count);
 }
 
-Sorted sort_keys(const DenseTensor& keys, int64_t bound) {
+Sorted sort_keys(const DenseTensor& keys, int64_t bound, const DenseTensor& payloads) {
   const int64_t count = keys.numel();
-  Sorted result = {keys.new_empty(count), new_indices(count, count, keys.device())};
+  Sorted result = {keys.new_empty(count), payloads.defined()
+                                              ? payloads.new_empty(count)
+                                              : new_indices(count, count, keys.device())};
   if (count == 0) return result;
   const Launch launch("sort", keys.device());
-  const auto bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(bound - 1)));
-  launch->sort(
-      {launch.write(result.keys), launch.write(result.order), launch.read(keys), count, bits});
+  launch->sort({launch.write(result.keys), launch.write(result.order), launch.read(keys), count,
+                bits_for(bound), launch.read(payloads)});
   return result;
 }
 

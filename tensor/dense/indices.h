@@ -3,6 +3,7 @@
 // Work on index vectors: contiguous, of one dimension, and Int or Long.
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -15,14 +16,22 @@ constexpr DType index_dtype(int64_t largest) {
   return largest < INT32_MAX - (int64_t{1} << 24) ? kInt : kLong;
 }
 
-/// Copies a user's indices, of any shape, into an index vector of the narrowest dtype. Throws an
-/// error that names `what` unless they are Int or Long and in [0, bound).
-DenseTensor checked_indices(std::string_view op, std::string_view what, const DenseTensor& indices,
-                            int64_t bound);
+// The next three throw at once on the CPU. On CUDA they throw after the host's next wait, and go on
+// with harmless values until then. Their texts must be string literals.
 
-/// The same for a vector of offsets, which must rise from 0 to `count` and never fall.
+/// Copies a user's indices, of any shape, into an index vector of the narrowest dtype. Throws an
+/// error that names `what` unless they are Int or Long and in [0, bound), or are `ignored`, which
+/// is copied as -1.
+DenseTensor checked_indices(std::string_view op, std::string_view what, const DenseTensor& indices,
+                            int64_t bound, std::optional<int64_t> ignored = {});
+
+/// The same for a vector of offsets, which must rise from 0 to `count` and never fall. Unless it
+/// `has_end`, `count` is appended.
 DenseTensor checked_offsets(std::string_view op, std::string_view what, const DenseTensor& offsets,
-                            int64_t count);
+                            int64_t count, bool has_end = true);
+
+/// Throws `message` if any element of a Bool tensor is true.
+void check_none(std::string_view op, std::string_view message, const DenseTensor& failures);
 
 /// start, start + step, ... in any dtype.
 DenseTensor arange(int64_t count, Scalar start, Scalar step, DType dtype, Device device);
@@ -77,7 +86,7 @@ struct Sorted {
   DenseTensor order;  // the position that each key came from
 };
 
-/// A stable sort of keys in [0, bound).
-Sorted sort_keys(const DenseTensor& keys, int64_t bound);
+/// A stable sort of keys in [0, bound). With `payloads`, the order has those in place of positions.
+Sorted sort_keys(const DenseTensor& keys, int64_t bound, const DenseTensor& payloads = {});
 
 }  // namespace lacuna::dense

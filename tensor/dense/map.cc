@@ -99,6 +99,7 @@ bool are_alike(const DenseTensor& model, Operands inputs) {
   MapArgs args;
   describe_terms(launch, functor, dtype, inputs, args);
   args.out = launch.write(out);
+  args.writes_trained = out.storage()->is_trained();
   if (out.numel() == 0) return;
   is_flat ? plan_flat_loop(out, inputs, args) : plan_loops(op, out, inputs, args);
   launch->map(args);

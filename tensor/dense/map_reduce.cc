@@ -55,8 +55,9 @@ bool try_plan(const Loops& loops, Operands inputs, MapArgs& terms) {
 }  // namespace
 
 DenseTensor map_reduce(std::string_view op, Fold fold, IntArrayRef dims, FunctorId functor,
-                       Operands inputs) {
-  if (functor.index == kFunctorId<fn::Copy>.index) return reduce(op, fold, *inputs[0], dims);
+                       Operands inputs, int64_t divisor) {
+  if (functor.index == kFunctorId<fn::Copy>.index)
+    return reduce(op, fold, *inputs[0], dims, divisor);
   const auto [sizes, device] = extent_of(op, inputs);
   const DType dtype = operand_type(functor, inputs);
   if (!dims.empty() && product(sizes) > 0) {
@@ -68,15 +69,21 @@ DenseTensor map_reduce(std::string_view op, Fold fold, IntArrayRef dims, Functor
       const DenseTensor out = DenseTensor::empty(kept, compute_dtype(dtype), device);
       const Launch launch(op, device);
       describe_terms(launch, functor, dtype, inputs, terms);
-      if (launch->try_reduce_terms(
-              {fold, launch.write(out), {}, loops.size(2), loops.size(1), loops.size(0)}, terms)) {
-        return run == 0 ? out : reduce(op, fold, out, dims.slice(0, run));
+      if (launch->try_reduce_terms({fold,
+                                    launch.write(out),
+                                    {},
+                                    loops.size(2),
+                                    loops.size(1),
+                                    loops.size(0),
+                                    run == 0 ? divisor : 1},
+                                   terms)) {
+        return run == 0 ? out : reduce(op, fold, out, dims.slice(0, run), divisor);
       }
     }
   }
   const DenseTensor terms = empty_like_inputs(sizes, compute_dtype(dtype), device, inputs);
   map_into(op, functor, terms, inputs);
-  return reduce(op, fold, terms, dims);
+  return reduce(op, fold, terms, dims, divisor);
 }
 
 }  // namespace lacuna::dense

@@ -10,10 +10,10 @@
 namespace lacuna::dense {
 
 DenseTensor map_reduce(std::string_view op, Fold fold, IntArrayRef dims, FunctorId functor,
-                       Operands inputs);
+                       Operands inputs, int64_t divisor = 1);
 
-/// A fused `map` and `reduce`. F's results stay in the compute dtype, and on the CPU are never
-/// stored.
+/// A fused `map` and `reduce`. F's results stay in the compute dtype, and are not stored if the
+/// operands are evenly strided.
 template <class F, std::same_as<DenseTensor>... Inputs>
   requires(sizeof...(Inputs) == F::kArity)
 DenseTensor fold_of(std::string_view op, Fold fold, IntArrayRef dims, const Inputs&... inputs) {
@@ -23,9 +23,7 @@ DenseTensor fold_of(std::string_view op, Fold fold, IntArrayRef dims, const Inpu
 /// Their sum, divided by `count`.
 template <class F, std::same_as<DenseTensor>... Inputs>
 DenseTensor sum_of(std::string_view op, IntArrayRef dims, int64_t count, const Inputs&... inputs) {
-  DenseTensor total = fold_of<F>(op, Fold::kSum, dims, inputs...);
-  if (count != 1) map_into<fn::Div>(op, total, total, number(count));
-  return total;
+  return map_reduce(op, Fold::kSum, dims, kFunctorId<F>, std::array{&inputs...}, count);
 }
 
 }  // namespace lacuna::dense

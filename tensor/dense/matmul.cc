@@ -14,9 +14,9 @@ namespace {
 // An operand as a back end takes it, copied only if its dtype or its strides will not do.
 class GemmOperand {
  public:
-  GemmOperand(const Launch& launch, const DenseTensor& x) {
-    if (x.dtype() == compute_dtype(x.dtype()) && describe(launch, x)) return;
-    describe(launch, copy_.emplace(clone(x, compute_dtype(x.dtype()))));
+  GemmOperand(const Launch& launch, const DenseTensor& x, DType dtype) {
+    if (x.dtype() == dtype && describe(launch, x)) return;
+    describe(launch, copy_.emplace(clone(x, dtype)));
   }
 
   const GemmArgs::Matrix& matrix() const { return matrix_; }
@@ -46,9 +46,11 @@ DenseTensor matmul(const DenseTensor& a, const DenseTensor& b, DType dtype) {
   Dims sizes = a.sizes().dims();
   sizes.back() = b.sizes().back();
   if (a.numel() == 0 || b.numel() == 0) return zeros(sizes, dtype, a.device());
+  const bool keeps_halves = is_half_type(a.dtype()) && a.dtype() == b.dtype() &&
+                            backend_for(a.device().type()).multiplies_halves();
   // A matrix-vector product reads each element only once, so a copy in the compute dtype would cost
   // more than it saves.
-  if (a.dim() == 2 && is_half_type(a.dtype())) {
+  if (a.dim() == 2 && is_half_type(a.dtype()) && !keeps_halves) {
     if (a.size(1) == 1 && dtype == a.dtype()) return map<fn::Mul>("matmul", a, b);
     if (a.size(0) == 1 || b.size(1) == 1) {
       const bool by_row = a.size(0) > 1;
@@ -62,10 +64,12 @@ DenseTensor matmul(const DenseTensor& a, const DenseTensor& b, DType dtype) {
     }
   }
 
-  const DenseTensor out = DenseTensor::empty(sizes, compute_dtype(a.dtype()), a.device());
+  const DType read_as = keeps_halves ? a.dtype() : compute_dtype(a.dtype());
+  const DenseTensor out =
+      DenseTensor::empty(sizes, dtype == read_as ? dtype : compute_dtype(read_as), a.device());
   const Launch launch("matmul", a.device());
-  const GemmOperand left(launch, a);
-  const GemmOperand right(launch, b);
+  const GemmOperand left(launch, a, read_as);
+  const GemmOperand right(launch, b, read_as);
   launch->gemm({.out = launch.write(out),
                 .a = left.matrix(),
                 .b = right.matrix(),

@@ -13,9 +13,14 @@
 namespace lacuna::dense {
 namespace {
 
+DenseTensor divided(std::string_view op, DenseTensor x, int64_t divisor) {
+  if (divisor != 1) map_into<fn::Div>(op, x, x, number(divisor));
+  return x;
+}
+
 // Folds the adjacent dimensions from `first` to `last` of a contiguous tensor.
 DenseTensor reduce_run(std::string_view op, Fold fold, const DenseTensor& x, int64_t first,
-                       int64_t last) {
+                       int64_t last, int64_t divisor) {
   const int64_t length = product(x.sizes().slice(first, last - first + 1));
   if (length == 0 && (fold == Fold::kMax || fold == Fold::kMin)) {
     fail(op, "there is nothing to choose from along an empty dimension of shape ", x.sizes());
@@ -23,7 +28,9 @@ DenseTensor reduce_run(std::string_view op, Fold fold, const DenseTensor& x, int
   Dims sizes = x.sizes().dims();
   for (int64_t dim = first; dim <= last; ++dim) sizes[dim] = 1;
   if (x.numel() == 0)
-    return full(sizes, fold == Fold::kProduct ? 1 : 0, compute_dtype(x.dtype()), x.device());
+    return divided(
+        op, full(sizes, fold == Fold::kProduct ? 1 : 0, compute_dtype(x.dtype()), x.device()),
+        divisor);
 
   DenseTensor out = DenseTensor::empty(sizes, compute_dtype(x.dtype()), x.device());
   const Launch launch(op, x.device());
@@ -32,7 +39,8 @@ DenseTensor reduce_run(std::string_view op, Fold fold, const DenseTensor& x, int
                   .in = launch.read(x),
                   .outer = product(x.sizes().slice(0, first)),
                   .length = length,
-                  .inner = product(x.sizes().slice(last + 1))});
+                  .inner = product(x.sizes().slice(last + 1)),
+                  .divisor = divisor});
   return out;
 }
 
@@ -58,19 +66,22 @@ std::optional<DenseTensor> try_reduce_expanded(std::string_view op, Fold fold, c
 
 }  // namespace
 
-DenseTensor reduce(std::string_view op, Fold fold, const DenseTensor& x, IntArrayRef dims) {
-  if (dims.empty()) return clone(x, compute_dtype(x.dtype()));
-  if (auto result = try_reduce_expanded(op, fold, x, dims)) return *std::move(result);
+DenseTensor reduce(std::string_view op, Fold fold, const DenseTensor& x, IntArrayRef dims,
+                   int64_t divisor) {
+  if (dims.empty()) return divided(op, clone(x, compute_dtype(x.dtype())), divisor);
+  if (auto result = try_reduce_expanded(op, fold, x, dims))
+    return divided(op, *std::move(result), divisor);
   if (const auto memory = MemoryOrder::of(x)) {
     Dims places;
     for (const int64_t dim : dims) places.push_back(memory->place[dim]);
     std::ranges::sort(places);
-    return contiguous(permute(reduce(op, fold, permute(x, memory->order), places), memory->place));
+    return contiguous(
+        permute(reduce(op, fold, permute(x, memory->order), places, divisor), memory->place));
   }
   DenseTensor result = contiguous(x);
   for (size_t end = dims.size(); end > 0;) {
     const size_t begin = start_of_last_run(dims.slice(0, end));
-    result = reduce_run(op, fold, result, dims[begin], dims[end - 1]);
+    result = reduce_run(op, fold, result, dims[begin], dims[end - 1], begin == 0 ? divisor : 1);
     end = begin;
   }
   return result;

@@ -16,8 +16,8 @@ constexpr int64_t kShortestRadixSort = 128;
 }  // namespace
 
 DenseTensor top_k(const DenseTensor& x, int64_t k, int64_t dim, bool largest) {
-  // A heap pays only while it keeps a small part of the row.
-  if (k > kLargestCheapHeap && k > x.size(dim) / kLargestCheapHeap) {
+  // A heap pays only while it keeps a small part of the row, and CUDA's tournament for a small k.
+  if (k > kLargestCheapHeap && (x.device().is_cuda() || k > x.size(dim) / kLargestCheapHeap)) {
     return contiguous(slice(sorted_order(x, dim, largest), dim, 0, k));
   }
   const DenseTensor rows = as_rows(x, dim);

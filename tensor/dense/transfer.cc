@@ -1,5 +1,6 @@
 #include "lacuna/tensor/dense/transfer.h"
 
+#include "lacuna/tensor/cuda/backend.h"
 #include "lacuna/tensor/dense/launch.h"
 #include "lacuna/tensor/runtime/cuda/driver.h"
 #include "lacuna/tensor/runtime/cuda/transfer.h"
@@ -18,6 +19,7 @@ void copy_between_devices(const DenseTensor& to, const DenseTensor& from, int64_
   launch.read(from);
   cuda::driver().copy(target, {from.data(), from.device()}, bytes, source.native_handle());
   destination.wait(source);
+  cuda::pass_on_error(to.device());
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "lacuna/tensor/dense/dense_tensor.h"
+#include "lacuna/tensor/dense/launch.h"
 #include "lacuna/tensor/kernels/update_rules.h"
 
 namespace lacuna::dense {
@@ -13,11 +14,20 @@ struct RowGradient {
   DenseTensor rows;  // ascending, one for each row of `values`; undefined if it is whole
 };
 
-/// Applies a rule in one pass, and allocates nothing. The parameter and its states are contiguous.
-/// Rows that the gradient lacks are left alone, unless `all_rows` gives them a gradient of zero.
-/// A parameter of a half type is rounded stochastically if there is a `rounding_seed`.
-void update(const UpdateRule& rule, const DenseTensor& parameter,
-            std::span<const DenseTensor> states, const RowGradient& gradient, bool all_rows,
-            uint32_t rounding_seed = 0);
+/// A rule, and the contiguous parameter and states that it changes.
+struct UpdateTarget {
+  /// The arguments of a kernel for rows of this width, but for the gradient.
+  UpdateArgs arguments(const Launch& launch, int64_t width) const;
+
+  UpdateRule rule;
+  const DenseTensor& parameter;
+  std::span<const DenseTensor> states = {};
+  bool all_rows = false;       // whether rows that the gradient lacks get a gradient of zero
+  uint32_t rounding_seed = 0;  // for rounding a half type stochastically
+  DenseTensor omissions = {};  // a Long that counts it if a device leaves this update out
+};
+
+/// Applies the rule in one pass, and allocates nothing.
+void update(const UpdateTarget& target, const RowGradient& gradient);
 
 }  // namespace lacuna::dense

@@ -31,10 +31,21 @@ class Backend {
     return false;
   }
 
+  /// Throws for the first bad element: at once, or on CUDA after the next wait.
+  virtual void check(const CheckArgs& args) = 0;
+
+  /// A back end on which each call is costly does these in one. For any other, the caller composes
+  /// them.
+  virtual bool try_join(const JoinArgs& /*args*/) { return false; }
+  virtual bool has_rowwise() const { return false; }
+  virtual void rowwise(const RowwiseArgs& /*args*/) {}
+
+  virtual bool multiplies_halves() const { return false; }
+
   /// Replaces each number by the sum of those up to it.
   virtual void running_sum(int64_t* numbers, int64_t count) = 0;
 
-  /// Runs `kernel(i)` for each i in [0, size), in any order.
+  /// Runs a kernel for each i in [0, size), in any order.
   virtual void for_each(int64_t size, const IndexKernel& kernel) = 0;
   /// The number of i in [0, size) that pass the test.
   virtual int64_t count_if(int64_t size, const IndexTest& test) = 0;

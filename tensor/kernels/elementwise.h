@@ -47,6 +47,8 @@ struct CancelsInfinity : Predicate {
 };
 struct Unmasked : Floating<2> { LACUNA_APPLY(V g, V x) { return select(x == V(-kInfinity), V(0), g); } };
 struct ShareUnmasked : Floating<3> { LACUNA_APPLY(V g, V x, V count) { return Unmasked::apply(g / count, x); } };
+// g / total of each slope, where a slope of zero stays zero.
+struct ShareSlope : Floating<3> { LACUNA_APPLY(V g, V slope, V total) { return select(slope == V(0), V(0), g / total * slope); } };
 struct FiniteOrZero : Floating<1> { LACUNA_APPLY(V x) { return select(abs(x) < V(kInfinity), x, V(0)); } };
 
 struct Copy : Arithmetic<1> { LACUNA_APPLY(V x) { return x; } };
@@ -226,7 +228,7 @@ using Elementwise =
              TanhGeluBackward, SubScaled, Standardize, AbsoluteError, AbsoluteErrorBackward,
              AbsBackward, SqrtBackward, RsqrtBackward, DivisorBackward, Weigh, CancelsInfinity,
              Unmasked, ShareUnmasked, FiniteOrZero, LogBackward, AbsMul, SigmoidBackwardFromInput,
-             LogisticLoss, LogisticSlope, SquaredDeviation, Drop, Divergence>;
+             LogisticLoss, LogisticSlope, SquaredDeviation, Drop, Divergence, ShareSlope>;
 
 /// Whether a functor is ever asked to compute in T.
 template <class F, class T>

@@ -1,11 +1,15 @@
 #pragma once
 
-// Kernels on indices, each the work of one thread `i`. Every back end runs these same bodies.
+// Kernels on indices. Every back end runs these same bodies. Most do the work of one element `i`.
+// Those that gain from the element before take a range: a long one on the CPU, and a single element
+// in a CUDA thread.
 
 #include <cstdint>
+#include <type_traits>
 #include <variant>
 
 #include "lacuna/tensor/kernels/hashing.h"
+#include "lacuna/tensor/kernels/label_kernels.h"
 #include "lacuna/tensor/kernels/lane_kernels.h"
 #include "lacuna/tensor/kernels/memory.h"
 #include "lacuna/tensor/support/integers.h"
@@ -49,20 +53,18 @@ struct Unravel {
   }
 };
 
-/// Binary search for a chunk of the wanted keys: how many of the sorted keys are less than each. If
+/// Binary search for the wanted keys: how many of the sorted keys are less than each. If
 /// `exact`, it gives -1 for a key that is absent.
 struct Search {
   IndexOutput out;
   IndexInput sorted;
   int64_t count;
   IndexInput wanted;
-  int64_t wanted_count;
   bool exact;
-  int64_t run = 64;
 
-  LACUNA_PORTABLE void operator()(int64_t number) const {
+  LACUNA_PORTABLE void operator()(int64_t begin, int64_t end) const {
     int64_t at = 0;
-    for (int64_t i = number * run; i < smaller(wanted_count, (number + 1) * run); ++i) {
+    for (int64_t i = begin; i < end; ++i) {
       const int64_t key = wanted[i];
       // The wanted keys often ascend too, and then the answer lies just after the previous one.
       const bool follows = at == 0 || sorted[at - 1] < key;
@@ -81,7 +83,7 @@ struct Search {
   }
 };
 
-/// For a chunk of a gather's index, the offsets to read in a strided array. Each element keeps its
+/// For a gather's index, the offsets to read in a strided array. Each element keeps its
 /// own coordinates, except along the dimension that the index chooses.
 struct Locate {
   static constexpr int kMaxRank = 16;
@@ -89,15 +91,12 @@ struct Locate {
   IndexOutput out;
   IndexInput chosen;
   int64_t chosen_stride;
-  int64_t count;
   int rank = 0;
   int64_t sizes[kMaxRank] = {1};   // the index's, innermost first
   int64_t strides[kMaxRank] = {};  // the array's, with 0 for the chosen dimension
-  int64_t run = 64;
 
-  LACUNA_PORTABLE void operator()(int64_t number) const {
-    const int64_t end = smaller(count, (number + 1) * run);
-    for (int64_t i = number * run; i < end;) {
+  LACUNA_PORTABLE void operator()(int64_t begin, int64_t end) const {
+    for (int64_t i = begin; i < end;) {
       int64_t place = 0;
       int64_t rest = i;
       for (int d = 0; d < rank; rest /= sizes[d++]) place += rest % sizes[d] * strides[d];
@@ -109,15 +108,30 @@ struct Locate {
   }
 };
 
-/// Writes the number of segment `i` at the place of each of its members.
-struct LabelSegment {
+/// The segment that member `k` is in.
+LACUNA_PORTABLE int64_t segment_of(IndexInput offsets, int64_t segments, int64_t k) {
+  return first_where(segments, [&](int64_t segment) { return offsets[segment + 1] > k; });
+}
+
+/// Calls `visit(k, segment)` for each member k in a range.
+template <class Visit>
+LACUNA_PORTABLE void for_each_member(IndexInput offsets, int64_t segments, int64_t begin,
+                                     int64_t end, const Visit& visit) {
+  for (int64_t k = begin, segment = segment_of(offsets, segments, begin); k < end; ++segment) {
+    for (const int64_t stop = smaller(end, offsets[segment + 1]); k < stop; ++k) visit(k, segment);
+  }
+}
+
+/// Writes the number of each member's segment at that member's place.
+struct LabelMembers {
   IndexOutput out;
   IndexInput offsets;
+  int64_t segments;
   IndexInput places;
 
-  LACUNA_PORTABLE void operator()(int64_t i) const {
-    const int64_t end = offsets[i + 1];
-    for (int64_t k = offsets[i]; k < end; ++k) out.set(places[k], i);
+  LACUNA_PORTABLE void operator()(int64_t begin, int64_t end) const {
+    for_each_member(offsets, segments, begin, end,
+                    [&](int64_t k, int64_t segment) { out.set(places[k], segment); });
   }
 };
 
@@ -133,18 +147,19 @@ struct MeasureSegment {
   }
 };
 
-/// Copies the members of segment chosen[i] to where `out_offsets` puts it.
-struct CopySegment {
+/// Fills each segment i of `out` with the members of segment chosen[i].
+struct CopyMembers {
   IndexOutput out;
   IndexInput out_offsets;
+  int64_t segments;
   IndexInput members;
   IndexInput offsets;
   IndexInput chosen;
 
-  LACUNA_PORTABLE void operator()(int64_t i) const {
-    const int64_t start = out_offsets[i];
-    const int64_t length = out_offsets[i + 1] - start;
-    for (int64_t k = 0; k < length; ++k) out.set(start + k, members[offsets[chosen[i]] + k]);
+  LACUNA_PORTABLE void operator()(int64_t begin, int64_t end) const {
+    for_each_member(out_offsets, segments, begin, end, [&](int64_t k, int64_t i) {
+      out.set(k, members[offsets[chosen[i]] + k - out_offsets[i]]);
+    });
   }
 };
 
@@ -156,15 +171,6 @@ struct IsTrue {
   LACUNA_PORTABLE bool operator()(int64_t i) const { return mask[i]; }
 };
 
-struct IsOutside {
-  IndexInput indices;
-  int64_t bound;
-
-  LACUNA_PORTABLE bool operator()(int64_t i) const {
-    return static_cast<uint64_t>(indices[i]) >= static_cast<uint64_t>(bound);
-  }
-};
-
 /// Whether the key after position `i` is smaller.
 struct Descends {
   IndexInput keys;
@@ -172,16 +178,21 @@ struct Descends {
   LACUNA_PORTABLE bool operator()(int64_t i) const { return keys[i + 1] < keys[i]; }
 };
 
-/// Whether the keys of segment `i` fail to ascend strictly.
-struct SegmentIsUnsorted {
+/// Whether the key after position `i` is smaller or the same.
+struct Stalls {
+  IndexInput keys;
+
+  LACUNA_PORTABLE bool operator()(int64_t i) const { return keys[i + 1] <= keys[i]; }
+};
+
+/// Whether that holds between the members before segment `i` and its first one.
+struct StallsAtStart {
   IndexInput offsets;
   IndexInput keys;
 
   LACUNA_PORTABLE bool operator()(int64_t i) const {
-    bool is_unsorted = false;
-    for (int64_t k = offsets[i] + 1, end = offsets[i + 1]; k < end; ++k)
-      is_unsorted |= keys[k] <= keys[k - 1];
-    return is_unsorted;
+    const int64_t start = offsets[i];
+    return start > 0 && start < offsets[i + 1] && Stalls{keys}(start - 1);
   }
 };
 
@@ -197,13 +208,25 @@ struct BoundsRun {
 
 }  // namespace fn
 
+/// Runs a kernel of either form on a range.
+template <class Kernel>
+LACUNA_PORTABLE void run_on_range(const Kernel& kernel, int64_t begin, int64_t end) {
+  if constexpr (std::is_invocable_v<Kernel, int64_t, int64_t>) {
+    kernel(begin, end);
+  } else {
+    for (int64_t i = begin; i < end; ++i) kernel(i);
+  }
+}
+
 using IndexKernel =
     std::variant<fn::Arange<int64_t>, fn::Arange<double>, fn::Ravel, fn::Unravel, fn::Search,
-                 fn::Locate, fn::LabelSegment, fn::MeasureSegment, fn::CopySegment, fn::HashWords,
-                 fn::ScanPiece<float>, fn::ScanPiece<double>, fn::ScanPiece<int64_t>,
-                 fn::SortKey<float>, fn::SortKey<double>, fn::SortKey<int64_t>>;
+                 fn::Locate, fn::LabelMembers, fn::MeasureSegment, fn::CopyMembers, fn::HashWords,
+                 fn::PickLabel<float>, fn::PickLabel<double>, fn::SpreadLabels<float>,
+                 fn::SpreadLabels<double>, fn::ScanPiece<float>, fn::ScanPiece<double>,
+                 fn::ScanPiece<int64_t>, fn::SortKey<float>, fn::SortKey<double>,
+                 fn::SortKey<int64_t>>;
 
 using IndexTest =
-    std::variant<fn::IsTrue, fn::IsOutside, fn::Descends, fn::SegmentIsUnsorted, fn::BoundsRun>;
+    std::variant<fn::IsTrue, fn::Descends, fn::Stalls, fn::StallsAtStart, fn::BoundsRun>;
 
 }  // namespace lacuna

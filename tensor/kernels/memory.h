@@ -77,6 +77,14 @@ struct IndexInput {
   LACUNA_PORTABLE IndexInput(Input input) : data_(input.data), wide_(input.dtype == kLong) {}
 
   LACUNA_PORTABLE bool is_identity() const { return data_ == nullptr; }
+  LACUNA_PORTABLE bool is_wide() const { return wide_; }
+
+  /// Index `i`, for a kernel that is compiled for 32 bits or else takes any width.
+  template <class Index>
+  LACUNA_PORTABLE Index at(int64_t i) const {
+    if constexpr (sizeof(Index) == sizeof(int64_t)) return (*this)[i];
+    return is_identity() ? static_cast<Index>(i) : static_cast<const Index*>(data_)[i];
+  }
 
   LACUNA_PORTABLE int64_t operator[](int64_t i) const {
     if (is_identity()) return i;

@@ -6,7 +6,14 @@
 
 namespace lacuna::fn {
 
-/// Keeps the positions of the k best values of a row. NaN is the largest value, and of equal values
+/// Whether `a` is larger than `b`, or with `!largest` smaller. NaN is the largest value.
+template <class T>
+LACUNA_PORTABLE bool beats(T a, T b, bool largest) {
+  const auto above = [](T x, T y) { return x > y || (is_nan(x) && !is_nan(y)); };
+  return largest ? above(a, b) : above(b, a);
+}
+
+/// Keeps the positions of the k best values of a row. Of equal values
 /// the earlier is the better. Until `finish` they form a heap with the worst on top.
 template <class T>
 class Ranking {
@@ -35,8 +42,7 @@ class Ranking {
   }
 
  private:
-  LACUNA_PORTABLE static bool above(T a, T b) { return a > b || (is_nan(a) && !is_nan(b)); }
-  LACUNA_PORTABLE bool beats(T a, T b) const { return largest_ ? above(a, b) : above(b, a); }
+  LACUNA_PORTABLE bool beats(T a, T b) const { return fn::beats(a, b, largest_); }
 
   LACUNA_PORTABLE bool worse(int64_t a, int64_t b) const {
     return beats(row_[b], row_[a]) || (a > b && !beats(row_[a], row_[b]));

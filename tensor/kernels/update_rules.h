@@ -4,6 +4,7 @@
 // running values, given the gradient `g`. V is a vector of lanes, or one number.
 
 #include <concepts>
+#include <cstdint>
 #include <variant>
 
 #include "lacuna/tensor/kernels/scalar_math.h"
@@ -76,6 +77,15 @@ struct Adagrad {
     p = p - scaled(V(rate) * g, sqrt(squares) + V(eps));
   }
 };
+
+/// For Adagrad with one sum for each row: adds the mean square of a row's gradient to `sum`, and
+/// returns what to divide that gradient by.
+template <class T>
+LACUNA_PORTABLE T row_wise_divisor(T& sum, T squares, int64_t width, double eps) {
+  sum += squares / static_cast<T>(width);
+  const T divisor = sqrt(sum) + static_cast<T>(eps);
+  return divisor == 0 ? 1 : divisor;
+}
 
 struct Adam {
   static constexpr int kStates = 2;

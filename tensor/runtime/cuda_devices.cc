@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "lacuna/tensor/runtime/cuda/driver.h"
+#include "lacuna/tensor/runtime/cuda/faults.h"
 #include "lacuna/tensor/runtime/error.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna::cuda {
 namespace {
@@ -33,7 +35,9 @@ int current_device() {
 void synchronize(Device device) {
   if (!device.is_cuda()) return;
   const DeviceGuard guard(resolve(device));
+  Traced::count_wait();
   driver().synchronize_device();
+  raise_reported_fault();
 }
 
 void set_device(int index) {

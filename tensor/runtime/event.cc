@@ -1,6 +1,8 @@
 #include "lacuna/tensor/runtime/event.h"
 
 #include "lacuna/tensor/runtime/cuda/driver.h"
+#include "lacuna/tensor/runtime/cuda/faults.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
 
@@ -24,7 +26,10 @@ void Event::block(Stream stream) const {
 bool Event::query() const { return !handle_ || cuda::driver().is_reached(handle_.get()); }
 
 void Event::synchronize() const {
-  if (handle_) cuda::driver().synchronize(handle_.get());
+  if (!handle_) return;
+  Traced::count_wait();
+  cuda::driver().synchronize(handle_.get());
+  cuda::raise_reported_fault();
 }
 
 void Event::Destroy::operator()(NativeEvent event) const noexcept { cuda::driver().destroy(event); }

@@ -50,6 +50,11 @@ class Storage : public RefCounted {
   bool is_excerpt() const { return excerpt_; }
   void mark_excerpt(bool is_excerpt) { excerpt_ = is_excerpt; }
 
+  /// Whether this memory holds a parameter or running statistics, which a device does not change
+  /// while it has a bad index to report.
+  bool is_trained() const { return trained_.load(std::memory_order_relaxed); }
+  void mark_trained() { trained_.store(true, std::memory_order_relaxed); }
+
   /// Null unless this memory holds one rank's shard of a sharded table.
   const Ref<Share>& share() const { return share_; }
   void mark_share(Ref<Share> share) { share_ = std::move(share); }
@@ -89,6 +94,7 @@ class Storage : public RefCounted {
   std::atomic<int32_t> watchers_ = 0;
   bool borrowed_;
   bool excerpt_ = false;
+  std::atomic<bool> trained_ = false;
 };
 
 }  // namespace lacuna

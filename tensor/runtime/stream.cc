@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "lacuna/tensor/runtime/cuda/driver.h"
+#include "lacuna/tensor/runtime/cuda/faults.h"
 #include "lacuna/tensor/runtime/error.h"
 #include "lacuna/tensor/runtime/event.h"
+#include "lacuna/tensor/runtime/internal/trace.h"
 #include "lacuna/tensor/support/lazy.h"
 
 namespace lacuna {
@@ -57,7 +59,9 @@ void Stream::wait_for_tail_of(Stream other) const {
 void Stream::synchronize() const {
   if (!device_.is_cuda()) return;
   const DeviceGuard guard(device_);
+  Traced::count_wait();
   cuda::driver().synchronize(native_handle());
+  cuda::raise_reported_fault();
 }
 
 std::ostream& operator<<(std::ostream& out, Stream stream) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "lacuna/tensor/support/portable.h"
@@ -12,6 +13,11 @@ LACUNA_PORTABLE constexpr int64_t ceil_div(int64_t count, int64_t step) {
 
 LACUNA_PORTABLE constexpr int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 LACUNA_PORTABLE constexpr int64_t larger(int64_t a, int64_t b) { return a < b ? b : a; }
+
+/// The exponent of the smallest power of two that is at least `count`.
+constexpr int bits_for(int64_t count) {
+  return static_cast<int>(std::bit_width(static_cast<uint64_t>(larger(count, 1) - 1)));
+}
 
 /// The first i in [0, count) for which `reached(i)` holds, or `count`. Once it holds it must stay
 /// so.

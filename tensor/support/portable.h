@@ -8,6 +8,13 @@
 #define LACUNA_PORTABLE inline __attribute__((always_inline))
 #endif
 
+// Marks code that only a CUDA thread runs, or a simulated one.
+#ifdef __CUDACC__
+#define LACUNA_DEVICE __device__ __forceinline__
+#else
+#define LACUNA_DEVICE inline
+#endif
+
 // Unrolls a loop in a CUDA thread, so that the arrays which it indexes stay in registers.
 #ifdef __CUDA_ARCH__
 #define LACUNA_UNROLL _Pragma("unroll")

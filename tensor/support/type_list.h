@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tuple>
 #include <type_traits>
 
 #include "lacuna/tensor/support/portable.h"
@@ -29,10 +30,23 @@ struct TypeList {
     kCalls[index](visitor);
   }
 
-  /// The same through branches, which a CUDA thread can take.
-  template <class Visitor>
+  /// The same through a binary tree of branches, which a CUDA thread can take.
+  template <int kFirst = 0, int kEnd = sizeof...(Types), class Visitor>
   LACUNA_PORTABLE static void branch(int index, const Visitor& visitor) {
-    (void)((index == kIndex<Types> && (visitor(Types{}), true)) || ...);
+    if constexpr (constexpr int kMiddle = (kFirst + kEnd) / 2; kMiddle == kFirst) {
+      visitor(std::tuple_element_t<kFirst, std::tuple<Types...>>{});
+    } else if (index < kMiddle) {
+      branch<kFirst, kMiddle>(index, visitor);
+    } else {
+      branch<kMiddle, kEnd>(index, visitor);
+    }
+  }
+
+  /// Calls `visitor` with an object whose type has the given index.
+  template <class Visitor>
+  static void visit_object(int index, const void* object, const Visitor& visitor) {
+    TypeList<const Types*...>::visit(
+        index, [&]<class Pointer>(Pointer) { visitor(*static_cast<Pointer>(object)); });
   }
 };
 

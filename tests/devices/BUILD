@@ -6,4 +6,5 @@ lacuna_test(
         "*.cc",
         "*.h",
     ]),
+    deps = ["//benchmarks:counts"],
 )

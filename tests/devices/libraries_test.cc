@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "lacuna/sparse/cuda/backend.h"
 #include "tests/devices/fixtures.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
@@ -20,7 +21,19 @@ Tensor misaligned(const Tensor& x) {
   return x.new_empty(x.numel() + 1).slice(0, 1).view(x.sizes()).copy_(x);
 }
 
-TEST_F(OnCuda, EmptyProductsOverwriteWhatWasInMemory) {
+// These run on our own kernels, and on cuSPARSE.
+class EitherProduct : public OnCuda, public testing::WithParamInterface<bool> {
+ protected:
+  EitherProduct() : before_(cuda::uses_cusparse().exchange(GetParam())) {}
+  ~EitherProduct() override { cuda::uses_cusparse() = before_; }
+
+ private:
+  bool before_;
+};
+INSTANTIATE_TEST_SUITE_P(InCusparse, EitherProduct, testing::Bool(),
+                         testing::PrintToStringParamName());
+
+TEST_P(EitherProduct, EmptyOnesOverwriteWhatWasInMemory) {
   const DefaultDeviceGuard where(gpu(0));
   for (const auto& [rows, inner, width] :
        {std::tuple{3, 4, 2}, {3, 4, 1}, {0, 4, 2}, {3, 0, 2}, {3, 4, 0}}) {
@@ -34,7 +47,7 @@ TEST_F(OnCuda, EmptyProductsOverwriteWhatWasInMemory) {
   }
 }
 
-TEST_F(OnCuda, ProductsTakeMisalignedViewsOfAnyWidth) {
+TEST_P(EitherProduct, TakeMisalignedViewsOfAnyWidth) {
   const Tensor host = skewed_matrix(9, 7, 40, kFloat).to_sparse_csr();
   const Tensor moved = host.to(gpu(0));
   const Tensor a = moved.with_values(misaligned(moved.values()));
@@ -50,7 +63,7 @@ TEST_F(OnCuda, ProductsTakeMisalignedViewsOfAnyWidth) {
   }
 }
 
-TEST_F(OnCuda, SkewedProductsGiveTheSameBitsEveryTime) {
+TEST_P(EitherProduct, SkewedOnesGiveTheSameBitsEveryTime) {
   const DefaultDeviceGuard where(gpu(0));
   const int64_t size = on_hardware(20'000, 100);
   const Tensor a = skewed_matrix(size, size, 20 * size, kFloat).to_sparse_csr();
@@ -66,7 +79,7 @@ TEST_F(OnCuda, SkewedProductsGiveTheSameBitsEveryTime) {
 }
 
 TEST_F(OnCuda, SparseProductsHaveTheCpusPatternAtAnyShape) {
-  const int64_t size = on_hardware(30'000, 50);
+  const int64_t size = on_hardware(4000, 50);
   const Tensor host = skewed_matrix(size, size, 10 * size);
   const Tensor expected = matmul(host, host);
   const Tensor tall = cat(

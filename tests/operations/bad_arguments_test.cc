@@ -25,6 +25,7 @@ class Spoilt : public testing::TestWithParam<Case> {
     ++tried_;
     try {
       action();
+      await_faults();
       return false;
     } catch (const Error& error) {
       static const std::regex message(R"([\w:&|~]+: \S.{10,})");

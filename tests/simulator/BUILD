@@ -3,7 +3,10 @@ load("//tools:rules.bzl", "ARITHMETIC")
 
 package(
     default_testonly = True,
-    default_visibility = ["//tests:__subpackages__"],
+    default_visibility = [
+        "//benchmarks:__pkg__",
+        "//tests:__subpackages__",
+    ],
 )
 
 cc_library(

@@ -4,19 +4,17 @@
 #include <numeric>
 #include <vector>
 
-#include "lacuna/tensor/cuda/kernels/kernel.h"
 #include "tests/simulator/runtime.h"
 
 namespace lacuna::simulator {
 namespace {
 
-template <class T>
-T element(const cuda::BlasProduct::Matrix& x, int64_t batch, int64_t row, int64_t column) {
+double element(const cuda::BlasProduct::Matrix& x, DType dtype, int64_t batch, int64_t row,
+               int64_t column) {
   const int64_t at = x.transposed ? column + row * x.leading : row + column * x.leading;
-  return reinterpret_cast<const T*>(x.data)[batch * x.batch_stride + at];
+  return Input{x.data, dtype}.load<double>(batch * x.batch_stride + at);
 }
 
-template <class T>
 void multiply(const cuda::BlasProduct& p) {
   for (int64_t i = 0; i < p.batch * p.n * p.m; ++i) {
     const int64_t batch = i / p.m / p.n;
@@ -24,27 +22,23 @@ void multiply(const cuda::BlasProduct& p) {
     const int64_t column = i / p.m % p.n;
     double total = 0;
     for (int64_t k = 0; k < p.k; ++k) {
-      total += double{element<T>(p.a, batch, row, k)} * element<T>(p.b, batch, k, column);
+      total += element(p.a, p.operands, batch, row, k) * element(p.b, p.operands, batch, k, column);
     }
-    p.c.as<T>()[i] = static_cast<T>(total);
+    p.c.store(i, total);
   }
 }
 
 }  // namespace
 
-void Runtime::launch(const cuda::Kernel& kernel, int64_t threads, NativeStream stream) {
-  enqueue_grid(kernel.body, threads, stream);
-}
-
 void Runtime::gemm(const cuda::BlasProduct& product, NativeStream stream) {
-  const auto& [c, a, b, batch, m, n, k] = product;
+  const auto& [c, a, b, operands, batch, m, n, k] = product;
   require(batch > 0 && m > 0 && n > 0 && k > 0, "cuBLAS is given an empty product");
   require(a.leading >= (a.transposed ? k : m) && b.leading >= (b.transposed ? n : k),
           "cuBLAS is given a leading dimension that is too small");
   require(is_aligned(a.data) && is_aligned(b.data), "cuBLAS is given a misaligned operand");
-  enqueue(stream, [product] {
-    visit_floating_dtype(product.c.dtype, [&]<class T>(T) { multiply<T>(product); });
-  });
+  require(c.dtype == operands || (c.dtype == kFloat && element_size(operands) == 2),
+          "cuBLAS is given dtypes that it cannot mix");
+  launch(stream, [product] { multiply(product); });
 }
 
 void Runtime::sort_pairs(const cuda::PairSort& sort, NativeStream stream) {
@@ -53,7 +47,9 @@ void Runtime::sort_pairs(const cuda::PairSort& sort, NativeStream stream) {
   require(
       sort.keys.dtype == sort.sorted_keys.dtype && sort.values.dtype == sort.sorted_values.dtype,
       "CUB is asked to convert while it sorts");
-  enqueue(stream, [sort] {
+  const auto call = enter();
+  ++counts_.sorts;
+  launch(stream, [sort] {
     const IndexInput keys = sort.keys;
     std::vector<int64_t> order(sort.count);
     std::iota(order.begin(), order.end(), 0);
@@ -68,11 +64,11 @@ void Runtime::sort_pairs(const cuda::PairSort& sort, NativeStream stream) {
 }
 
 void Runtime::inclusive_sum(int64_t* numbers, int64_t count, NativeStream stream) {
-  enqueue(stream, [=] { std::partial_sum(numbers, numbers + count, numbers); });
+  launch(stream, [=] { std::partial_sum(numbers, numbers + count, numbers); });
 }
 
 void Runtime::list_flagged(const bool* flags, int64_t count, Output out, NativeStream stream) {
-  enqueue(stream, [=] {
+  launch(stream, [=] {
     for (int64_t i = 0, listed = 0; i < count; ++i) {
       if (flags[i]) out.store(listed++, i);
     }

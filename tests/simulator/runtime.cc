@@ -93,6 +93,12 @@ void Runtime::enqueue(NativeStream stream, std::function<void()> work) {
   if (queue.queued() - queue.finished() > kLongestQueue) run(queue, queue.queued());
 }
 
+void Runtime::launch(NativeStream stream, std::function<void()> work) {
+  const auto call = enter();
+  ++counts_.launches;
+  enqueue(stream, std::move(work));
+}
+
 void Runtime::synchronize(NativeStream stream) {
   const auto call = enter();
   Timeline& queue = timeline(stream);
@@ -204,6 +210,20 @@ void Runtime::trim_pool() {
   pools_.at(current).peak_bytes_in_use = pools_.at(current).bytes_in_use;
 }
 
+std::byte* Runtime::allocate_lasting(int64_t bytes) {
+  const auto call = enter();
+  std::byte* block = memories_.at(current).reserve(bytes);
+  unlock_only(current);
+  DeviceMemory::poison(block, bytes);
+  unlock_only(-1);
+  return block;
+}
+
+void Runtime::clear(std::byte* block, int64_t bytes) {
+  enqueue(nullptr, [=] { std::memset(block, 0, bytes); });
+  synchronize(NativeStream{});
+}
+
 std::byte* Runtime::allocate_pinned(int64_t bytes) {
   const auto call = enter();
   return pinned_.emplace_back(bytes).data();
@@ -213,6 +233,7 @@ void Runtime::copy(cuda::Address to, cuda::Address from, int64_t bytes, NativeSt
   const auto call = enter();
   touch(from, Access::kRead, timeline(stream));
   touch(to, Access::kWrite, timeline(stream));
+  ++counts_.launches;
   if (to.device.is_cpu()) counts_.bytes_to_host += bytes;
   timeline(stream).push(host_, [=, this] {
     unlock_only(to.device.index(), from.device.index());

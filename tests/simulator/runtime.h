@@ -4,10 +4,8 @@
 #include <deque>
 #include <functional>
 #include <mutex>
-#include <numeric>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "lacuna/tensor/cuda/dense_driver.h"
@@ -26,6 +24,7 @@ class Runtime final : public cuda::Driver, public cuda::DenseDriver {
   static Runtime& instance();
 
   int device_count() override;
+  std::string_view why_no_device() override { return {}; }
   int current_device() override;
   void set_device(int index) override;
   bool has_context(int index) override;
@@ -45,10 +44,12 @@ class Runtime final : public cuda::Driver, public cuda::DenseDriver {
   void free(std::byte* block, NativeStream stream) override;
   MemoryStats pool_stats() override;
   void trim_pool() override;
+  std::byte* allocate_lasting(int64_t bytes) override;
   std::byte* allocate_pinned(int64_t bytes) override;
+  void clear(std::byte* block, int64_t bytes) override;
   void copy(cuda::Address to, cuda::Address from, int64_t bytes, NativeStream stream) override;
 
-  void launch(const cuda::Kernel& kernel, int64_t threads, NativeStream stream) override;
+  void launch(const cuda::Kernel& kernel, NativeStream stream) override;
   void gemm(const cuda::BlasProduct& product, NativeStream stream) override;
   void sort_pairs(const cuda::PairSort& sort, NativeStream stream) override;
   void inclusive_sum(int64_t* numbers, int64_t count, NativeStream stream) override;
@@ -59,23 +60,8 @@ class Runtime final : public cuda::Driver, public cuda::DenseDriver {
   /// Queues work that may touch the memory of the stream's device, and of no other.
   void enqueue(NativeStream stream, std::function<void()> work);
 
-  /// Queues a kernel, whose threads run one by one in a scrambled order.
-  template <class... Bodies>
-  void enqueue_grid(const std::variant<Bodies...>& body, int64_t threads, NativeStream stream) {
-    require(threads > 0, "a kernel has no threads");
-    int64_t step = threads * 5 / 8;
-    while (std::gcd(step, threads) != 1) ++step;
-    enqueue(stream, [=] {
-      std::visit(
-          [&](const auto& chosen) {
-            for (int64_t done = 0, thread = threads / 2; done < threads; ++done) {
-              chosen(thread);
-              thread += thread + step < threads ? step : step - threads;
-            }
-          },
-          body);
-    });
-  }
+  /// The same for a kernel or a call of a library, which is counted.
+  void launch(NativeStream stream, std::function<void()> work);
 
   void require(bool holds, std::string_view violation);
   std::vector<std::string> take_violations();

@@ -17,7 +17,8 @@ bool is_installed();
 
 /// Finishes all queued work, and returns the rules that were broken since the last call: a stream
 /// or an event of another device than the current one, a missing wait, an early free, a write past
-/// the end of a block, or arguments that one of NVIDIA's libraries would refuse or get wrong.
+/// the end of a block, a barrier or a shuffle that some threads miss, or arguments that one of
+/// NVIDIA's libraries would refuse or get wrong.
 ///
 /// Touching a device's memory from the host, or from another device's kernel, is a crash.
 std::vector<std::string> take_violations();
@@ -25,6 +26,8 @@ std::vector<std::string> take_violations();
 /// Running totals.
 struct Counts {
   int64_t calls = 0;
+  int64_t launches = 0;  // kernels, copies and calls of libraries
+  int64_t sorts = 0;
   int64_t host_waits = 0;
   int64_t bytes_to_host = 0;
 

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "lacuna/sparse/cuda/kernels.h"
 #include "tests/simulator/runtime.h"
 
 namespace lacuna::simulator {
@@ -27,6 +26,7 @@ std::vector<int32_t> row_of_each(const LibraryProduct& p) {
   return rows;
 }
 
+// cuSPARSE promises no order, so this sums in the least accurate one: term after term, in T.
 template <class T>
 void multiply(const LibraryProduct& p) {
   const auto array = [](const std::byte* data) {
@@ -34,18 +34,18 @@ void multiply(const LibraryProduct& p) {
   };
   const bool samples = p.routine == Routine::kSddmm;
   const std::vector<int32_t> rows = row_of_each(p);
-  std::vector<double> totals(samples ? p.entries : p.rows * p.width);
+  std::vector<T> totals(samples ? p.entries : p.rows * p.width);
   for (int64_t k = 0, last = -1; k < p.entries; ++k) {
     const int64_t position = rows[k] * p.columns + p.column_array[k];
     require(std::exchange(last, position) < position,
             "cuSPARSE is given unsorted or repeated entries");
     for (int64_t j = 0; j < p.width; ++j) {
       const int64_t left = rows[k] * p.width + j;
-      const double right = array(p.right)[p.column_array[k] * p.width + j];
+      const T right = array(p.right)[p.column_array[k] * p.width + j];
       totals[samples ? k : left] += right * (samples ? array(p.left)[left] : array(p.values)[k]);
     }
   }
-  std::ranges::transform(totals, array(samples ? p.values : p.left), convert<T, double>);
+  std::ranges::copy(totals, array(samples ? p.values : p.left));
 }
 
 void check_matrix(const CsrMatrix& x) {
@@ -79,7 +79,7 @@ class ProductPlan final : public cuda::LibraryPlan {
     require(is_aligned(p.row_array) && is_aligned(p.column_array) && is_aligned(p.values) &&
                 is_aligned(p.left) && is_aligned(p.right),
             "cuSPARSE is given a misaligned array");
-    Runtime::instance().enqueue(
+    Runtime::instance().launch(
         stream, [p] { visit_floating_dtype(p.dtype, [&]<class T>(T) { multiply<T>(p); }); });
   }
 
@@ -89,10 +89,6 @@ class ProductPlan final : public cuda::LibraryPlan {
 };
 
 }  // namespace
-
-void SparseLibrary::launch(const cuda::SparseKernel& kernel, int64_t threads, NativeStream stream) {
-  Runtime::instance().enqueue_grid(kernel.body, threads, stream);
-}
 
 std::unique_ptr<cuda::LibraryPlan> SparseLibrary::plan(const LibraryProduct& product,
                                                        NativeStream stream) {
@@ -108,7 +104,7 @@ ProductIndices SparseLibrary::multiply_patterns(const CsrMatrix& a, const CsrMat
   runtime.count_plan();
   std::vector<int64_t> offsets = {0};
   std::vector<int64_t> columns;
-  runtime.enqueue(stream, [&] {
+  runtime.launch(stream, [&] {
     for (int64_t row = 0; row < a.rows; ++row) {
       std::set<int64_t> found;
       for_each_entry(a, row, [&](int64_t inner, double) {
@@ -133,7 +129,7 @@ ProductIndices SparseLibrary::multiply_patterns(const CsrMatrix& a, const CsrMat
 void SparseLibrary::solve_triangular(const CsrMatrix& matrix, bool upper, Input right, Output out,
                                      int64_t width, NativeStream stream) {
   check_matrix(matrix);
-  Runtime::instance().enqueue(stream, [=] {
+  Runtime::instance().launch(stream, [=] {
     for (int64_t i = 0; i < matrix.rows * width; ++i) {
       const int64_t row = upper ? matrix.rows - 1 - i / width : i / width;
       auto rest = right.load<double>(row * width + i % width);

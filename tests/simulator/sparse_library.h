@@ -9,7 +9,7 @@ namespace lacuna::simulator {
 /// cuSPARSE as plain loops, which check what the real one asks of its arguments.
 class SparseLibrary final : public cuda::SparseDriver {
  public:
-  void launch(const cuda::SparseKernel& kernel, int64_t threads, NativeStream stream) override;
+  void launch(const cuda::Kernel& kernel, NativeStream stream) override;
   std::unique_ptr<cuda::LibraryPlan> plan(const cuda::LibraryProduct& product,
                                           NativeStream stream) override;
   ProductIndices multiply_patterns(const CsrMatrix& a, const CsrMatrix& b,

@@ -15,6 +15,7 @@ NEEDS_CUDA = select({
 _NVCC_FLAGS = [
     "-std=c++20",
     "-O3",
+    "--compress-mode=size",
     "--expt-relaxed-constexpr",
     "--fmad=false",  # a formula rounds the same way in every kernel that it is inlined into
     "--generate-code=arch=compute_80,code=sm_80",

@@ -26,8 +26,9 @@ class SharedError : public Error {
 
 /// The options of a ProcessGroup.
 struct GroupOptions {
-  /// Whether MPI accepts pointers to CUDA memory. By default Lacuna asks Open MPI, and assumes that
-  /// any other MPI does not.
+  /// Whether MPI accepts pointers to CUDA memory. Unless this is true, CUDA tensors go through
+  /// pinned host memory. Lacuna's memory is from a stream-ordered pool, which many CUDA-aware MPIs
+  /// cannot share.
   std::optional<bool> cuda_aware = {};
   /// The size above which a message is split, since MPI counts in 32 bits.
   int largest_message_bytes = 1 << 30;

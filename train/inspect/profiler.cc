@@ -26,6 +26,8 @@ std::vector<Profiler::Row> Profiler::rows() const {
   for (const Trace::Span& span : trace_->spans) {
     Row& row = by_name.try_emplace(span.name, Row{span.name}).first->second;
     row.calls += !span.is_backward;
+    row.launches += span.launches;
+    row.waits += span.waits;
     (span.is_backward ? row.backward_ms : row.forward_ms) +=
         std::chrono::duration<double, std::milli>(span.duration).count();
   }
@@ -41,10 +43,17 @@ std::vector<Profiler::Row> Profiler::rows() const {
 std::string Profiler::table() const {
   std::ostringstream text;
   text.imbue(std::locale::classic());
-  text << "   calls  forward ms  backward ms  operation\n" << std::fixed << std::setprecision(3);
-  for (const Row& row : rows()) {
+  const std::vector<Row> all = rows();
+  const bool has_counts =
+      std::ranges::any_of(all, [](const Row& row) { return row.launches + row.waits > 0; });
+  text << "   calls  forward ms  backward ms" << (has_counts ? "  launches  waits" : "")
+       << "  operation\n"
+       << std::fixed << std::setprecision(3);
+  for (const Row& row : all) {
     text << std::setw(8) << row.calls << std::setw(12) << row.forward_ms << std::setw(13)
-         << row.backward_ms << "  " << row.name << '\n';
+         << row.backward_ms;
+    if (has_counts) text << std::setw(10) << row.launches << std::setw(7) << row.waits;
+    text << "  " << row.name << '\n';
   }
   return text.str();
 }

@@ -29,6 +29,10 @@ class Profiler {
     double forward_ms = 0;
     /// The time in its derivatives, in milliseconds.
     double backward_ms = 0;
+    /// The kernels and library calls that it queued on CUDA devices, forward and backward.
+    int64_t launches = 0;
+    /// How often it made the host wait for a CUDA device. The profiler's own waits do not count.
+    int64_t waits = 0;
   };
 
   /// Starts timing.
@@ -38,7 +42,7 @@ class Profiler {
 
   /// Returns the totals of each operation so far, the most costly first.
   std::vector<Row> rows() const;
-  /// Formats rows() as a table of text.
+  /// Formats rows() as a table of text. It has launches and waits only if there were any.
   std::string table() const;
 
   /// Writes every call to a JSON file that Chrome's trace viewer or Perfetto can show.

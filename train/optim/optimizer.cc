@@ -1,6 +1,7 @@
 #include "lacuna/train/optim/optimizer.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "lacuna/engine/variable_state.h"
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/runtime/cuda/faults.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
 #include "lacuna/train/optim/internal/update.h"
 
@@ -69,10 +71,27 @@ void Optimizer::step() {
   std::vector<Update> updates;
   updates.reserve(parameters_.size());
   for (size_t i = 0; i < parameters_.size(); ++i) {
-    auto& [group, state] = slots_[i];
-    const Tensor grad = parameters_[i].grad();
-    if (grad.defined())
-      updates.emplace_back(name_, recipe(group, state.steps + 1), parameters_[i], i, grad, state);
+    ParameterState& state = slots_[i].state;
+    engine::Leaf* leaf = leaf_of(parameters_[i]);
+    if (!leaf) continue;
+    if (const uint64_t raised_at = cuda::last_raised_at(); raised_at > 0) {
+      if (leaf->is_spoiled()) {
+        fail(name_, "the gradient of parameter ", i,
+             " was computed after a bad index and before its error; call zero_grad first");
+      }
+      if (state.discounted_at != raised_at) state.discount_omissions();
+      state.discounted_at = raised_at;
+    }
+    const auto prepare = [&, i](const engine::Value& gradient) {
+      Slot& slot = slots_[i];
+      updates.emplace_back(name_, recipe(slot.group, slot.state.steps + 1), parameters_[i], i,
+                           gradient, slot.state);
+    };
+    if (std::optional<sparse::Lookups> lookups = leaf->lookups()) {
+      prepare(*std::move(lookups));
+    } else if (const Tensor grad = leaf->grad(); grad.defined()) {
+      prepare(value_of(name_, grad));
+    }
   }
   for (Update& update : updates) update.apply();
 }
@@ -87,6 +106,7 @@ void Optimizer::write_state(const std::string& prefix, StateDict& state) const {
     const Recipe next = recipe(slots_[i].group, 1);
     const engine::Value& parameter = value_of(name_, parameters_[i]);
     ParameterState own = slots_[i].state;
+    own.discount_omissions();
     if (own.steps > 0 && !own.fits(next, parameter)) own = own.fitted(name_, next, parameter);
     state[name + "step"] = tensor(own.steps, kCPU);
     if (own.steps == 0 || own.tensors.empty()) continue;

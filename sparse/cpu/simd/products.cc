@@ -253,6 +253,28 @@ template <Isa, class T>
   }
 }
 
+template <Isa, class T>
+[[gnu::flatten]] void scale_by_row_sums(const UpdateArgs& args, int64_t first, int64_t count,
+                                        T* gradient) {
+  using V = Lanes<T>;
+  const double eps = std::get_if<fn::Adagrad>(&args.rule)->eps;
+  const IndexInput rows = args.listed_rows;
+  const int64_t width = args.width;
+  T* sums = args.states[0].as<T>();
+  for (int64_t i = first; i < first + count; ++i, gradient += width) {
+    if (i + kPrefetchDistance < args.listed) prefetch_row(sums + rows[i + kPrefetchDistance], 1);
+    const V divisor(
+        fn::row_wise_divisor(sums[rows[i]], dot(gradient, gradient, width), width, eps));
+    for_each_vector<T>(width, [&](int64_t j, auto lanes) {
+      (V::load(gradient + j, lanes) / divisor).store(gradient + j, lanes);
+    });
+  }
+}
+
+#define INSTANTIATE_SCALING(T) \
+  template void scale_by_row_sums<kIsa>(const UpdateArgs&, int64_t, int64_t, T*);
+LACUNA_FOR_FLOATING_TYPES(INSTANTIATE_SCALING)
+
 #define INSTANTIATE(T)                                                                          \
   template void spmm_rows<kIsa>(const SpmmArgs&, const Samples*, const RowSpan&, const T*, T*); \
   template void sddmm_entries<kIsa, T>(const SddmmArgs&, int64_t, int64_t);

@@ -20,11 +20,11 @@ ProductIndices ToolkitSparseDriver::multiply_patterns(const CsrMatrix& a, const 
   check("cusparseSpGEMM_createDescr", cusparseSpGEMM_createDescr(&made));
   const std::unique_ptr<cusparseSpGEMMDescr, DestroyDescriptor> state(made);
   const Reals reals(a.values.dtype);
-  // The default algorithm gives up on large products; this one bounds its memory.
+  // Only this algorithm works in chunks; the others hold all intermediate products at once.
   const auto step = [&](auto function, auto... rest) {
     check("cuSPARSE's SpGEMM", function(sparse_handle(stream), kAsIs, kAsIs, reals.one, left.get(),
                                         right.get(), reals.zero, result.get(), reals.type,
-                                        CUSPARSE_SPGEMM_ALG2, state.get(), rest...));
+                                        CUSPARSE_SPGEMM_ALG3, state.get(), rest...));
   };
 
   size_t bytes = 0;
@@ -32,7 +32,7 @@ ProductIndices ToolkitSparseDriver::multiply_patterns(const CsrMatrix& a, const 
   const Scratch estimation = workspace_of(bytes);
   step(cusparseSpGEMM_workEstimation, &bytes, estimation.as<void>());
 
-  constexpr float kChunkFraction = 1;  // which this algorithm ignores
+  constexpr float kChunkFraction = 0.25;  // of those products
   size_t product_bytes = 0;
   step(cusparseSpGEMM_estimateMemory, kChunkFraction, &bytes, nullptr, nullptr);
   step(cusparseSpGEMM_estimateMemory, kChunkFraction, &bytes, workspace_of(bytes).as<void>(),

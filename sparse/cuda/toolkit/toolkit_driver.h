@@ -10,7 +10,7 @@ namespace lacuna::cuda {
 
 class ToolkitSparseDriver final : public SparseDriver {
  public:
-  void launch(const SparseKernel& kernel, int64_t threads, NativeStream stream) override;
+  void launch(const Kernel& kernel, NativeStream stream) override;
   std::unique_ptr<LibraryPlan> plan(const LibraryProduct& product, NativeStream stream) override;
   ProductIndices multiply_patterns(const CsrMatrix& a, const CsrMatrix& b,
                                    NativeStream stream) override;

@@ -1,16 +1,19 @@
 #pragma once
 
+// The list of the dense kernels, and those too small for a file of their own. team.h has the rules
+// that they follow.
+
 #include <variant>
 
 #include "lacuna/tensor/cuda/dense_driver.h"
+#include "lacuna/tensor/cuda/kernels/check.h"
 #include "lacuna/tensor/cuda/kernels/map.h"
 #include "lacuna/tensor/cuda/kernels/reduce.h"
 #include "lacuna/tensor/cuda/kernels/rows.h"
+#include "lacuna/tensor/cuda/kernels/rowwise.h"
+#include "lacuna/tensor/cuda/kernels/top_k.h"
+#include "lacuna/tensor/cuda/kernels/update.h"
 #include "lacuna/tensor/kernels/index_kernels.h"
-
-// A kernel's body is the work of one thread, as a functor of the thread's number. Threads do not
-// communicate, and no two write to the same address, so the result is bitwise the same in any
-// order: in parallel on a GPU, or one by one on a simulated device.
 
 namespace lacuna::cuda {
 
@@ -55,29 +58,38 @@ struct Flag {
   LACUNA_PORTABLE void operator()(int64_t i) const { flags[i] = test(i); }
 };
 
-template <class... Indexing, class... Tests, class... Rules>
-std::variant<Indexing..., Flag<Tests>...,  //
-             UpdateElement<Rules, float>..., UpdateElement<Rules, double>...,
-             UpdateElement<fn::Accumulate, int64_t>,                      //
-             Map<float, true>, Map<double, true>, Map<int64_t, true>,     //
-             Map<float, false>, Map<double, false>, Map<int64_t, false>,  //
-             FoldPieces<float>, FoldPieces<double>, FoldPieces<int64_t>,  //
-             RankPieces<float>, RankPieces<double>, RankPieces<int64_t>,  //
-             Uniform<float>, Uniform<double>, Uniform<int64_t>,           //
-             MoveRows<uint8_t>, MoveRows<uint32_t>, MoveRows<WideWord>,   //
-             Normalise<float>, Normalise<double>, IntegerProduct>
-all_bodies(std::variant<Indexing...>*, std::variant<Tests...>*, std::variant<Rules...>*);
+template <class Kernel>
+struct OnEach {
+  Kernel kernel;
 
-/// Any of the dense kernels.
-struct Kernel {
-  decltype(all_bodies(std::declval<IndexKernel*>(), std::declval<IndexTest*>(),
-                      std::declval<UpdateRule*>())) body;
+  LACUNA_PORTABLE void operator()(int64_t i) const { run_on_range(kernel, i, i + 1); }
 };
 
-/// Queues `body(i)` for each i below `threads`, on the current stream.
+template <class... Indexing, class... Tests, class... Rules, class... Numbers, class... Reals,
+          class... Words>
+TypeList<OnEach<Indexing>..., Flag<Tests>...,                            //
+         UpdatePack<Rules, float>..., UpdatePack<Rules, double>...,      //
+         UpdatePack<fn::Accumulate, int64_t>,                            //
+         Map<Numbers, false>..., Map<Numbers, true>...,                  //
+         Reduce<Numbers, false>..., Reduce<Numbers, true>...,            //
+         SelectBest<Numbers>..., Uniform<Numbers>...,                    //
+         Rowwise<Reals, false>..., Rowwise<Reals, true>...,              //
+         MoveRows<Words>..., Join<Words>...,                             //
+         Transpose<uint16_t>, Transpose<uint32_t>, Transpose<uint64_t>,  //
+         IntegerProduct, Check, InheritError>
+list_dense_kernels(std::variant<Indexing...>*, std::variant<Tests...>*, std::variant<Rules...>*,
+                   TypeList<Numbers...>, TypeList<Reals...>, TypeList<Words...>);
+
+using DenseKernels = decltype(list_dense_kernels(
+    std::declval<IndexKernel*>(), std::declval<IndexTest*>(), std::declval<UpdateRule*>(),
+    TypeList<float, double, int64_t>(), TypeList<float, double>(),
+    TypeList<uint8_t, uint32_t, WideWord>()));
+
+/// Queues a kernel on the current stream, with enough blocks for `threads`.
 template <class Body>
 void launch(int64_t threads, const Body& body) {
-  if (threads > 0) dense_driver().launch({body}, threads, current_native_stream());
+  if (threads > 0)
+    dense_call().launch({DenseKernels::kIndex<Body>, &body, threads}, current_native_stream());
 }
 
 }  // namespace lacuna::cuda

@@ -1,83 +1,88 @@
 #pragma once
 
+#include "lacuna/tensor/cuda/kernels/map.h"
+#include "lacuna/tensor/cuda/kernels/pack.h"
+#include "lacuna/tensor/cuda/kernels/team.h"
 #include "lacuna/tensor/kernels/arguments.h"
-#include "lacuna/tensor/kernels/ranking.h"
-#include "lacuna/tensor/support/integers.h"
 
 namespace lacuna::cuda {
 
-/// One level of a tree reduction, from [outer, length, inner] to [outer, pieces, inner]. Piece p
-/// has the elements whose position is p modulo `pieces`, so that the reads are coalesced.
-template <class T>
-struct FoldPieces {
-  static constexpr int64_t kPerThread = 32;
+/// How a reduction of [outer, length, inner] is divided. A unit is one outer position and, if there
+/// are inner ones, a tile of them. Without inner positions, packs lie along the length instead.
+struct ReducePlan {
+  TeamShape team;
+  int64_t tiles;
+  int64_t steps;   // the packs that each lane of a unit folds
+  int64_t splits;  // the teams that share a unit, which are blocks if there are several
+};
 
+/// A whole reduction in one launch. If a unit is split, the block that finishes last folds the
+/// partial results of all, in their own order. With kPlain the terms are simply an array of T.
+template <class T, bool kPlain>
+struct Reduce {
   ReduceArgs args;
-  int64_t pieces;
-  const T* shifts;  // if given, what is folded is exp(x - shifts[outer])
+  Terms<T> terms;
+  ReducePlan plan;
+  Pack<T>* partials;  // [units, splits, lanes]
+  uint32_t* tickets;  // one counter for each unit
 
-  LACUNA_PORTABLE void operator()(int64_t thread) const {
-    const int64_t step = pieces * args.inner;
-    const int64_t outer = thread / step;
-    const int64_t size = args.length * args.inner;
-    const Input plane = args.in + outer * size;
-    branch_on_fold(args.fold, [&]<class R>(R) {
-      T total = R::template kIdentity<T>;
-      for (int64_t at = thread % step; at < size; at += step) {
-        T x = plane.dtype == kDTypeOf<T> ? plane.as<T>()[at] : plane.load<T>(at);
-        if constexpr (std::floating_point<T>) {
-          if (shifts) x = fn::exp(x - shifts[outer]);
-        }
-        total = R::apply(total, x);
-      }
-      args.out.as<T>()[thread] = total;
-    });
-  }
-};
+  template <class Thread>
+  LACUNA_DEVICE void run(const Thread& thread) const {
+    const Team team(thread, plan.team);
+    const int64_t units = args.outer * plan.tiles;
+    if (team.warp_is_beyond(units * plan.splits)) return;
+    const int64_t unit = plan.splits == 1 ? team.number() : team.number() / plan.splits;
+    const int64_t split = team.number() - unit * plan.splits;
+    const int64_t outer = plan.tiles == 1 ? unit : unit / plan.tiles;
+    const int64_t column = ((unit - outer * plan.tiles) * team.lanes() + team.lane()) * kPackSize;
+    const bool is_live = unit < units && column < args.inner;
 
-/// An element of a softmax, from its row's largest element and its sum of exp(x - largest).
-template <class T>
-struct Normalise {
-  SoftmaxArgs args;
-  const T* largest;
-  const T* totals;
+    T identity = 0;
+    branch_on_fold(args.fold, [&]<class R>(R) { identity = R::template kIdentity<T>; });
+    const auto combine = [&](auto a, const auto& b) {
+      branch_on_fold(args.fold, [&]<class R>(R) { a = Combine<R>()(a, b); });
+      return a;
+    };
+    const auto fold = [&](int64_t first, int64_t end, int64_t step, const auto& term) {
+      return team.fold_ways(fold_terms(first, end, step, repeated(identity), term, combine),
+                            combine);
+    };
 
-  LACUNA_PORTABLE void operator()(int64_t i) const {
-    const int64_t row = i / args.length;
-    if (largest[row] == fn::kLowest<T>) {  // the whole row is masked
-      args.out.as<T>()[i] = args.logarithm ? largest[row] : 0;
-      return;
+    Pack<T> total =
+        fold(split * team.ways() + team.way(), is_live ? plan.steps : 0, plan.splits * team.ways(),
+             [&](int64_t i) { return term_at(outer, i, column, identity); });
+    if (plan.splits > 1) {
+      Pack<T>* own = partials + unit * plan.splits * team.lanes() + team.lane();
+      if (team.way() == 0) own[split * team.lanes()] = total;
+      if (!arrives_last(thread, tickets + unit, plan.splits)) return;
+      total = fold(team.way(), plan.splits, team.ways(), [&](int64_t i) {
+        const volatile T* partial = own[i * team.lanes()].at;
+        return pack_of([&](int e) -> T { return partial[e]; });
+      });
     }
-    const T shifted = args.in.as<T>()[i] - largest[row];
-    args.out.as<T>()[i] =
-        args.logarithm ? shifted - fn::log(totals[row]) : fn::exp(shifted) / totals[row];
+    if (!is_live || team.way() != 0) return;
+    if (args.inner == 1) total.at[0] = fold_pack(total, kPackSize, combine);
+    if (args.divisor != 1)
+      total = pack_of([&](int e) { return total.at[e] / static_cast<T>(args.divisor); });
+    store_pack(args.out.as<T>() + outer * args.inner + column, total, args.inner - column);
   }
-};
 
-/// The top k of each of a row's `pieces` chunks, as [rows, pieces, k]. The last chunk also takes
-/// the remainder.
-template <class T>
-struct RankPieces {
-  TopKArgs args;
-  int64_t pieces;
-  const int64_t* origins;  // if given, the position that stands for each element
-  T* best_values;          // if wanted
-
-  LACUNA_PORTABLE void operator()(int64_t thread) const {
-    const int64_t piece = thread % pieces;
-    const int64_t start = piece * (args.length / pieces);
-    const int64_t length = piece == pieces - 1 ? args.length - start : args.length / pieces;
-    const int64_t first = thread / pieces * args.length + start;
-    const T* values = args.in.as<T>() + first;
-    int64_t* best = args.out + thread * args.k;
-
-    fn::Ranking<T> ranking(values, best, args.k, args.largest);
-    for (int64_t i = args.k; i < length; ++i) ranking.offer(i);
-    ranking.finish();
-    for (int64_t i = 0; i < args.k; ++i) {
-      if (best_values) best_values[thread * args.k + i] = values[best[i]];
-      best[i] = origins ? origins[first + best[i]] : start + best[i];
+ private:
+  LACUNA_DEVICE Pack<T> term_at(int64_t outer, int64_t step, int64_t column, T identity) const {
+    const bool by_row = args.inner == 1;
+    const int64_t count = by_row ? args.length - step * kPackSize : args.inner - column;
+    const auto first = [&](int k) {
+      const int64_t* strides = terms.args.inputs[k].strides;
+      return by_row ? step * kPackSize * strides[0] + outer * strides[1]
+                    : column * strides[0] + step * strides[1] + outer * strides[2];
+    };
+    Pack<T> x;
+    if constexpr (kPlain) {
+      x = load_pack(args.in.as<T>() + first(0), count);
+    } else {
+      x = terms.compute(first, count);
     }
+    return pack_of([&](int e) { return e < count ? x.at[e] : identity; });
   }
 };
 

@@ -21,6 +21,9 @@ void check(std::string_view call, cublasStatus_t status) {
 cublasHandle_t create_handle() {
   cublasHandle_t handle = nullptr;
   check("cublasCreate", cublasCreate(&handle));
+  // Otherwise the partial sums of a split product may be added in the half type.
+  check("cublasSetMathMode",
+        cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
   return handle;
 }
 
@@ -42,20 +45,21 @@ void ToolkitDenseDriver::gemm(const BlasProduct& product, NativeStream stream) {
   check("cublasSetWorkspace",
         cublasSetWorkspace(handle, workspace.elements().data, kWorkspaceBytes));
 
-  const auto& [c, a, b, batch, m, n, k] = product;
+  const auto& [c, a, b, operands, batch, m, n, k] = product;
   const Reals reals(c.dtype);
+  const cudaDataType read_as = Reals(operands).type;
   const cublasComputeType_t compute = c.dtype == kDouble ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
   if (batch == 1) {
     check("cublasGemmEx",
-          cublasGemmEx_64(handle, operation(a), operation(b), m, n, k, reals.one, a.data,
-                          reals.type, a.leading, b.data, reals.type, b.leading, reals.zero, c.data,
-                          reals.type, m, compute, CUBLAS_GEMM_DEFAULT));
+          cublasGemmEx_64(handle, operation(a), operation(b), m, n, k, reals.one, a.data, read_as,
+                          a.leading, b.data, read_as, b.leading, reals.zero, c.data, reals.type, m,
+                          compute, CUBLAS_GEMM_DEFAULT));
   } else {
     check("cublasGemmStridedBatchedEx",
           cublasGemmStridedBatchedEx_64(handle, operation(a), operation(b), m, n, k, reals.one,
-                                        a.data, reals.type, a.leading, a.batch_stride, b.data,
-                                        reals.type, b.leading, b.batch_stride, reals.zero, c.data,
-                                        reals.type, m, m * n, batch, compute, CUBLAS_GEMM_DEFAULT));
+                                        a.data, read_as, a.leading, a.batch_stride, b.data, read_as,
+                                        b.leading, b.batch_stride, reals.zero, c.data, reals.type,
+                                        m, m * n, batch, compute, CUBLAS_GEMM_DEFAULT));
   }
 }
 

@@ -4,8 +4,8 @@
 
 namespace lacuna::cuda {
 
-void ToolkitDenseDriver::launch(const Kernel& kernel, int64_t threads, NativeStream stream) {
-  launch_grid(kernel.body, threads, stream);
+void ToolkitDenseDriver::launch(const Kernel& kernel, NativeStream stream) {
+  launch_grid<DenseKernels>(kernel, stream);
 }
 
 }  // namespace lacuna::cuda

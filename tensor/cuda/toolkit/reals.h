@@ -6,10 +6,13 @@
 
 namespace lacuna::cuda {
 
-/// Float or Double as NVIDIA's libraries name it, with the 0 and 1 for their alpha and beta.
+/// A floating dtype as NVIDIA's libraries name it, with the 0 and 1 for their alpha and beta.
 struct Reals {
   explicit Reals(DType dtype)
-      : type(dtype == kDouble ? CUDA_R_64F : CUDA_R_32F),
+      : type(dtype == kDouble  ? CUDA_R_64F
+             : dtype == kFloat ? CUDA_R_32F
+             : dtype == kHalf  ? CUDA_R_16F
+                               : CUDA_R_16BF),
         zero(factor<0>(dtype)),
         one(factor<1>(dtype)) {}
 

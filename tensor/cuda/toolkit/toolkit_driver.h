@@ -7,7 +7,7 @@ namespace lacuna::cuda {
 /// Real kernel launches, cuBLAS and CUB.
 class ToolkitDenseDriver final : public DenseDriver {
  public:
-  void launch(const Kernel& kernel, int64_t threads, NativeStream stream) override;
+  void launch(const Kernel& kernel, NativeStream stream) override;
   void gemm(const BlasProduct& product, NativeStream stream) override;
   void sort_pairs(const PairSort& sort, NativeStream stream) override;
   void inclusive_sum(int64_t* numbers, int64_t count, NativeStream stream) override;

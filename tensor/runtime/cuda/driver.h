@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "lacuna/tensor/runtime/memory.h"
 #include "lacuna/tensor/runtime/storage.h"
@@ -24,6 +25,8 @@ class Driver {
  public:
   /// 0 if there is no driver or no device.
   virtual int device_count() = 0;
+  /// CUDA's reason for a count of 0.
+  virtual std::string_view why_no_device() = 0;
   virtual int current_device() = 0;
   /// This creates the device's context, which takes time and memory.
   virtual void set_device(int index) = 0;
@@ -45,7 +48,11 @@ class Driver {
   virtual void free(std::byte* block, NativeStream stream) = 0;
   virtual MemoryStats pool_stats() = 0;
   virtual void trim_pool() = 0;
+  /// These two are never freed. Kernels on any device can write to pinned memory.
+  virtual std::byte* allocate_lasting(int64_t bytes) = 0;
   virtual std::byte* allocate_pinned(int64_t bytes) = 0;
+  /// Sets device memory to zero, and waits for that.
+  virtual void clear(std::byte* block, int64_t bytes) = 0;
   virtual void copy(Address to, Address from, int64_t bytes, NativeStream stream) = 0;
 
   /// Is told of each block of memory that the stream's next work will touch, so that a simulated
@@ -76,6 +83,9 @@ Driver& driver();
 /// What DeviceGuard does on entering and on leaving its scope.
 void set_device(int index);
 void restore_device(int index) noexcept;
+
+/// Waits for a stream, but leaves any fault to a later wait. For callers that cannot throw.
+void drain(Stream stream) noexcept;
 
 /// The current stream of the current device.
 inline NativeStream current_native_stream() { return current_stream(kCUDA).native_handle(); }

@@ -83,10 +83,7 @@ class BorrowedDeviceStorage final : public StreamedStorage {
 
   ~BorrowedDeviceStorage() override {
     if (!release_) return;
-    try {
-      for_each_user([](Stream user) { user.synchronize(); });
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): CUDA has failed or shut down
-    }
+    for_each_user(drain);
     release_(data());
   }
 

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/tensor/runtime/cuda/driver.h"
+
 namespace lacuna {
 
 void Traced::open(std::string_view name, Kind kind) {
@@ -16,10 +18,7 @@ void Traced::open(std::string_view name, Kind kind) {
 }
 
 void Traced::close() noexcept {
-  try {
-    for (const Stream stream : std::exchange(trace_->busy_streams, {})) stream.synchronize();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next call reports it
-  }
+  for (const Stream stream : std::exchange(trace_->busy_streams, {})) cuda::drain(stream);
   trace_->spans.back().duration = Trace::Clock::now() - trace_->spans.back().start;
   trace_->is_inside_span = false;
   trace_->lasting_name = {};

@@ -19,6 +19,8 @@ struct Trace {
     bool is_backward;
     Clock::time_point start;
     Clock::duration duration = {};
+    int64_t launches = 0;
+    int64_t waits = 0;
   };
 
   static inline constinit thread_local Trace* current = nullptr;
@@ -50,7 +52,15 @@ class Traced : Scoped {
       Trace::current->busy_streams.push_back(current_stream(device));
   }
 
+  /// Count a kernel or a library call on a device, and a wait of the host for one.
+  static void count_launch() { count(&Trace::Span::launches); }
+  static void count_wait() { count(&Trace::Span::waits); }
+
  private:
+  static void count(int64_t Trace::Span::* counter) {
+    if (Trace::current && Trace::current->is_inside_span) ++(Trace::current->spans.back().*counter);
+  }
+
   void open(std::string_view name, Kind kind);
   void close() noexcept;
 

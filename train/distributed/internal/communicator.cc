@@ -2,26 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
-
-#if __has_include(<mpi-ext.h>)
-#include <mpi-ext.h>
-
 #include <utility>
-#endif
 
 namespace lacuna::distributed {
 namespace {
 
 // Nearly every message fits in this, and so takes one round.
 constexpr int kFirstRoundBytes = 256;
-
-bool mpi_takes_cuda() {
-#ifdef OMPI_HAVE_MPI_EXT_CUDA
-  return MPIX_Query_cuda_support() != 0;
-#else
-  return false;
-#endif
-}
 
 // The serialised form of an Intent: the operation, its terms or else an error, and its numbers.
 struct Message {
@@ -66,6 +53,16 @@ void check_agreement(std::string_view op, const std::vector<Message>& all) {
   }
 }
 
+// Every exchange begins with an agreement, so that is the one place to ask.
+void check_thread(std::string_view op) {
+  int level = 0;
+  int is_main = 0;
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&is_main);
+  if (level < MPI_THREAD_SERIALIZED && !is_main)
+    fail(op, "only the thread that started MPI may use it; start it with MPI_THREAD_SERIALIZED");
+}
+
 }  // namespace
 
 void check_mpi(int status) {
@@ -86,7 +83,6 @@ Communicator::Communicator(MPI_Comm original, const GroupOptions& options) : opt
   if (original == MPI_COMM_NULL) fail("ProcessGroup", "the communicator is null");
   if (options.largest_message_bytes < 1)
     fail("ProcessGroup", "largest_message_bytes must be positive");
-  if (!options.cuda_aware) options_.cuda_aware = mpi_takes_cuda();
   check_mpi(MPI_Comm_dup(original, &handle_));
   MPI_Comm_set_errhandler(handle_, MPI_ERRORS_RETURN);
   MPI_Comm_rank(handle_, &rank_);
@@ -101,6 +97,7 @@ Communicator::~Communicator() {
 
 std::vector<std::vector<int64_t>> Communicator::agree(
     std::string_view op, const std::function<Intent()>& prepare) const {
+  check_thread(op);
   Message own = {std::string(op)};
   try {
     own.intent = prepare();

@@ -81,7 +81,9 @@ ParameterState ParameterState::fitted(std::string_view op, const Recipe& recipe,
   const bool has_values =
       !tensors.empty() && !tensors[0].device().is_meta() && !stored.device().is_meta();
 
-  ParameterState next = {.steps = !tensors.empty() && !has_values ? 0 : steps};
+  ParameterState next = {.steps = !tensors.empty() && !has_values ? 0 : steps,
+                         .omissions = omissions,
+                         .discounted_at = discounted_at};
   if (parameter.sparse()) next.sparsity = parameter.sparse()->sparsity();
   for (size_t s = 0; s < recipe.state_names.size(); ++s) {
     if (!has_values || s >= tensors.size()) {
@@ -97,6 +99,14 @@ ParameterState ParameterState::fitted(std::string_view op, const Recipe& recipe,
     values = dense::map<fn::Where>(op, is_old, values, dense::number(recipe.initial_state));
   }
   return next;
+}
+
+void ParameterState::discount_omissions() {
+  if (!omissions.defined()) return;
+  omissions.storage()->order_after_users();
+  steps -= dense::item(omissions).to<int64_t>();
+  omissions = {};
+  if (steps == 0) tensors.clear();
 }
 
 IntArrayRef state_sizes(const Recipe& recipe, IntArrayRef stored) {

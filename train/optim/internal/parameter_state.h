@@ -21,9 +21,15 @@ struct ParameterState {
   ParameterState fitted(std::string_view op, const Recipe& recipe,
                         const engine::Value& parameter) const;
 
+  /// Takes the updates that a device has left out, after a bad index, off the count of steps. The
+  /// host waits for the device.
+  void discount_omissions();
+
   std::vector<DenseTensor> tensors = {};
   std::optional<Sparsity> sparsity = {};  // whose entries they describe, for a sparse parameter
   int64_t steps = 0;
+  DenseTensor omissions = {};  // on CUDA, how many of the steps the device has left out
+  uint64_t discounted_at = 0;  // cuda::last_raised_at() when they were last discounted
 };
 
 /// The shape of the running values for a parameter that stores numbers in this shape.

@@ -4,13 +4,9 @@
 #include <string_view>
 #include <utility>
 
-#include "lacuna/autograd/internal/primitives.h"
-#include "lacuna/autograd/ops/arithmetic.h"
-#include "lacuna/autograd/ops/compare.h"
-#include "lacuna/engine/variable_state.h"
 #include "lacuna/sparse/algebra/convert.h"
 #include "lacuna/tensor/dense/copy.h"
-#include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/map.h"
 #include "lacuna/tensor/dense/rows.h"
 #include "lacuna/tensor/dense/views.h"
 #include "lacuna/tensor/kernels/hashing.h"
@@ -19,19 +15,20 @@ namespace lacuna::optim {
 namespace {
 
 // A parameter's rows are those of its stored numbers, so each entry of a sparse one is a row.
-Tensor as_matrix_of_rows(const DenseTensor& x) {
-  return Tensor(
-      dense::reshape(x, x.dim() == 0 ? Dims{1, 1} : Dims{x.size(0), product(x.sizes().slice(1))}));
-}
+DenseTensor with_rows(const DenseTensor& x) { return x.dim() == 0 ? dense::reshape(x, 1) : x; }
 
 }  // namespace
 
 Update::Update(std::string_view op, const Recipe& recipe, const Tensor& parameter, size_t number,
-               const Tensor& grad, ParameterState& state)
+               const engine::Value& gradient, ParameterState& state)
     : recipe_(recipe),
       parameter_(value_of(op, parameter).stored()),
       state_(&state),
       rounding_seed_(static_cast<uint32_t>(fn::hash(fn::hash(0, number), state.steps)) | 1U) {
+  const Device device = parameter_.device();
+  if (state.omissions.defined() && state.omissions.device() != device) state.discount_omissions();
+  if (device.is_cuda() && !state.omissions.defined())
+    state.omissions = dense::zeros({}, kLong, device);
   if (!state.fits(recipe, value_of(op, parameter)))
     refitted_ = state.fitted(op, recipe, value_of(op, parameter));
 
@@ -39,69 +36,76 @@ Update::Update(std::string_view op, const Recipe& recipe, const Tensor& paramete
   if (auto* rule = std::get_if<fn::Momentum>(&recipe_.rule); rule && state.tensors.empty())
     rule->gradient_weight = 1;
 
-  // A sparse parameter's gradient has its pattern, so the two are updated as their values.
-  gradient_ = grad.is_sparse() && !parameter.is_sparse()
-                  ? sparse::as_rows(sparse_of(op, grad))
-                  : dense::RowGradient{dense::contiguous(value_of(op, grad).stored()), {}};
-  if (recipe.rows == Recipe::Rows::kNonZero && !parameter.is_meta()) drop_zero_rows();
-  if (recipe.has_one_sum_for_each_row) scale_by_row_sums(std::get<fn::Adagrad>(recipe.rule));
+  if (const sparse::Lookups* lookups = gradient.lookups()) {
+    if (parameter_.is_contiguous() && !(all_rows() && row_step() != RowStep::kNone) &&
+        sparse::LookupUpdate::is_possible(*lookups, all_rows())) {
+      working_ = parameter_;
+      by_row_.emplace(lookups->sorted(), row_step());
+    } else {
+      take_rows(sparse::as_rows(lookups->summed()));
+    }
+  } else if (gradient.sparse() && !parameter.is_sparse()) {
+    take_rows(sparse::as_rows(*gradient.sparse()));
+  } else {
+    // A sparse parameter's gradient has its pattern, so the two are updated as their values.
+    take_rows({dense::contiguous(gradient.stored()), {}});
+  }
+}
 
-  if (!parameter_.is_contiguous() && gradient_.rows.defined() &&
-      recipe_.rows != Recipe::Rows::kAll) {
+RowStep Update::row_step() const {
+  if (recipe_.has_one_sum_for_each_row) return RowStep::kScaleBySum;
+  return recipe_.rows == Recipe::Rows::kNonZero ? RowStep::kSkipIfZero : RowStep::kNone;
+}
+
+void Update::take_rows(dense::RowGradient gradient) {
+  gradient_ = std::move(gradient);
+  if (row_step() == RowStep::kScaleBySum && all_rows())
+    add_decay(std::get<fn::Adagrad>(recipe_.rule));
+  if (!parameter_.is_contiguous() && gradient_.rows.defined() && !all_rows()) {
     gather_rows();
   } else {
     working_ = dense::contiguous(parameter_);
   }
+  if (row_step() == RowStep::kNone || gradient_.values.numel() == 0) return;
+  gradient_.values = with_rows(gradient_.values);
+  by_row_.emplace(sparse::SortedLookups::of_rows(gradient_, with_rows(working_).size(0)),
+                  row_step());
 }
 
-void Update::drop_zero_rows() {
-  const Tensor rows = as_matrix_of_rows(gradient_.values);
-  const DenseTensor moving = dense::true_positions(dense_of("step", rows.abs().sum(1) != 0));
-  if (moving.numel() == rows.size(0)) return;
-  gradient_ = {dense::take_rows(dense_of("step", rows), moving),
-               gradient_.rows.defined() ? dense::take_rows(gradient_.rows, moving) : moving};
-}
-
-void Update::scale_by_row_sums(const fn::Adagrad& rule) {
-  const DenseTensor& sums = states()[0];
-  Tensor rows = as_matrix_of_rows(gradient_.values).to(sums.dtype());
-  if (rule.weight_decay != 0) {
-    if (gradient_.rows.defined())
-      rows = internal::put_distinct(rows, std::exchange(gradient_.rows, {}), sums.numel());
-    rows = rows.add(as_matrix_of_rows(parameter_), rule.weight_decay);
-  }
-  const Tensor squares = rows.square().mean(1);
-  const Tensor scale =
-      (internal::take_distinct(Tensor(sums), gradient_.rows) + squares).sqrt() + rule.eps;
-  row_squares_ = dense_of("step", squares);
-  gradient_.values =
-      dense_of("step", (rows / where(scale == 0, 1, scale).unsqueeze(1)).contiguous());
-  recipe_ = {fn::Descent{rule.rate, 0}, Recipe::Rows::kWithGradient};
+// A row's sum includes the decay, so that becomes part of the gradient.
+void Update::add_decay(fn::Adagrad& rule) {
+  DenseTensor whole = dense::cast(gradient_.values, compute_dtype(parameter_.dtype()));
+  if (gradient_.rows.defined()) whole = dense::put_rows(whole, gradient_.rows, parameter_.size(0));
+  gradient_ = {dense::contiguous(dense::map<fn::AddScaled>(
+                   "step", whole, parameter_, dense::number(std::exchange(rule.weight_decay, 0)))),
+               {}};
+  recipe_.rows = Recipe::Rows::kWithGradient;
 }
 
 void Update::gather_rows() {
-  working_ = dense::take_rows(parameter_, gradient_.rows);
-  gathered_ = {{}, dense::places_of_rows(parameter_, gradient_.rows)};
-  for (size_t s = 0; s < recipe_.state_names.size(); ++s)
-    gathered_->states.push_back(dense::take_rows(states()[s], gradient_.rows));
+  const DenseTensor rows = std::exchange(gradient_.rows, {});
+  working_ = dense::take_rows(parameter_, rows);
+  gathered_ = {{}, rows, dense::places_of_rows(parameter_, rows)};
+  for (const DenseTensor& state : states())
+    gathered_->states.push_back(dense::take_rows(state, rows));
 }
 
 void Update::apply() {
   if (refitted_) *state_ = std::move(*refitted_);
   refitted_.reset();
-  if (row_squares_.defined())
-    dense::update(fn::Accumulate(), states()[0], {}, {row_squares_, gradient_.rows}, false);
-
+  const dense::UpdateTarget target = {.rule = recipe_.rule,
+                                      .parameter = working_,
+                                      .states = gathered_ ? gathered_->states : states(),
+                                      .all_rows = all_rows(),
+                                      .rounding_seed = rounding_seed_,
+                                      .omissions = state_->omissions};
+  by_row_ ? by_row_->apply(target) : dense::update(target, gradient_);
   if (gathered_) {
-    dense::update(recipe_.rule, working_, gathered_->states, {gradient_.values, {}},
-                  /*all_rows=*/false, rounding_seed_);
     dense::put_at_places(parameter_, working_, gathered_->places);
     for (size_t s = 0; s < gathered_->states.size(); ++s)
-      dense::put_rows_into(states()[s], gathered_->states[s], gradient_.rows);
-  } else {
-    dense::update(recipe_.rule, working_, std::span(states()).first(recipe_.state_names.size()),
-                  gradient_, recipe_.rows == Recipe::Rows::kAll, rounding_seed_);
-    if (!parameter_.is_contiguous()) dense::copy_into(parameter_, working_);
+      dense::put_rows_into(states()[s], gathered_->states[s], gathered_->rows);
+  } else if (!parameter_.is_contiguous()) {
+    dense::copy_into(parameter_, working_);
   }
   parameter_.storage()->mark_written();
   ++state_->steps;

@@ -7,6 +7,7 @@
 
 #include "lacuna/autograd/tensor.h"
 #include "lacuna/engine/variable_state.h"
+#include "lacuna/sparse/algebra/lookups.h"
 #include "lacuna/tensor/dense/update.h"
 #include "lacuna/tensor/kernels/update_rules.h"
 #include "lacuna/train/optim/internal/parameter_state.h"
@@ -16,9 +17,10 @@ namespace lacuna::optim {
 /// Everything that one parameter's update needs, so that applying it allocates nothing.
 class Update {
  public:
-  /// The parameter's `number` in its optimizer seeds the rounding of a half type.
+  /// The gradient is a tensor, or the ingredients of lookups. The parameter's `number` in its
+  /// optimizer seeds the rounding of a half type.
   Update(std::string_view op, const Recipe& recipe, const Tensor& parameter, size_t number,
-         const Tensor& grad, ParameterState& state);
+         const engine::Value& gradient, ParameterState& state);
 
   void apply();
 
@@ -26,21 +28,24 @@ class Update {
   // The rows to update, of a parameter that is not contiguous.
   struct GatheredRows {
     std::vector<DenseTensor> states;
+    DenseTensor rows;
     DenseTensor places;
   };
 
-  const std::vector<DenseTensor>& states() const {
-    return (refitted_ ? *refitted_ : *state_).tensors;
+  std::span<const DenseTensor> states() const {
+    return std::span((refitted_ ? *refitted_ : *state_).tensors).first(recipe_.state_names.size());
   }
-  void drop_zero_rows();
-  void scale_by_row_sums(const fn::Adagrad& rule);
+  bool all_rows() const { return recipe_.rows == Recipe::Rows::kAll; }
+  RowStep row_step() const;
+  void take_rows(dense::RowGradient gradient);
+  void add_decay(fn::Adagrad& rule);
   void gather_rows();
 
   Recipe recipe_;
   DenseTensor parameter_;
   DenseTensor working_;  // the parameter, or a contiguous copy of all or some of its rows
   dense::RowGradient gradient_;
-  DenseTensor row_squares_;  // to be added to the sum of each of the gradient's rows
+  std::optional<sparse::LookupUpdate> by_row_;  // in place of `gradient_`
   std::optional<GatheredRows> gathered_;
   ParameterState* state_;
   std::optional<ParameterState> refitted_;  // the adapted state, if the old one no longer fits

@@ -13,8 +13,10 @@ namespace {
 // on a machine without one.
 template <class Function>
 Function* driver_function(const char* name) {
+  // Asking for the toolkit's own version would fail on any driver that is older than it.
+  constexpr unsigned int kVersion = 12000;
   void* function = nullptr;
-  check(name, cudaGetDriverEntryPointByVersion(name, &function, CUDA_VERSION, cudaEnableDefault));
+  check(name, cudaGetDriverEntryPointByVersion(name, &function, kVersion, cudaEnableDefault));
   if (!function) fail("cuda", "the driver has no ", name);
   return reinterpret_cast<Function*>(function);
 }
@@ -40,6 +42,38 @@ cudaMemPool_t pool_of(int device) {
   });
 }
 
+// Lets one device write to another's pool directly, if the two are connected. Otherwise a
+// copy between them goes through the host.
+void open_pool_of(int owner, int visitor) {
+  static auto* const opened = new std::array<std::array<Lazy<bool>, kMostDevices>, kMostDevices>;
+  opened->at(owner).at(visitor).get([&] {
+    int is_connected = 0;
+    check("cudaDeviceCanAccessPeer", cudaDeviceCanAccessPeer(&is_connected, visitor, owner));
+    if (!is_connected) return false;
+    cudaMemAccessDesc access = {};
+    access.location.type = cudaMemLocationTypeDevice;
+    access.location.id = visitor;
+    access.flags = cudaMemAccessFlagsProtReadWrite;
+    check("cudaMemPoolSetAccess", cudaMemPoolSetAccess(pool_of(owner), &access, 1));
+    return true;
+  });
+}
+
+struct Census {
+  int devices;
+  cudaError_t status;
+};
+
+const Census& census() {
+  static const Census taken = [] {
+    int found = 0;
+    const cudaError_t status = cudaGetDeviceCount(&found);
+    if (status != cudaSuccess) cudaGetLastError();
+    return Census{status == cudaSuccess ? found : 0, status};
+  }();
+  return taken;
+}
+
 }  // namespace
 
 Driver* toolkit_driver() {
@@ -47,15 +81,9 @@ Driver* toolkit_driver() {
   return &driver;
 }
 
-int ToolkitDriver::device_count() {
-  static const int count = [] {
-    int found = 0;
-    if (cudaGetDeviceCount(&found) == cudaSuccess) return found;
-    cudaGetLastError();
-    return 0;
-  }();
-  return count;
-}
+int ToolkitDriver::device_count() { return census().devices; }
+
+std::string_view ToolkitDriver::why_no_device() { return cudaGetErrorString(census().status); }
 
 int ToolkitDriver::current_device() {
   int index = 0;
@@ -164,14 +192,26 @@ void ToolkitDriver::trim_pool() {
         cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &afresh));
 }
 
+std::byte* ToolkitDriver::allocate_lasting(int64_t bytes) {
+  void* block = nullptr;
+  check("cudaMalloc", cudaMalloc(&block, bytes));
+  return static_cast<std::byte*>(block);
+}
+
+void ToolkitDriver::clear(std::byte* block, int64_t bytes) {
+  check("cudaMemsetAsync", cudaMemsetAsync(block, 0, bytes, nullptr));
+  synchronize(NativeStream{});
+}
+
 std::byte* ToolkitDriver::allocate_pinned(int64_t bytes) {
   void* block = nullptr;
-  check("cudaHostAlloc", cudaHostAlloc(&block, bytes, cudaHostAllocPortable));
+  check("cudaHostAlloc", cudaHostAlloc(&block, bytes, cudaHostAllocPortable | cudaHostAllocMapped));
   return static_cast<std::byte*>(block);
 }
 
 void ToolkitDriver::copy(Address to, Address from, int64_t bytes, NativeStream stream) {
   if (to.device.is_cuda() && from.device.is_cuda() && to.device != from.device) {
+    open_pool_of(to.device.index(), from.device.index());
     check("cudaMemcpyPeerAsync", cudaMemcpyPeerAsync(to.data, to.device.index(), from.data,
                                                      from.device.index(), bytes, stream));
   } else {

@@ -8,6 +8,7 @@ namespace lacuna::cuda {
 class ToolkitDriver final : public Driver {
  public:
   int device_count() override;
+  std::string_view why_no_device() override;
   int current_device() override;
   void set_device(int index) override;
   bool has_context(int index) override;
@@ -27,7 +28,9 @@ class ToolkitDriver final : public Driver {
   void free(std::byte* block, NativeStream stream) override;
   MemoryStats pool_stats() override;
   void trim_pool() override;
+  std::byte* allocate_lasting(int64_t bytes) override;
   std::byte* allocate_pinned(int64_t bytes) override;
+  void clear(std::byte* block, int64_t bytes) override;
   void copy(Address to, Address from, int64_t bytes, NativeStream stream) override;
 };
 
