@@ -8,7 +8,7 @@ dependencies:
   - dlpack=1.3
   - eigen=5.0.1
   - fast_float=8.1.0
-  - gtest=1.17.0=h84d6215_1
+  - gtest=1.18.0
   - nlohmann_json=3.12.0
   - xxhash=0.8.3
   - zlib=1.3.2

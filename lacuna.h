@@ -5,7 +5,7 @@
 /// testing.h.
 
 /// \mainpage
-/// Lacuna is a C++20 library for automatic differentiation of dense and sparse tensors. Start with
+/// Lacuna is a C++23 library for automatic differentiation of dense and sparse tensors. Start with
 /// lacuna::Tensor and the functions of namespace \ref lacuna, or browse by topic in the
 /// [list of files](files.html).
 ///
@@ -28,8 +28,13 @@
 /// \namespace lacuna::optim
 /// Optimizers and learning rate schedules.
 
-#if __cplusplus < 202002L
-#error "Lacuna needs C++20: pass -std=c++20, or in Bazel --cxxopt=-std=c++20"
+// CUDA 13.0's nvcc takes neither C++23 nor GCC 16, so the headers keep to C++20 for .cu files.
+#ifndef __CUDACC__
+#if __cplusplus < 202302L
+#error "Lacuna needs C++23: pass -std=c++23, or in Bazel --cxxopt=-std=c++23"
+#elif !defined(__clang__) && __GNUC__ < 16 && !defined(LACUNA_ALLOW_OLDER_GCC)
+#error "Lacuna needs GCC 16 or later"
+#endif
 #endif
 
 // IWYU pragma: begin_exports

@@ -215,7 +215,7 @@ class JacobianCheck {
     for (const Element& row : rows_) {
       if (row.position > 0) continue;
       const Numbers numbers = read(outputs[row.tensor], outputs_[row.tensor]);
-      all.insert(all.end(), numbers.begin(), numbers.end());
+      all.append_range(numbers);
     }
     if (all.size() != rows_.size()) fail(setup_.op, "the output's shape changes with the input");
     return all;

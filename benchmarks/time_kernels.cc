@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <cstdio>
 #include <functional>
 #include <iostream>
+#include <print>
 #include <string>
 
 #include "benchmarks/inputs.h"
@@ -23,16 +23,16 @@ class Table {
   Table(fw::Device device, std::string prefix) : device_(device), prefix_(std::move(prefix)) {
     const Tensor x = fw::rand(kElements, device);
     copy_rate_ = 2 * kElements / seconds([&] { x.clone(); });
-    std::printf("\nA copy moves %.0f GB/s.\n\n| Operation | µs | Share |\n|---|--:|--:|\n",
-                copy_rate_ * 4e-9);
+    std::println("\nA copy moves {:.0f} GB/s.\n\n| Operation | µs | Share |\n|---|--:|--:|",
+                 copy_rate_ * 4e-9);
   }
 
   /// The operation must move this many words of four bytes.
   void add(const std::string& name, int64_t words, const std::function<void()>& operation) const {
     if (!name.starts_with(prefix_)) return;
     const double time = seconds(operation);
-    std::printf("| %s | %.0f | %.0f%% |\n", name.c_str(), time * 1e6,
-                100 * static_cast<double>(words) / time / copy_rate_);
+    std::println("| {} | {:.0f} | {:.0f}% |", name, time * 1e6,
+                 100 * static_cast<double>(words) / time / copy_rate_);
   }
 
  private:

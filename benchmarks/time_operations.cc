@@ -91,7 +91,7 @@ Tensor read_pattern(const std::string& path) {
   std::ifstream file(path);
   std::string line;
   std::getline(file, line);
-  const bool is_symmetric = line.find("symmetric") != std::string::npos;
+  const bool is_symmetric = line.contains("symmetric");
   std::vector<int64_t> places;
   while (std::getline(file, line)) {
     int64_t row = 0;

@@ -38,7 +38,7 @@ class StreamJoin : Scoped {
   }
 
   void include(Stream stream) {
-    if (stream.device().is_cuda() && std::ranges::count(streams_, stream) == 0)
+    if (stream.device().is_cuda() && !std::ranges::contains(streams_, stream))
       streams_.push_back(stream);
   }
 

@@ -155,7 +155,7 @@ Leaf::Total Leaf::merged(const Variable& incoming) const {
   const DeviceGuard guard(outputs()[0].device);
   std::vector<Variable> terms;
   if (total_.grad.defined()) terms.push_back(total_.grad);
-  terms.insert(terms.end(), total_.pending.begin(), total_.pending.end());
+  terms.append_range(total_.pending);
   if (incoming.defined()) terms.push_back(incoming);
   // Earlier passes may have run on other streams.
   for (const Variable& term : terms) value_of(kOp, term).stored().storage()->order_after_users();

@@ -14,7 +14,7 @@ namespace lacuna::engine {
 
 void append(std::optional<sparse::Lookups>& held, const sparse::Lookups& more) {
   if (held) {
-    held->uses.insert(held->uses.end(), more.uses.begin(), more.uses.end());
+    held->uses.append_range(more.uses);
   } else {
     held = more;
   }

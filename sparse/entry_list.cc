@@ -27,8 +27,9 @@ const DenseTensor& EntryList::coordinate(int64_t dim) const {
     // A list that is not a transpose lacks a coordinate only if it was made from CSR offsets, and
     // then it lacks the rows.
     if (is_original()) return kept(dense::label_segments(offsets(), count()));
-    const DenseTensor& unordered = original().coordinate(1 - dim);
-    const DenseTensor& order = original().groups(1).order();
+    const EntryList source = original();
+    const DenseTensor& unordered = source.coordinate(1 - dim);
+    const DenseTensor& order = source.groups(1).order();
     return order.defined() ? kept(dense::take_rows(unordered, order)) : unordered;
   });
 }

@@ -38,9 +38,9 @@ def lacuna_deps():
     maybe(
         http_archive,
         name = "googletest",
-        integrity = "sha256-Zfq3AdmCnTjLd8FKzcQx0hCL/b+JeeQOuK5Wft8Qsnw=",
-        strip_prefix = "googletest-1.17.0",
-        url = "https://github.com/google/googletest/releases/download/v1.17.0/googletest-1.17.0.tar.gz",
+        integrity = "sha256-bjGRwUVUaLP8NaQX+1ZcHFBxruG35/heMM9IqY032LU=",
+        strip_prefix = "googletest-1.18.0",
+        url = "https://github.com/google/googletest/releases/download/v1.18.0/googletest-1.18.0.tar.gz",
     )
     maybe(
         http_archive,
@@ -60,9 +60,9 @@ def lacuna_deps():
     maybe(
         http_archive,
         name = "google_benchmark",
-        integrity = "sha256-ljE0HIK6xKKIvvlR+LJrQfaQIXlBhOzpafhHOXfqo0A=",
-        strip_prefix = "benchmark-1.9.5",
-        url = "https://github.com/google/benchmark/archive/refs/tags/v1.9.5.tar.gz",
+        integrity = "sha256-rMXHwPvthVxKqi18PDb7grDBXCj04VHj9nnC/AqkBK8=",
+        strip_prefix = "benchmark-1.10.0",
+        url = "https://github.com/google/benchmark/archive/refs/tags/v1.10.0.tar.gz",
     )
     maybe(
         http_archive,
@@ -84,8 +84,8 @@ def lacuna_deps():
         http_archive,
         name = "zlib",
         build_file = Label("//tools/third_party:zlib.BUILD"),
-        integrity = "sha256-uzKaCizQJ00FUZ1hxmfAYuBpkNcuEl7i36jeZPARnRY=",
-        strip_prefix = "zlib-1.3.2",
-        url = "https://github.com/madler/zlib/releases/download/v1.3.2/zlib-1.3.2.tar.gz",
+        integrity = "sha256-At0Vl4NnenScBK290CtVuKK8x+BU9Rt2tUkZmpFq1YQ=",
+        strip_prefix = "zlib-1.4",
+        url = "https://github.com/madler/zlib/releases/download/v1.4/zlib-1.4.tar.gz",
     )
     _private_repositories()

@@ -20,14 +20,14 @@ check_layout() {
 tidy_file() {
   local repositories=.env/build/repositories toolkit=${CUDA_PATH:-/usr/local/cuda} needs=. flags=()
   case $1 in
-    *.cu) needs=$toolkit flags=(-x cuda --cuda-host-only "--cuda-path=$toolkit" -nocudalib -Wno-unknown-cuda-version -isystem "$toolkit/include/cccl") ;;
+    *.cu) needs=$toolkit flags=(-x cuda -std=c++20 --cuda-host-only "--cuda-path=$toolkit" -nocudalib -Wno-unknown-cuda-version -isystem "$toolkit/include/cccl") ;;
     *distributed*) needs=.env/mpi flags=(-isystem.env/mpi/include -DOMPI_SKIP_MPICXX) ;;
     */consumer/*) flags=("-iquote$(dirname "$1")") ;;
     */toolkit/*) needs=$toolkit flags=(-isystem "$toolkit/include") ;;
     */peer/*) needs=.env/peer flags=(-DLACUNA_PEER -isystem.env/peer/include{,/torch/csrc/api/include}) ;;
   esac
   [[ -d $needs ]] || { echo "dev: not checking $1, which needs $needs" >&2 && return; }
-  clang-tidy --quiet "$1" -- -std=c++20 -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion \
+  clang-tidy --quiet "$1" -- -std=c++23 "$clang_flags" -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion \
     -fno-caret-diagnostics -I. -I.env/lint/headers -isystem"$repositories" \
     $(printf -- '-isystem%s ' "$repositories"/* "$repositories"/*/include) -DLACUNA_ISA=kBaseline -DLACUNA_WIDE_ISAS ${flags[@]+"${flags[@]}"}
 }
@@ -36,6 +36,7 @@ tidy() {
   mkdir -p .env/lint/headers
   ln -sfn "$root" .env/lint/headers/lacuna
   touch .env/lint/headers/texture_fetch_functions.h # clang includes it, and CUDA 13 has none
+  export clang_flags
   export -f tidy_file
   list_files "$@" | xargs -P "$(getconf _NPROCESSORS_ONLN)" -n 1 bash -c 'tidy_file "$0"'
 }

@@ -2,4 +2,4 @@
 channels:
   - conda-forge
 dependencies:
-  - openmpi=5.0.8
+  - openmpi=5.0.11

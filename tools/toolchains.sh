@@ -14,13 +14,16 @@ need_debian() {
 need_clang() {
   install_environment lint tools/lint-environment.yml ||
     die "install micromamba (or mamba or conda), then run this again"
+  # By itself clang may choose the standard library of an older GCC.
+  clang_flags=--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")
+  echo "$clang_flags" >"$root/.env/lint/bin/clang.cfg"
   toolchain=("--repo_env=CC=$root/.env/lint/bin/clang-22")
 }
 
 need_aarch64() {
-  local prefix=$root/.env/aarch64 name
-  need_debian g++-aarch64-linux-gnu googletest qemu-user
-  install_environment build environment.yml &&
+  local prefix=$root/.env/aarch64 cross=$root/.env/cross target=aarch64-conda-linux-gnu name
+  need_debian googletest qemu-user
+  install_environment build environment.yml && install_environment cross tools/cross-environment.yml &&
     CONDA_SUBDIR=linux-aarch64 CONDA_OVERRIDE_GLIBC=2.28 install_environment aarch64 tools/aarch64-environment.yml ||
     die "install micromamba (or mamba or conda), then run this again"
   expose ../aarch64/bzip2 "$root/tools/third_party/bzip2.BUILD" . "$prefix"/{include/bzlib.h,lib/libbz2.a}
@@ -28,8 +31,9 @@ need_aarch64() {
   expose ../aarch64/googletest "$root/tools/offline/googletest_sources.BUILD" . /usr/src/googletest/google{mock,test}
   # Bazel takes the linker that is beside the compiler.
   mkdir -p "$prefix/tools"
-  ln -sf /usr/bin/aarch64-linux-gnu-gcc /usr/aarch64-linux-gnu/bin/* "$prefix/tools"
-  toolchain=("--repo_env=CC=$prefix/tools/aarch64-linux-gnu-gcc")
+  ln -sf "$cross/bin/$target-gcc" "$cross/$target"/bin/* "$prefix/tools"
+  toolchain=("--repo_env=CC=$prefix/tools/$target-gcc" "--test_env=QEMU_LD_PREFIX=$cross/$target/sysroot"
+    "--test_env=QEMU_SET_ENV=LD_LIBRARY_PATH=$(dirname "$("$cross/bin/$target-gcc" -print-libgcc-file-name)")")
   for name in bzip2 googletest zlib; do
     toolchain+=("--override_repository=$name=$root/.env/build/aarch64/$name")
   done

@@ -127,7 +127,7 @@ Tensor StateLoad::upcoming(const Tensor& target) const {
 
 void StateLoad::prepare(Destination& place) {
   if (!place.saved.defined()) {
-    keys_.missing_keys.insert(keys_.missing_keys.end(), place.names.begin(), place.names.end());
+    keys_.missing_keys.append_range(place.names);
     return;
   }
   const Tensor& target = place.targets[0];

@@ -20,7 +20,7 @@ namespace {
 Dims other_sparse_dims(const Tensor& x, IntArrayRef dims) {
   Dims others;
   for (int64_t dim = 0; dim < x.sparse_dim(); ++dim) {
-    if (std::ranges::find(dims, dim) == dims.end()) others.push_back(dim);
+    if (!std::ranges::contains(dims, dim)) others.push_back(dim);
   }
   return others;
 }

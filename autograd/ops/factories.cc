@@ -94,7 +94,7 @@ TensorData::TensorData(std::initializer_list<TensorData> rows) {
       fail("tensor", "the nested lists are ragged: one has shape ", IntArrayRef(sizes_),
            " and another ", IntArrayRef(row.sizes_));
     }
-    numbers_.insert(numbers_.end(), row.numbers_.begin(), row.numbers_.end());
+    numbers_.append_range(row.numbers_);
   }
   sizes_.insert(0, std::ssize(rows));
 }

@@ -14,7 +14,7 @@ libraries=(-ltorch -ltorch_cpu -lc10)
 [[ -f $torch/lib/libtorch_cuda.so ]] && libraries+=(-ltorch_cuda)
 
 echo "compiling $(basename "$program") against $torch" >&2
-printf '#include "%s"\n' "$@" | "${CXX:-g++}" -std=c++20 -O2 -w -DLACUNA_PEER -x c++ - -x none -o "$program" \
+printf '#include "%s"\n' "$@" | "${CXX:-g++}" -std=c++23 -O2 -w -DLACUNA_PEER -x c++ - -x none -o "$program" \
   -I. "-isystem"{"$torch","$prefix"}/include{,/torch/csrc/api/include} \
   "-L$torch/lib" "-L$prefix/lib" "-Wl,-rpath,$prefix/lib:$torch/lib,-rpath-link,$prefix/lib" \
   -Wl,--no-as-needed,--allow-shlib-undefined "${libraries[@]}" ${PEER_FLAGS:-}

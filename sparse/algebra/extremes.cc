@@ -89,7 +89,7 @@ DenseTensor ExtremeGradients::of_x() const {
 
 SparseTensor ExtremeGradients::of_used_rows() const {
   const RowLists columns = RowLists::occupied(matrix_.t());
-  const DenseTensor& used = matrix_.t().row_groups().keys();
+  const DenseTensor used = matrix_.t().row_groups().keys();
   return {row_sparsity(used, x_.size(0)),
           ties_ == Ties::kShare
               ? fold_winners<fn::SumWhereWon>(columns, weights_, shares_,

@@ -164,7 +164,8 @@ bool LookupUpdate::is_possible(const Lookups& lookups, bool all_rows) {
   if (lookups.device().is_cpu()) return !all_rows;
   int64_t rows = 0;
   for (const Lookup& use : lookups.uses) rows += larger(use.ids.numel(), use.upstream.size(0));
-  return dense::index_dtype(larger(rows, product(IntArrayRef(lookups.sizes).slice(1)))) == kInt;
+  const int64_t row_bytes = product(IntArrayRef(lookups.sizes).slice(1)) * element_size(kDouble);
+  return dense::index_dtype(larger(rows, row_bytes)) == kInt;
 }
 
 LookupUpdate::LookupUpdate(SortedLookups entries, RowStep step)

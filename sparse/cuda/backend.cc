@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <memory>
 #include <string_view>
+#include <utility>
 
 #include "lacuna/sparse/cuda/kernels/kernel.h"
 #include "lacuna/sparse/cuda/sparse_driver.h"
@@ -100,7 +101,7 @@ void run_in_library(Routine routine, const PlannedPattern& pattern, int64_t entr
       .right = aligned_right.data()};
   const Stream stream = current_stream(kCUDA);
   pattern.plans->with_plan(
-      {kRoutineNames.at(static_cast<size_t>(routine)), product.dtype, width, stream},
+      {kRoutineNames.at(std::to_underlying(routine)), product.dtype, width, stream},
       [&] { return sparse_driver().plan(product, stream.native_handle()); },
       [&](LibraryPlan& plan) {
         Traced::count_launch();
@@ -147,7 +148,7 @@ void CudaSparseBackend::spmm(const SpmmArgs& args) {
   visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
     if constexpr (std::floating_point<T>) {
       if (args.fold == Fold::kSum && args.winners.fold < 0) {
-        return is_narrow(args.columns, args.entries) && args.width <= INT32_MAX
+        return is_narrow(args.columns, args.entries) && args.width * sizeof(T) <= INT32_MAX
                    ? fold_rows<T, int32_t, true>(args)
                    : fold_rows<T, int64_t, true>(args);
       }

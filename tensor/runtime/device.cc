@@ -33,7 +33,7 @@ Device parse(std::string_view name) {
 
 DeviceType parse_type(std::string_view name) {
   const DeviceType type = parse(name).type();
-  if (name.find(':') != std::string_view::npos) {
+  if (name.contains(':')) {
     fail("Device", '"', name, "\" has an index already, and another was given");
   }
   return type;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "lacuna/tensor/runtime/error.h"
 
@@ -39,6 +40,6 @@ Isa active_isa() {
   return isa;
 }
 
-std::string_view name(Isa isa) { return kNames.at(static_cast<size_t>(isa)); }
+std::string_view name(Isa isa) { return kNames.at(std::to_underlying(isa)); }
 
 }  // namespace lacuna::cpu

@@ -105,10 +105,16 @@ class SmallVector {
     capacity_ = static_cast<uint32_t>(capacity);
   }
 
-  // Copying the whole buffer is a few instructions; copying `size_` elements is a loop.
+  // Copying the whole buffer is a few instructions; copying `size_` elements is a loop. Its unused
+  // part may be uninitialised, which does no harm.
   bool copy_bytes(const SmallVector& other) {
     if (!std::is_trivially_copyable_v<T> || !other.is_local()) return false;
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
     std::memcpy(buffer_, other.buffer_, sizeof buffer_);
+#pragma GCC diagnostic pop
     size_ = other.size_;
     return true;
   }

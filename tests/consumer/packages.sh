@@ -17,7 +17,7 @@ with_package() (
   local package=$work/package gtest=$environment/repositories/googletest program
   (package "$package")
   export PKG_CONFIG_PATH=$package/lib/pkgconfig
-  local plain=(-std=c++20 "-I$package/include" "-L$package/lib" -llacuna "-Wl,-rpath,$package/lib")
+  local plain=(-std=c++23 "-I$package/include" "-L$package/lib" -llacuna "-Wl,-rpath,$package/lib")
 
   strip -o stripped.so "$package/lib/liblacuna.so"
   (($(stat -c %s stripped.so) < 15000000)) || die "the library has grown past 15 MB"
@@ -60,6 +60,8 @@ with_cuda_package() (
   build_with_cmake "$package" cuda 'cuda;distributed' readme on_cuda
   expect '2.*3.*4' cuda/readme
   expect '2.*3.*4' cuda/readme_static
+
+  "${CUDA_PATH:-/usr/local/cuda}/bin/nvcc" -std=c++20 --expt-relaxed-constexpr -x cu -c on_cuda.cc -o cuda/by_nvcc.o "-I$package/include"
 
   g++ on_cuda.cc -o cuda/with_pkg_config $(pkg-config --static --cflags --libs lacuna | sed 's/-llacuna/-l:liblacuna.a/')
   for program in cuda/{on_cuda,on_cuda_static,with_pkg_config}; do

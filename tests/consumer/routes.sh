@@ -36,7 +36,7 @@ write_cluster_mpi() {
 }
 
 with_workspace() (
-  local rule flags=(--cxxopt=-std=c++20 "--repo_env=MPI_HOME=$work/cluster")
+  local rule flags=(--cxxopt=-std=c++23 "--repo_env=MPI_HOME=$work/cluster")
   enter_workspace workspace
   write_cluster_mpi "$work/cluster"
   for rule in "git_repository(name = 'lacuna', remote = 'file://$work/lacuna', branch = 'main')" \

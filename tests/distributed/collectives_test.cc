@@ -84,7 +84,7 @@ TEST_P(Collective, SumsTermsOfDifferentKinds) {
     const auto term = [&](int owner) { return in_form(owner, forms[owner % 4]); };
     const Tensor sum = group.all_reduce(term(rank));
     EXPECT_TRUE(near(sum, sum_over_ranks(term), 0)) << forms;
-    EXPECT_EQ(sum.is_sparse(), forms.substr(0, size).find('d') == std::string_view::npos);
+    EXPECT_EQ(sum.is_sparse(), !forms.substr(0, size).contains('d'));
   }
   EXPECT_FALSE(group.all_reduce({}).defined());
 }

@@ -31,6 +31,7 @@ lacuna_test(
 
 # The pages of the manual that have a complete program, followed by what it prints.
 PAGES = [
+    "devices",
     "files",
     "gradients",
     "numbers",

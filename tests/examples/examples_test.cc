@@ -42,8 +42,7 @@ TEST(Examples, RecoverAConductivityFieldAndDrawIt) {
   const std::string picture = testing::TempDir() + "field.svg";
   EXPECT_LT(run("inverse_problem --out " + picture).score("relative error"), 0.15);
   const std::string svg = bytes_of(picture);
-  EXPECT_TRUE(svg.starts_with("<svg") && svg.ends_with("</svg>\n") &&
-              svg.find(">recovered<") != std::string::npos);
+  EXPECT_TRUE(svg.starts_with("<svg") && svg.ends_with("</svg>\n") && svg.contains(">recovered<"));
 }
 
 TEST(Examples, ScoreTheSameOnASimulatedDevice) {
@@ -67,8 +66,7 @@ TEST(Examples, GiveTheSameBitsOnAnyNumberOfThreads) {
     command += " --epochs 3 --save " + path + " --threads ";
     const auto trained_on = [&](const std::string& threads) {
       const Outcome outcome = run(command + threads);
-      EXPECT_TRUE(outcome.status == 0 &&
-                  outcome.output.find(threads + " threads") != std::string::npos)
+      EXPECT_TRUE(outcome.status == 0 && outcome.output.contains(threads + " threads"))
           << outcome.output;
       return bytes_of(path);
     };

@@ -61,7 +61,7 @@ void Block::yield() {
 void Block::wake(std::vector<int>& waiting) {
   if (waiting.empty()) return;
   std::ranges::rotate(waiting, waiting.begin() + static_cast<int>(random_() % waiting.size()));
-  ready_.insert(ready_.end(), waiting.begin(), waiting.end());
+  ready_.append_range(waiting);
   waiting.clear();
 }
 

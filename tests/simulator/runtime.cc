@@ -244,7 +244,7 @@ void Runtime::copy(cuda::Address to, cuda::Address from, int64_t bytes, NativeSt
 void Runtime::require(bool holds, std::string_view violation) {
   if (holds) return;
   const std::scoped_lock lock(mutex_);
-  if (std::ranges::count(violations_, violation) == 0) violations_.emplace_back(violation);
+  if (!std::ranges::contains(violations_, violation)) violations_.emplace_back(violation);
 }
 
 std::vector<std::string> Runtime::take_violations() {

@@ -49,7 +49,7 @@ testing::AssertionResult throws_error(const std::function<void()>& action, std::
     action();
     await_faults();
   } catch (const Error& error) {
-    if (std::string_view(error.what()).find(part) != std::string_view::npos) {
+    if (std::string_view(error.what()).contains(part)) {
       return testing::AssertionSuccess();
     }
     return testing::AssertionFailure() << "the message is: " << error.what();

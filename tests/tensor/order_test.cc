@@ -33,7 +33,7 @@ TEST(Sort, IsStableWithNaNLastInEveryDTypeAndLength) {
           };
           std::ranges::sort(
               order, [&](int i, int j) { return precedes(i, j) || (!precedes(j, i) && i < j); });
-          expected.insert(expected.end(), order.begin(), order.end());
+          expected.append_range(order);
         }
         EXPECT_TRUE(near(numbers(x.argsort(1, descending)), expected, 0)) << dtype;
       }

@@ -61,7 +61,7 @@ TEST(Reduce, FoldsTermsAsPlainLoopsDo) {
         plain["norm"].push_back(std::sqrt(squares));
         plain["var"].push_back(squares / count - mean * mean);
         plain["prod"].push_back(std::accumulate(line.begin(), line.end(), 1.0, std::multiplies()));
-        plain["all"].push_back(std::ranges::count(line, 0) == 0);
+        plain["all"].push_back(!std::ranges::contains(line, 0));
       }
       SCOPED_TRACE(testing::Message() << x.sizes() << dtype);
       const double tolerance = dtype == kDouble ? 1e-12 : dtype == kFloat ? 2e-5 : 1e-3;

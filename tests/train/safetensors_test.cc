@@ -165,6 +165,7 @@ TEST(Safetensors, AnIndexLoadsAllOfItsShards) {
 
 TEST(Safetensors, ASaveThroughALinkCreatesItsTarget) {
   const std::string folder = testing::TempDir() + "linked/";
+  std::filesystem::remove_all(folder);
   std::filesystem::create_directory(folder);
   std::filesystem::create_symlink("target", folder + "middle");
   std::filesystem::create_symlink("middle", folder + "latest");

@@ -13,7 +13,7 @@ NEEDS_CUDA = select({
 })
 
 _NVCC_FLAGS = [
-    "-std=c++20",
+    "-std=c++20",  # the newest that CUDA 13.0 has, so the headers of kernels keep to it
     "-O3",
     "--compress-mode=size",
     "--expt-relaxed-constexpr",

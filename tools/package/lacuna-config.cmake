@@ -1,6 +1,10 @@
 # find_package(lacuna) gives lacuna::lacuna, the shared library, and lacuna::static. The components
 # `cuda` and `distributed` are found if the package was written with them.
 
+if(CMAKE_VERSION VERSION_LESS 4.4)
+  message(FATAL_ERROR "Lacuna needs CMake 4.4 or later")
+endif()
+
 if(NOT TARGET lacuna::lacuna)
   get_filename_component(_lacuna_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 
@@ -12,7 +16,7 @@ if(NOT TARGET lacuna::lacuna)
     IMPORTED_LOCATION "${_lacuna_prefix}/lib/liblacuna.a")
   target_link_libraries(lacuna::static INTERFACE @LIBS@)
   set_target_properties(lacuna::lacuna lacuna::static PROPERTIES
-    INTERFACE_COMPILE_FEATURES cxx_std_20
+    INTERFACE_COMPILE_FEATURES cxx_std_23
     INTERFACE_INCLUDE_DIRECTORIES "${_lacuna_prefix}/include")
   include("${CMAKE_CURRENT_LIST_DIR}/lacuna-distributed.cmake" OPTIONAL)
 

@@ -139,7 +139,7 @@ void ShardedCheckpoint::save(const std::string& folder) const {
   bool generators_differ = false;
   for (size_t entry = 0; const auto& [name, x] : index) {
     if (is_alike(said, entry++)) continue;
-    if (std::ranges::count(generators, name) == 0) {
+    if (!std::ranges::contains(generators, name)) {
       fail_everywhere(kOp, name,
                       " differs between the ranks, but is no share of a table, so all but rank 0's "
                       "would be lost");

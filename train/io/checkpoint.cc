@@ -9,7 +9,7 @@
 namespace lacuna::io {
 
 Checkpoint& Checkpoint::add_part(Part part) {
-  if (part.name.find('.') != std::string::npos || !names_.insert(part.name).second) {
+  if (part.name.contains('.') || !names_.insert(part.name).second) {
     fail("Checkpoint", "the name ", part.name, " is dotted, or is taken");
   }
   parts_.push_back(std::move(part));

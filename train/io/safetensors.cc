@@ -209,7 +209,7 @@ StateDict load_indexed(const std::string& path) {
 
   StateDict all;
   for (const std::filesystem::path& file : files) {
-    if (file.is_absolute() || std::ranges::count(file, "..") > 0)
+    if (file.is_absolute() || std::ranges::contains(file, ".."))
       fail("load", path, " names ", file.string(), ", which is outside its folder");
     StateDict shard = Reader(std::filesystem::path(path).parent_path() / file).read();
     std::erase_if(shard, [&](const auto& each) {

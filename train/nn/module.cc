@@ -27,7 +27,7 @@ std::vector<Tensor> without_names(const NamedTensors& named) {
 }  // namespace
 
 void Module::add(Member member) {
-  if (member.name.empty() || member.name.find('.') != std::string::npos) {
+  if (member.name.empty() || member.name.contains('.')) {
     fail("Module", "a name must be neither empty nor dotted, but got \"", member.name, '"');
   }
 

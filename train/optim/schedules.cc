@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -90,8 +91,7 @@ void LRScheduler::read_state(const std::string& prefix, StateLoad& load) {
                              ? load.take_like(prefix + name, like)
                              : Tensor();
     const Tensor rates = found.defined() ? found.contiguous() : as_tensor({});
-    const std::span numbers = as_span<const double>(rates);
-    return std::vector(numbers.begin(), numbers.end());
+    return std::ranges::to<std::vector>(as_span<const double>(rates));
   };
   std::vector initial = take_rates("initial_lr", true);
   std::vector scheduled = take_rates("scheduled_lr", false);

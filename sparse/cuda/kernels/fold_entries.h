@@ -28,7 +28,8 @@ struct GappedRange {
   int64_t skipped = 0;
 };
 
-/// Reduces with R. Index is int32_t if the columns and the width fit that, and else int64_t.
+/// Reduces with R. Index is int32_t if the columns and the bytes of a dense row fit that, and else
+/// int64_t.
 template <class R, class T, class Index>
 class EntryFold {
  public:
@@ -105,9 +106,12 @@ class EntryFold {
 
   template <bool kWhole, class Team>
   LACUNA_DEVICE Pack<T> over_shared(const Team& team, const GappedRange& entries) const {
-    const bool has_columns = column_ < args_.width;
-    const T* columns = args_.dense.as<T>() + column_;
-    const auto width = static_cast<Index>(args_.width);
+    // A lane past the end of whole packs repeats the first, which saves a test for each entry.
+    const bool has_columns = kWhole || column_ < args_.width;
+    const auto* own_column = reinterpret_cast<const std::byte*>(
+        args_.dense.as<T>() + (column_ < args_.width ? column_ : 0));
+    using Count = std::make_unsigned_t<Index>;
+    const auto row_bytes = static_cast<Count>(args_.width * sizeof(T));
     const auto any = [&](bool holds) { return team.thread().ballot(holds) != 0; };
     Pack<T> total = repeated(R::template kIdentity<T>);
     for (int left = entries.count(); any(left > 0);) {
@@ -123,8 +127,11 @@ class EntryFold {
         for (int u = 0; u < kInFlight; ++u) {
           batch[u] = team.from_lane(own, lane + u);
           if (!has_columns || batch[u].dense_row < 0) continue;
-          x[u] = kWhole ? load_whole(columns + int64_t{batch[u].dense_row} * width)
-                        : load(args_.dense, batch[u].dense_row);
+          x[u] =
+              kWhole
+                  ? load_whole(reinterpret_cast<const T*>(
+                        own_column + uint64_t{row_bytes} * static_cast<Count>(batch[u].dense_row)))
+                  : load(args_.dense, batch[u].dense_row);
         }
         LACUNA_UNROLL
         for (int u = 0; u < kInFlight; ++u) {

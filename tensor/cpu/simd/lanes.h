@@ -11,12 +11,9 @@
 #include <cstdint>
 #include <type_traits>
 
-// GCC 12 finds its own AVX-512 intrinsics uninitialised, and warns of packets as template
-// arguments.
+// GCC warns of packets as template arguments.
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wignored-attributes"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
 
 #include <Eigen/Core>

@@ -43,22 +43,35 @@ struct Reduce {
       branch_on_fold(args.fold, [&]<class R>(R) { a = Combine<R>()(a, b); });
       return a;
     };
-    const auto fold = [&](int64_t first, int64_t end, int64_t step, const auto& term) {
-      return team.fold_ways(fold_terms(first, end, step, repeated(identity), term, combine),
-                            combine);
-    };
 
-    Pack<T> total =
-        fold(split * team.ways() + team.way(), is_live ? plan.steps : 0, plan.splits * team.ways(),
-             [&](int64_t i) { return term_at(outer, i, column, identity); });
+    const int64_t first = split * team.ways() + team.way();
+    const int64_t end = is_live ? plan.steps : 0;
+    const int64_t step = plan.splits * team.ways();
+    Pack<T> total = repeated(identity);
+    if (kPlain && (args.inner == 1 ? args.length : args.inner) % kPackSize == 0 &&
+        holds_packs(args.in.as<T>())) {
+      const T* start = args.in.as<T>() + outer * args.length * args.inner + column;
+      const int64_t stride = larger(args.inner, kPackSize);
+      total = fold_terms<4>(
+          first, end, step, total, [&](int64_t i) { return load_whole(start + i * stride); },
+          combine);
+    } else {
+      total = fold_terms(
+          first, end, step, total, [&](int64_t i) { return term_at(outer, i, column, identity); },
+          combine);
+    }
+    total = team.fold_ways(total, combine);
     if (plan.splits > 1) {
       Pack<T>* own = partials + unit * plan.splits * team.lanes() + team.lane();
       if (team.way() == 0) own[split * team.lanes()] = total;
       if (!arrives_last(thread, tickets + unit, plan.splits)) return;
-      total = fold(team.way(), plan.splits, team.ways(), [&](int64_t i) {
+      const auto partial_at = [&](int64_t i) {
         const volatile T* partial = own[i * team.lanes()].at;
         return pack_of([&](int e) -> T { return partial[e]; });
-      });
+      };
+      total = team.fold_ways(
+          fold_terms(team.way(), plan.splits, team.ways(), repeated(identity), partial_at, combine),
+          combine);
     }
     if (!is_live || team.way() != 0) return;
     if (args.inner == 1) total.at[0] = fold_pack(total, kPackSize, combine);

@@ -132,16 +132,25 @@ LACUNA_DEVICE bool arrives_last(const Thread& thread, uint32_t* counter, int64_t
 }
 
 /// Combines `term(i)` for i = first, first + step, ... below `end`, in one thread. Taking the terms
-/// in blocks keeps a long sum accurate.
-template <class V, class Term, class Combine>
+/// in blocks keeps a long sum accurate. kInFlight of them are loaded before the first is used.
+template <int kInFlight = 1, class V, class Term, class Combine>
 LACUNA_DEVICE V fold_terms(int64_t first, int64_t end, int64_t step, V identity, const Term& term,
                            const Combine& combine) {
   constexpr int64_t kBlock = 64;
   V total = identity;
   for (int64_t i = first; i < end;) {
     V block = identity;
-    for (const int64_t stop = smaller(end, i + kBlock * step); i < stop; i += step)
-      block = combine(block, term(i));
+    const int64_t stop = smaller(end, i + kBlock * step);
+    if constexpr (kInFlight > 1) {
+      for (; i + (kInFlight - 1) * step < stop; i += kInFlight * step) {
+        V terms[kInFlight];
+        LACUNA_UNROLL
+        for (int u = 0; u < kInFlight; ++u) terms[u] = term(i + u * step);
+        LACUNA_UNROLL
+        for (const V& each : terms) block = combine(block, each);
+      }
+    }
+    for (; i < stop; i += step) block = combine(block, term(i));
     total = combine(total, block);
   }
   return total;

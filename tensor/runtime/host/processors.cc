@@ -41,8 +41,7 @@ std::optional<int> processor_quota(const std::filesystem::path& root) {
   for (std::string id, controllers, path; std::getline(groups, id, ':') &&
                                           std::getline(groups, controllers, ':') &&
                                           std::getline(groups, path);) {
-    if (!controllers.empty() && (',' + controllers + ',').find(",cpu,") == std::string::npos)
-      continue;
+    if (!controllers.empty() && !(',' + controllers + ',').contains(",cpu,")) continue;
     // In a container, the process's own cgroup may be mounted at the root instead of under its
     // path.
     std::filesystem::path group = root / "sys/fs/cgroup" / controllers;

@@ -41,7 +41,7 @@ Reducer::Reducer(Communicator& communicator, const std::vector<Tensor>& paramete
       return engine::Variable();
     });
     if (const Stream stream = current_stream(stored.device());
-        std::ranges::count(streams_, stream) == 0)
+        !std::ranges::contains(streams_, stream))
       streams_.push_back(stream);
     bucket.members.push_back(i);
     bucket.terms.push_back(

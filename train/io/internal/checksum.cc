@@ -1,8 +1,6 @@
 #include "lacuna/train/io/internal/checksum.h"
 
-#include <array>
-#include <cinttypes>
-#include <cstdio>
+#include <format>
 
 #include "lacuna/tensor/cpu/dispatch.h"
 
@@ -15,10 +13,6 @@ Checksum& Checksum::add(std::string_view bytes) {
   return *this;
 }
 
-std::string Checksum::text() const {
-  std::array<char, 17> digits;
-  std::snprintf(digits.data(), digits.size(), "%016" PRIx64, XXH3_64bits_digest(&state_));
-  return digits.data();
-}
+std::string Checksum::text() const { return std::format("{:016x}", XXH3_64bits_digest(&state_)); }
 
 }  // namespace lacuna::io

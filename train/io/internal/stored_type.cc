@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "lacuna/autograd/internal/primitives.h"
@@ -75,7 +76,7 @@ const StoredType* StoredType::named(std::string_view name) {
   return found == kTypes.end() ? nullptr : found;
 }
 
-const StoredType& StoredType::of(DType dtype) { return kTypes.at(static_cast<size_t>(dtype)); }
+const StoredType& StoredType::of(DType dtype) { return kTypes.at(std::to_underlying(dtype)); }
 
 Tensor StoredType::decode(std::string_view op, const Tensor& bits_read) const {
   if (minifloat) return decode_minifloats(*this, *minifloat, bits_read);

@@ -1,9 +1,3 @@
-// GCC 12 finds its own AVX-512 intrinsics uninitialised.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#endif
-
 #include "lacuna/train/io/internal/checksum.h"
 
 namespace lacuna::io {
