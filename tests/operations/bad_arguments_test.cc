@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "lacuna/engine/variable_state.h"
+#include "lacuna/tensor/runtime/cuda/faults.h"
 #include "tests/operations/forms.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
@@ -25,7 +26,7 @@ class Spoilt : public testing::TestWithParam<Case> {
     ++tried_;
     try {
       action();
-      await_faults();
+      cuda::await_checks();
       return false;
     } catch (const Error& error) {
       static const std::regex message(R"([\w:&|~]+: \S.{10,})");

@@ -68,6 +68,7 @@ struct Trial {
   int64_t fail_each() const {
     const Training expected = start();
     run_from(Phase::kForward, expected);
+    expected.gradients();  // the first read of a table's frees its ingredients
     int64_t nth = 0;
     for (bool was_reached = true; was_reached && !testing::Test::HasFailure(); nth += was_reached) {
       empty_cache();

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <functional>
 #include <set>
 #include <string>
@@ -31,7 +32,9 @@ std::string repeated(std::string_view text, int64_t count) {
 
 void expect_under_a_gigabyte(const std::function<void()>& body) {
   const auto capped = [&] {
-    if (!kIsSanitized) set_limit(RLIMIT_AS, 1'000'000'000);
+    rlim_t pages = 0;  // mapped already, which with CUDA's libraries is over a gigabyte
+    std::ifstream("/proc/self/statm") >> pages;
+    if (!kIsSanitized) set_limit(RLIMIT_AS, pages * getpagesize() + 900'000'000);
     body();
   };
   EXPECT_EQ(status_of(start_child(capped)), 0);

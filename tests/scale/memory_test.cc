@@ -14,11 +14,18 @@ namespace {
 
 constexpr int64_t kSize = kIsSanitized ? 20'000 : 1'000'000;
 
-void expect_under_a_gigabyte(std::string_view after) {
-  rusage usage{};
+int64_t peak_bytes() {
+  rusage usage = {};
   getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * 1024;
+}
+
+// CUDA's libraries take hundreds of megabytes just by being loaded.
+const int64_t kBytesAtStart = peak_bytes();
+
+void expect_under_a_gigabyte(std::string_view after) {
   if (kIsSanitized) return;
-  ASSERT_LT(usage.ru_maxrss * 1024, 1'000'000'000) << "after " << after;
+  ASSERT_LT(peak_bytes() - kBytesAtStart, 1'000'000'000) << "after " << after;
 }
 
 using Operation = std::pair<const char*, std::function<Tensor()>>;

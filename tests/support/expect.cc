@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "lacuna/tensor/runtime/cuda/control_words.h"
 #include "lacuna/tensor/runtime/cuda/faults.h"
 
 namespace lacuna {
@@ -40,14 +39,10 @@ testing::AssertionResult holds(const Tensor& actual, const TensorData& expected,
   return near(actual, tensor(expected, dtype(kDouble).device(kCPU)), tolerance);
 }
 
-void await_faults() {
-  if (cuda::check_clock() > 0) cuda::for_each_controlled_device([] { cuda::synchronize(); });
-}
-
 testing::AssertionResult throws_error(const std::function<void()>& action, std::string_view part) {
   try {
     action();
-    await_faults();
+    cuda::await_checks();
   } catch (const Error& error) {
     if (std::string_view(error.what()).contains(part)) {
       return testing::AssertionSuccess();

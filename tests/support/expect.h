@@ -33,9 +33,6 @@ testing::AssertionResult near(const Tensor& actual, const Tensor& expected,
 testing::AssertionResult holds(const Tensor& actual, const TensorData& expected,
                                double tolerance = 0);
 
-/// Waits for each device that has checked indices, and so throws if one was bad.
-void await_faults();
-
 testing::AssertionResult throws_error(const std::function<void()>& action, std::string_view part);
 
 }  // namespace lacuna

@@ -29,7 +29,7 @@ void finish_mpi(int status, void* world) {
   if (status != 0 || is_finished) return;
   for (;;) {
     try {
-      static_cast<Communicator*>(world)->agree("the end of the program", [] { return Intent(); });
+      static_cast<Communicator*>(world)->agree_to_end();
       break;
     } catch (const SharedError&) {
       continue;  // the error is for the ranks that are still working

@@ -69,6 +69,10 @@ void raise_reported_fault() {
   first->fault.raise();
 }
 
+void await_checks() {
+  if (check_clock() > 0) for_each_controlled_device([] { synchronize(); });
+}
+
 uint64_t check_clock() { return checks.load(std::memory_order_relaxed); }
 
 uint64_t last_raised_at() { return raised_at.load(std::memory_order_relaxed); }

@@ -33,6 +33,9 @@ FaultSink begin_check();
 /// If a device has reported a fault: waits for all devices, clears their error words, and throws.
 void raise_reported_fault();
 
+/// Waits for all checks that are queued, and throws if one has failed.
+void await_checks();
+
 /// A moment in the sequence of checks. It is zero until the first.
 uint64_t check_clock();
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 #include <utility>
+
+#include "lacuna/tensor/runtime/cuda/faults.h"
 
 namespace lacuna::distributed {
 namespace {
@@ -36,6 +39,10 @@ struct Message {
   std::string error = {};
   Intent intent = {};
 };
+
+std::vector<Message> read_all(const std::vector<std::string>& all) {
+  return std::ranges::to<std::vector>(std::views::transform(all, Message::read));
+}
 
 void check_agreement(std::string_view op, const std::vector<Message>& all) {
   for (size_t rank = 0; rank < all.size(); ++rank) {
@@ -101,6 +108,7 @@ std::vector<std::vector<int64_t>> Communicator::agree(
   Message own = {std::string(op)};
   try {
     own.intent = prepare();
+    cuda::await_checks();  // or a bad index would throw on one rank alone, in mid-exchange
   } catch (const SharedError&) {
     throw;  // the others have it already
   } catch (const std::exception& error) {
@@ -108,13 +116,17 @@ std::vector<std::vector<int64_t>> Communicator::agree(
   } catch (...) {
     own.error = "an exception of unknown type";
   }
-  std::vector<Message> all;
-  for (const std::string& bytes : all_gather(own.bytes())) all.push_back(Message::read(bytes));
+  std::vector<Message> all = read_all(all_gather(own.bytes()));
   check_agreement(op, all);
   std::vector<std::vector<int64_t>> numbers;
   numbers.reserve(all.size());
   for (Message& each : all) numbers.push_back(std::move(each.intent.numbers));
   return numbers;
+}
+
+void Communicator::agree_to_end() const {
+  const Message own = {"the end of the program"};
+  check_agreement(own.op, read_all(all_gather(own.bytes())));
 }
 
 std::vector<std::string> Communicator::all_gather(const std::string& message) const {

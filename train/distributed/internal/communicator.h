@@ -41,8 +41,12 @@ class Communicator : Scoped {
 
   /// Every collective operation starts here, and returns each rank's numbers. If the ranks are in
   /// different operations, their terms differ, or `prepare` throws on any, all throw a SharedError.
+  /// So they do if a device has met a bad index.
   std::vector<std::vector<int64_t>> agree(std::string_view op,
                                           const std::function<Intent()>& prepare) const;
+
+  /// The same as the program exits, when CUDA may have shut down.
+  void agree_to_end() const;
 
   /// What this rank has sent to others in tensors.
   int64_t bytes_sent = 0;
