@@ -224,9 +224,13 @@ class Pass {
     }
   }
 
-  static Variable take(InputBuffer& buffer, bool keep,
-                       InputBuffer::Form form = InputBuffer::Form::kSparse) {
-    Variable grad = buffer.take(form);
+  static InputBuffer::Form form_for(const Node& node) {
+    using enum InputBuffer::Form;
+    return node.takes_lookups() ? kLookups : node.takes_sparse_gradients() ? kSparse : kDense;
+  }
+
+  static Variable take(InputBuffer& buffer, bool keep) {
+    Variable grad = buffer.take();
     if (keep) buffer.add(grad);
     return grad;
   }
@@ -243,15 +247,12 @@ class Pass {
           "this graph was recorded after a bad index and before its error; compute the loss again");
     }
 
-    using enum InputBuffer::Form;
-    const auto form = task.is_target                  ? kSparse
-                      : node.takes_lookups()          ? kLookups
-                      : node.takes_sparse_gradients() ? kSparse
-                                                      : kDense;
     SmallVector<Variable, 2> output_grads;
     bool has_gradient = false;
     for (const OutputSpec& spec : node.outputs()) {
-      Variable grad = take(buffers_[task.first_buffer + output_grads.size()], task.is_target, form);
+      InputBuffer& buffer = buffers_[task.first_buffer + output_grads.size()];
+      Variable grad = task.is_target || !buffer.has_lookups() ? take(buffer, task.is_target)
+                                                              : buffer.take(form_for(node));
       if (grad.is_sparse() && !spec.sparsity && !node.takes_sparse_gradients())
         grad = densify(grad);
       has_gradient |= grad.defined();

@@ -12,10 +12,15 @@ namespace lacuna::engine {
 
 void InputBuffer::add(Variable incoming) {
   if (!incoming.defined()) return;
-  receive_from(incoming.device());
-  if (const sparse::Lookups* lookups = lookups_of(incoming))
-    return append(backlog().lookups, *lookups);
-  sum_in(std::move(incoming));
+  const Value& value = value_of("backward", incoming);
+  receive_from(value.stored().device());
+  if (value.lookups()) {
+    append(backlog().lookups, *value.lookups());
+  } else if (held_.defined()) {
+    sum_in(std::move(incoming));
+  } else {
+    held_ = std::move(incoming);
+  }
 }
 
 void InputBuffer::add(Patch incoming, const OutputSpec& spec) {
@@ -70,10 +75,6 @@ void InputBuffer::receive_from(Device device) {
 }
 
 void InputBuffer::sum_in(Variable incoming) {
-  if (!held_.defined()) {
-    held_ = std::move(incoming);
-    return;
-  }
   const StreamGuard guard(stream_);  // the incoming gradient's device, whichever is current
   for (Variable* term : {&held_, &incoming}) {
     if (!is_half_type(term->dtype())) continue;
@@ -95,7 +96,7 @@ void InputBuffer::sum_in_patches() {
   const OutputSpec& spec = *backlog_->spec;
   const bool widens = is_half_type(spec.dtype) && patches.size() > 1;
   if (widens) backlog_->half_type = spec.dtype;
-  sum_in(sum_patches(patches, spec, widens ? kFloat : spec.dtype));
+  add(sum_patches(patches, spec, widens ? kFloat : spec.dtype));
 }
 
 }  // namespace lacuna::engine

@@ -37,6 +37,8 @@ class InputBuffer {
   /// buffer.
   Variable take(Form form = Form::kSparse);
 
+  bool has_lookups() const { return backlog_ && backlog_->lookups; }
+
  private:
   // State that few buffers need, and so is kept out of line.
   struct Backlog {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <utility>
 #include <variant>
 
@@ -18,12 +19,16 @@ class Value {
   Value(const DenseTensor& dense) : tensor_(dense) {}
   Value(DenseTensor&& dense) : tensor_(std::move(dense)) {}
   Value(SparseTensor sparse) : tensor_(std::move(sparse)) {}
-  Value(sparse::Lookups lookups) : tensor_(std::move(lookups)) {}
+  Value(sparse::Lookups lookups)
+      : tensor_(std::make_shared<const sparse::Lookups>(std::move(lookups))) {}
 
   /// Null if it is another kind.
   const DenseTensor* dense() const { return std::get_if<DenseTensor>(&tensor_); }
   const SparseTensor* sparse() const { return std::get_if<SparseTensor>(&tensor_); }
-  const sparse::Lookups* lookups() const { return std::get_if<sparse::Lookups>(&tensor_); }
+  const sparse::Lookups* lookups() const {
+    const Ingredients* held = std::get_if<Ingredients>(&tensor_);
+    return held ? held->get() : nullptr;
+  }
 
   /// The numbers that are stored: the dense tensor itself, or the sparse one's values. Of lookups
   /// it is an upstream gradient, which has their dtype and device.
@@ -56,7 +61,10 @@ class Value {
   }
 
  private:
-  std::variant<DenseTensor, SparseTensor, sparse::Lookups> tensor_;
+  // Behind a pointer, so that moving a value stays a few instructions.
+  using Ingredients = std::shared_ptr<const sparse::Lookups>;
+
+  std::variant<DenseTensor, SparseTensor, Ingredients> tensor_;
 };
 
 }  // namespace lacuna::engine

@@ -11,6 +11,7 @@ namespace {
 
 constexpr int64_t kStage = 1024;
 constexpr int64_t kElementWork = 4;
+constexpr int64_t kNarrowestVectorRow = 4;
 
 template <class T>
 class Updater {
@@ -38,6 +39,10 @@ class Updater {
       for (int64_t i = begin; i < end; ++i) {
         update_run(args_.listed_rows[i] * width_, width_, gradient + (i - begin) * width_);
       }
+    } else if (width_ < kNarrowestVectorRow) {
+      const int64_t step = kStage / kNarrowestVectorRow;
+      for (int64_t i = begin; i < end; i += step)
+        update_gathered(i, smaller(step, end - i), gradient.as<T>() + (i - begin) * width_);
     } else {
       apply({args_.parameter.as<T>(),
              {},
@@ -63,6 +68,27 @@ class Updater {
       if (listed < end) update_run(listed * width_, width_, args_.gradient + next++ * width_);
       row = listed + 1;
     }
+  }
+
+  // A narrow row would leave most of a vector idle, so some of them are updated side by side.
+  void update_gathered(int64_t first, int64_t count, const T* gradient) const {
+    int64_t places[kStage];
+    int64_t size = 0;
+    for (int64_t i = first; i < first + count; ++i) {
+      for (int64_t j = 0; j < width_; ++j) places[size++] = args_.listed_rows[i] * width_ + j;
+    }
+    T* arrays[1 + fn::kMaxStates] = {args_.parameter.as<T>()};
+    for (int s = 0; s < fn::kMaxStates; ++s) arrays[1 + s] = args_.states[s].as<T>();
+    T staged[1 + fn::kMaxStates][kStage];
+    const auto for_each_number = [&](const auto& visit) {
+      for (int a = 0; a <= fn::kMaxStates && arrays[a]; ++a) {
+        for (int64_t k = 0; k < size; ++k) visit(arrays[a][places[k]], staged[a][k]);
+      }
+    };
+    for_each_number([](T& stored, T& copy) { copy = stored; });
+    const UpdateRows<T> run = {staged[0], {staged[1], staged[2], staged[3]}, gradient, {}, 0, 1, size};
+    dispatch<T>([&]<Isa I>() { update_rows<I>(args_.rule, run); });
+    for_each_number([](T& stored, T& copy) { stored = copy; });
   }
 
   // Updates `count` adjacent elements. A gradient without data is zero.

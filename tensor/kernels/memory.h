@@ -12,9 +12,21 @@
 
 namespace lacuna {
 
+/// A DType that fills a word. Beside a pointer, a byte would leave padding. GCC writes that in
+/// pieces and then reads it whole, which stalls every small operation.
+class WordDType {
+ public:
+  WordDType() = default;
+  LACUNA_PORTABLE constexpr WordDType(DType dtype) : word_(static_cast<uint64_t>(dtype)) {}
+  LACUNA_PORTABLE constexpr operator DType() const { return static_cast<DType>(word_); }
+
+ private:
+  uint64_t word_;
+};
+
 struct Input {
   const std::byte* data;
-  DType dtype;
+  WordDType dtype;
 
   template <class T>
   LACUNA_PORTABLE const T* as() const {
@@ -40,7 +52,7 @@ struct Input {
 
 struct Output {
   std::byte* data;
-  DType dtype;
+  WordDType dtype;
 
   template <class T>
   LACUNA_PORTABLE static Output of(T* elements) {

@@ -80,7 +80,7 @@ void expect_as_with_dense_gradients(const MakeOptimizer& make, int64_t bags, int
 
 TEST(LookupGradients, EveryOptimizerStepsAsWithTheDenseGradient) {
   for (const MakeOptimizer& make : optimizers()) {
-    for (const int64_t width : {1, 7, 64, 200})
+    for (const int64_t width : {1, 3, 7, 64, 200})
       expect_as_with_dense_gradients(make, 3, width, kDouble, 1e-9);
     expect_as_with_dense_gradients(make, 500, 8, kDouble, 1e-9);
     expect_as_with_dense_gradients(make, 3, 16, kFloat, 1e-4);
