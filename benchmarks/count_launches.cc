@@ -9,6 +9,6 @@ int main() {
   for (const bench::Workload& workload : bench::all_workloads()) {
     if (workload.steps == 1) continue;
     const auto counts = bench::count_step(workload, 0.1);
-    std::cout << workload.name << ' ' << counts.launches << ' ' << counts.host_waits << std::endl;
+    std::cout << workload.name << ' ' << counts.launches << ' ' << counts.host_waits << '\n';
   }
 }

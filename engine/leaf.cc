@@ -42,14 +42,15 @@ void order_after_users(const sparse::Lookups& lookups) {
 }
 
 // Takes the lookups out of the contributions that are such, as ingredients that are their own.
-std::vector<std::optional<sparse::Lookups>> take_lookups(std::span<Leaf::Contribution> all) {
-  std::vector<std::optional<sparse::Lookups>> taken;
+std::vector<sparse::Lookups> take_lookups(std::span<Leaf::Contribution> all) {
+  std::vector<sparse::Lookups> taken;
   std::vector<sparse::Lookups*> each;
   for (size_t i = 0; i < all.size(); ++i) {
     const sparse::Lookups* lookups = lookups_of(all[i].grad);
     if (!lookups) continue;
     taken.resize(all.size());
-    each.push_back(&taken[i].emplace(*lookups));
+    taken[i] = *lookups;
+    each.push_back(&taken[i]);
     all[i].grad = {};
   }
   if (!each.empty()) own_ingredients(each);
@@ -96,24 +97,22 @@ void Leaf::commit(std::span<Contribution> contributions) {
   std::vector<std::unique_lock<std::mutex>> locks;
   sums.reserve(contributions.size());
   locks.reserve(contributions.size());
-  std::vector<std::optional<sparse::Lookups>> lookups = take_lookups(contributions);
+  std::vector<sparse::Lookups> lookups = take_lookups(contributions);
   for (size_t i = 0; i < contributions.size(); ++i) {
     auto& [leaf, grad] = contributions[i];
     locks.emplace_back(leaf->mutex_);
     Total& total = leaf->total_;
     if (!grad.defined()) {
-      const sparse::Lookups& incoming = lookups[i].value();
+      const sparse::Lookups& incoming = lookups[i];
       Total& next =
           totals.emplace_back(leaf, leaf->can_keep(incoming) ? total : leaf->merged({})).second;
       append(next.lookups, incoming);
-    } else if (total.lookups) {
-      totals.emplace_back(leaf, leaf->merged(grad));
-    } else if (!total.grad.defined()) {
+    } else if (!total.lookups && !total.grad.defined()) {
       sums.emplace_back(total.grad, own(std::move(grad)));
-    } else if (leaf->can_postpone(grad)) {
+    } else if (!total.lookups && leaf->can_postpone(grad)) {
       total.pending.reserve(std::bit_ceil(total.pending.size() + 1));
       postponed.push_back({leaf, own(std::move(grad))});
-    } else if (!total.pending.empty() || is_half_type(grad.dtype())) {
+    } else if (total.lookups || !total.pending.empty() || is_half_type(grad.dtype())) {
       totals.emplace_back(leaf, leaf->merged(grad));
     } else {
       sums.emplace_back(total.grad, std::move(grad));

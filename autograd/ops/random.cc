@@ -72,8 +72,7 @@ void check_holds(std::string_view op, DType dtype, int64_t first, int64_t last) 
 Tensor draw_with_replacement(const Tensor& weights, int64_t samples, const Generator& generator) {
   constexpr std::string_view kOp = "multinomial";
   const int64_t rows = weights.size(0);
-  const double resolution =
-      std::ldexp(1, 61 - static_cast<int>(std::bit_width(static_cast<uint64_t>(rows))));
+  const double resolution = std::ldexp(1, 61 - std::bit_width(static_cast<uint64_t>(rows)));
   const Tensor shares = (weights / weights.sum(1, true) * resolution).to(kLong);
   const Tensor totals = shares.sum(1, true);
   const Tensor within =

@@ -105,7 +105,7 @@ Tensor transpose(const Tensor& x, int64_t dim0, int64_t dim1) {
                        [dim0, dim1](Grad g) { return g.transpose(dim0, dim1); });
   }
   Dims order(x.dim());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::swap(order[wrap_dim("transpose", dim0, x.dim())],
             order[wrap_dim("transpose", dim1, x.dim())]);
   return permute_sparse(x, order);

@@ -15,8 +15,6 @@
 namespace lacuna::cpu {
 namespace {
 
-constexpr int64_t kTile = 4096;
-
 // A row that is too long for one span is cut at the multiples of this among all entries.
 constexpr int64_t kChunk = kMostSpanEntries / 2;
 
@@ -64,7 +62,8 @@ class LookupUpdate {
     const int64_t listed = args_.update.listed;
     const int64_t groups = listed - (args_.update.listed_rows[listed - 1] == args_.update.rows);
     const int64_t work = (4 + args_.sums.entries / listed / 2) * width_ + 32;
-    parallel_for(groups, grain_for(work), [&](int64_t first, int64_t end) {
+    // Each piece starts with rows that nothing has prefetched, so the pieces are long.
+    parallel_for(groups, 4 * grain_for(work), [&](int64_t first, int64_t end) {
       alignas(kCacheLine) T stage[kTile];
       while (first < end) {
         T* tile = width_ > kTile ? chunks_ + (args_.sums.entries / kChunk + first) * width_ : stage;
@@ -77,6 +76,8 @@ class LookupUpdate {
   }
 
  private:
+  static constexpr int64_t kTile = (32 << 10) / sizeof(T);
+
   bool is_long(int64_t group) const {
     return offsets_[group + 1] - offsets_[group] > kMostSpanEntries;
   }

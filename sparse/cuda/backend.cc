@@ -47,21 +47,22 @@ Ref<Storage> fold_chunks(const SpmmArgs& args, IndexInput row_of_each = {}) {
   const Partials<T> partials(args, memory->data());
   const TeamShape team = team_for_rows(args.width, kChunk);
   const int64_t tiles = tiles_of(args, team);
-  const auto run = [&](int64_t* plan, bool is_made) {
+  const auto run = [&](const ChunkPlan* plan) {
     launch(ceil_div(partials.chunks, kBlockWarps) * tiles * kBlockThreads,
-           FoldChunks<T, Index, kOnlySums>{args, partials, team.lane_bits, tiles, row_of_each, plan,
-                                           is_made});
+           FoldChunks<T, Index, kOnlySums>{args, partials, team.lane_bits, tiles, row_of_each,
+                                           plan ? plan->rows.as<int64_t>() : nullptr,
+                                           plan && plan->is_made});
   };
   if (args.plans) {
     args.plans->with_plan(
         {.purpose = "chunks", .stream = current_stream(kCUDA)},
         [&] { return std::make_unique<ChunkPlan>(partials.chunks); },
         [&](ChunkPlan& plan) {
-          run(plan.rows.as<int64_t>(), plan.is_made);
+          run(&plan);
           plan.is_made = true;
         });
   } else {
-    run(nullptr, false);
+    run(nullptr);
   }
   return memory;
 }

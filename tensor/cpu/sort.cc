@@ -20,9 +20,7 @@ constexpr int64_t kLongestSerialSort = int64_t{1} << 15;
 constexpr int64_t kBucketSize = int64_t{1} << 13;
 constexpr int64_t kMostSlices = 64;
 
-int bit_width(int64_t value) {
-  return static_cast<int>(std::bit_width(static_cast<uint64_t>(value)));
-}
+int bit_width(int64_t value) { return std::bit_width(static_cast<uint64_t>(value)); }
 
 // An item packs a key into the high bits of an unsigned integer, and its original position into the
 // low bits.

@@ -86,7 +86,8 @@ class Updater {
       }
     };
     for_each_number([](T& stored, T& copy) { copy = stored; });
-    const UpdateRows<T> run = {staged[0], {staged[1], staged[2], staged[3]}, gradient, {}, 0, 1, size};
+    const UpdateRows<T> run = {staged[0], {staged[1], staged[2], staged[3]}, gradient, {}, 0, 1,
+                               size};
     dispatch<T>([&]<Isa I>() { update_rows<I>(args_.rule, run); });
     for_each_number([](T& stored, T& copy) { stored = copy; });
   }

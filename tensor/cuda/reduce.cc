@@ -14,10 +14,10 @@ constexpr int64_t kLongestRankedPiece = 4096;
 // A team for `steps` packs in each lane. Each thread gets a few, and beyond some a block takes
 // over.
 TeamShape team_for(int64_t lanes, int64_t steps) {
-  constexpr int64_t kFew = 4;
-  constexpr int64_t kMany = 16;
-  const TeamShape small = TeamShape::within_warp(lanes, ceil_div(steps, kFew));
-  return steps <= kMany * small.ways() ? small : TeamShape{kBlockBits, small.lane_bits};
+  constexpr int64_t kUsualSteps = 4;
+  constexpr int64_t kMostSteps = 16;
+  const TeamShape small = TeamShape::within_warp(lanes, ceil_div(steps, kUsualSteps));
+  return steps <= kMostSteps * small.ways() ? small : TeamShape{kBlockBits, small.lane_bits};
 }
 
 ReducePlan plan_for(const ReduceArgs& args) {

@@ -7,8 +7,8 @@
 
 namespace lacuna {
 
-LACUNA_PORTABLE constexpr int64_t ceil_div(int64_t count, int64_t step) {
-  return (count + step - 1) / step;
+LACUNA_PORTABLE constexpr int64_t ceil_div(int64_t count, int64_t size) {
+  return (count + size - 1) / size;
 }
 
 LACUNA_PORTABLE constexpr int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -16,7 +16,7 @@ LACUNA_PORTABLE constexpr int64_t larger(int64_t a, int64_t b) { return a < b ? 
 
 /// The exponent of the smallest power of two that is at least `count`.
 constexpr int bits_for(int64_t count) {
-  return static_cast<int>(std::bit_width(static_cast<uint64_t>(larger(count, 1) - 1)));
+  return std::bit_width(static_cast<uint64_t>(larger(count, 1) - 1));
 }
 
 /// The first i in [0, count) for which `reached(i)` holds, or `count`. Once it holds it must stay

@@ -86,12 +86,4 @@ const Block::Offers& Block::exchange(const void* offer, size_t bytes) {
 
 void Block::barrier() { meet(at_barrier_, kBlockThreads); }
 
-uint32_t Thread::ballot(bool holds) const {
-  const Block::Offers& offers = Block::instance().exchange(&holds, sizeof holds);
-  uint32_t bits = 0;
-  for (int lane = 0; lane < kWarpThreads; ++lane)
-    bits |= std::to_integer<uint32_t>(offers[lane][0]) << lane;
-  return bits;
-}
-
 }  // namespace lacuna::simulator

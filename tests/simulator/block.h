@@ -63,6 +63,7 @@ class Block {
   bool is_broken_ = false;
 };
 
+// NOLINTBEGIN(readability-convert-member-functions-to-static)
 /// The Thread of tensor/cuda/kernels/team.h.
 class Thread {
  public:
@@ -80,7 +81,14 @@ class Thread {
     return value;
   }
 
-  uint32_t ballot(bool holds) const;
+  uint32_t ballot(bool holds) const {
+    const Block::Offers& offers = Block::instance().exchange(&holds, sizeof holds);
+    uint32_t bits = 0;
+    for (int lane = 0; lane < cuda::kWarpThreads; ++lane)
+      bits |= std::to_integer<uint32_t>(offers[lane][0]) << lane;
+    return bits;
+  }
+
   void barrier() const { Block::instance().barrier(); }
 
   /// Each block finds it filled with what reads as NaN, or as index -1.
@@ -103,5 +111,6 @@ class Thread {
   int64_t block_;
   int64_t blocks_;
 };
+// NOLINTEND(readability-convert-member-functions-to-static)
 
 }  // namespace lacuna::simulator

@@ -52,7 +52,7 @@ void Runtime::sort_pairs(const cuda::PairSort& sort, NativeStream stream) {
   launch(stream, [sort] {
     const IndexInput keys = sort.keys;
     std::vector<int64_t> order(sort.count);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::sort(order, {}, [&](int64_t i) {
       return std::pair(static_cast<uint64_t>(keys[i]) << (64 - sort.bits), i);
     });

@@ -25,7 +25,7 @@ TEST(Sort, IsStableWithNaNLastInEveryDTypeAndLength) {
         Numbers expected;
         for (int64_t row = 0; row < rows; ++row) {
           std::vector<int> order(length);
-          std::iota(order.begin(), order.end(), 0);
+          std::ranges::iota(order, 0);
           const auto precedes = [&](int i, int j) {
             const double a = keys[row * length + i];
             const double b = keys[row * length + j];

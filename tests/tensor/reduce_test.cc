@@ -109,7 +109,7 @@ TEST(Reduce, TopKIsTheStartOfAStableSort) {
     Numbers expected;
     for (const Numbers& line : lines_of(x)) {
       std::vector<int> order(line.size());
-      std::iota(order.begin(), order.end(), 0);
+      std::ranges::iota(order, 0);
       std::ranges::sort(order, {},
                         [&](int i) { return std::pair(largest ? -line[i] : line[i], i); });
       expected.insert(expected.end(), order.begin(), order.begin() + 40);

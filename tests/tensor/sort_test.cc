@@ -15,7 +15,7 @@ TEST(SortKeys, IsStableAtAnyCountAndRange) {
       const Tensor keys = (rand(count, kDouble).pow(3) * bound).to(dense::index_dtype(bound));
       const Numbers plain = numbers(keys);
       std::vector<int64_t> order(count);
-      std::iota(order.begin(), order.end(), 0);
+      std::ranges::iota(order, 0);
       std::ranges::sort(order, {}, [&](int64_t i) { return std::pair(plain[i], i); });
 
       const dense::Sorted sorted = dense::sort_keys(dense_of("sort", keys), bound);

@@ -83,6 +83,7 @@ TEST(LookupGradients, EveryOptimizerStepsAsWithTheDenseGradient) {
     for (const int64_t width : {1, 3, 7, 64, 200})
       expect_as_with_dense_gradients(make, 3, width, kDouble, 1e-9);
     expect_as_with_dense_gradients(make, 500, 8, kDouble, 1e-9);
+    expect_as_with_dense_gradients(make, 2, 4100, kDouble, 1e-9);
     expect_as_with_dense_gradients(make, 3, 16, kFloat, 1e-4);
     expect_as_with_dense_gradients(make, 3, 16, kBFloat16, 3e-2);
   }

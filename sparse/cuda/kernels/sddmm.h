@@ -50,17 +50,19 @@ struct SampleProducts {
     };
     const Pack<T> a = load(args.a, at.row);
     const Pack<T> b = load(args.b, at.column);
-    Pack<T> products = Combine<fn::Mul>()(a, b);
+    const auto total = [&](const Pack<T>& x) {
+      return fold_pack(x, args.width - j, Combine<fn::Sum>());
+    };
     if constexpr (std::floating_point<T>) {
       if (args.target.data) {
         const Pack<T> target = load(args.target, at.row);
-        products = pack_of([&](int e) {
+        return total(pack_of([&](int e) {
           return fn::weight_gradient(args.by_tag, args.weights.as<T>()[k], fn::entry_tag<T>(k),
                                      a.at[e], b.at[e], target.at[e]);
-        });
+        }));
       }
     }
-    return fold_pack(products, args.width - j, Combine<fn::Sum>());
+    return total(Combine<fn::Mul>()(a, b));
   }
 };
 

@@ -70,7 +70,7 @@ struct Lanes {
     } else {
       return of(_mm512_mask_loadu_pd(Lanes(rest).p, first<__mmask8>(count), from));
     }
-#elif defined(__AVX2__)
+#elifdef __AVX2__
     const Mask wanted = of(packet::plset<Packet>(0)) < Lanes(count);
     return select(wanted, of(packet::ploaduSegment<Packet>(from, 0, count)), Lanes(rest));
 #else

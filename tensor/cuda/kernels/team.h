@@ -170,7 +170,7 @@ LACUNA_DEVICE void for_each_ragged_row(const Thread& thread, TeamShape shape, in
   const bool waits = row < rows && is_long(row);
   if (!team.warp_is_beyond(rows)) work(team, row < rows && !waits ? row : -1);
 
-  LongRows& found = thread.template shared<LongRows>();
+  auto& found = thread.template shared<LongRows>();
   const uint32_t leaders = thread.ballot(waits && team.rank() == 0);
   if (thread.rank() % kWarpThreads == 0) found.of_warp[thread.rank() / kWarpThreads] = leaders;
   thread.barrier();

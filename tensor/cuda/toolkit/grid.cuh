@@ -10,6 +10,7 @@
 
 namespace lacuna::cuda {
 
+// NOLINTBEGIN(readability-convert-member-functions-to-static)
 /// The Thread of kernels/team.h, on a GPU.
 struct GpuThread {
   static constexpr uint32_t kAllLanes = UINT32_MAX;
@@ -49,6 +50,7 @@ struct GpuThread {
     return atomicExch(word, value);
   }
 };
+// NOLINTEND(readability-convert-member-functions-to-static)
 
 template <class Body>
 __global__ void __launch_bounds__(kBlockThreads)

@@ -42,7 +42,7 @@ bool is_written(FaultReport* report) {
 // When there is no more room, the two oldest intervals become one.
 void remember(Interval interval) {
   if (spoiled[0].end > 0) spoiled[1].first = spoiled[0].first;
-  std::shift_left(spoiled.begin(), spoiled.end(), 1);
+  std::ranges::rotate(spoiled, spoiled.begin() + 1);
   spoiled.back() = interval;
 }
 

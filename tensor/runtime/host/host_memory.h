@@ -6,18 +6,10 @@
 
 #include "lacuna/tensor/runtime/host/size_class.h"
 
-#ifdef __SANITIZE_ADDRESS__
-#define LACUNA_ADDRESS_SANITIZER
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define LACUNA_ADDRESS_SANITIZER
-#endif
-#endif
-
 namespace lacuna::cpu {
 
 // A block that is reused or shared would hide errors from the sanitizer.
-#ifdef LACUNA_ADDRESS_SANITIZER
+#ifdef __SANITIZE_ADDRESS__
 inline constexpr bool kCaching = false;
 #else
 inline constexpr bool kCaching = true;
