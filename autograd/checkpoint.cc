@@ -17,14 +17,14 @@
 namespace lacuna::autograd {
 namespace {
 
-constexpr std::string_view kOp = "checkpoint";
+constexpr std::string_view kCheckpoint = "checkpoint";
 
 // Fingerprints of the saved values are enough to keep the gradient right. Those of the outputs also
 // catch a change to a tensor that backward does not use, such as a final bias.
 std::vector<engine::Fingerprint> fingerprints(const variable_list& outputs) {
   std::vector<engine::Fingerprint> prints;
   for (const Tensor& y : outputs) {
-    if (y.requires_grad()) prints.emplace_back(value_of(kOp, y));
+    if (y.requires_grad()) prints.emplace_back(value_of(kCheckpoint, y));
   }
   return prints;
 }
@@ -45,7 +45,7 @@ class CheckpointedCall final : public engine::Recomputation {
  private:
   // Saved values report their errors in the name of a node.
   struct Name final : engine::Node {
-    std::string_view name() const override { return kOp; }
+    std::string_view name() const override { return kCheckpoint; }
     void backward(const engine::BackwardCall& /*call*/) override {}
   };
 

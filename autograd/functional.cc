@@ -13,7 +13,7 @@
 namespace lacuna::autograd {
 namespace {
 
-Tensor stored(const Tensor& x) { return x.is_sparse() ? x.values() : x; }
+Tensor stored_numbers(const Tensor& x) { return x.is_sparse() ? x.values() : x; }
 
 variable_list jacobian_of(const Linearization& f, bool create_graph) {
   const AutoGradMode mode(create_graph);
@@ -24,7 +24,7 @@ variable_list jacobian_of(const Linearization& f, bool create_graph) {
     const Tensor unit = y.new_zeros(sizes);
     unit.flatten()[k] = 1;
     const variable_list grads = f.pull_back(y.is_sparse() ? y.with_values(unit) : unit);
-    for (size_t i = 0; i < grads.size(); ++i) rows[i].push_back(stored(grads[i]));
+    for (size_t i = 0; i < grads.size(); ++i) rows[i].push_back(stored_numbers(grads[i]));
   }
   variable_list blocks(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {

@@ -21,11 +21,11 @@
 namespace lacuna::autograd {
 namespace {
 
-constexpr std::string_view kOp = "gradcheck";
+constexpr std::string_view kGradcheck = "gradcheck";
 
 using Numbers = std::vector<double>;
 
-const DenseTensor& stored(const Tensor& x) { return value_of(kOp, x).stored(); }
+const DenseTensor& stored(const Tensor& x) { return value_of(kGradcheck, x).stored(); }
 
 // Reads the elements of `x` at the positions that `like` stores. An undefined tensor counts as
 // zero.
@@ -55,7 +55,7 @@ Dims index_of(const Tensor& x, int64_t position) {
   Dims index = unravel(position, stored(x).sizes());
   if (!x.is_sparse()) return index;
   Dims entry;
-  for (const DenseTensor& coordinate : sparse_of(kOp, x).sparsity().coordinates()) {
+  for (const DenseTensor& coordinate : sparse_of(kGradcheck, x).sparsity().coordinates()) {
     entry.push_back(dense::item(coordinate, index[0]).to<int64_t>());
   }
   return concat(entry, IntArrayRef(index).slice(1));
@@ -66,7 +66,8 @@ class Nudge : Scoped {
  public:
   Nudge(DenseTensor elements, const DenseTensor& direction, double step)
       : elements_(std::move(elements)), original_(dense::clone(elements_)) {
-    dense::map_into<fn::AddScaled>(kOp, elements_, elements_, direction, dense::number(step));
+    dense::map_into<fn::AddScaled>(kGradcheck, elements_, elements_, direction,
+                                   dense::number(step));
   }
   ~Nudge() { dense::copy_into(elements_, original_); }
 

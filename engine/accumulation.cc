@@ -10,23 +10,21 @@
 namespace lacuna::engine {
 namespace {
 
-constexpr std::string_view kOp = "backward";
-
 // When a dense and a sparse gradient meet, the dense one is the accumulator, whichever came first.
 // The sparse one is scattered into it in time proportional to its entries.
 bool can_absorb(const Variable& total, const Variable& term) {
   return is_reusable(total) &&
-         (!total.is_sparse() || are_aligned(value_of(kOp, total), value_of(kOp, term)));
+         (!total.is_sparse() || are_aligned(value_of(kBackward, total), value_of(kBackward, term)));
 }
 
 void order_after_users(const Variable& grad) {
-  value_of(kOp, grad).stored().storage()->order_after_users();
+  value_of(kBackward, grad).stored().storage()->order_after_users();
 }
 
 }  // namespace
 
 bool is_reusable(const Variable& grad) {
-  const DenseTensor& stored = value_of(kOp, grad).stored();
+  const DenseTensor& stored = value_of(kBackward, grad).stored();
   return grad.use_count() == 1 && stored.storage()->use_count() == 1 && stored.is_contiguous() &&
          !stored.storage()->is_borrowed() && !grad.requires_grad() && !grad_is_enabled;
 }
@@ -34,7 +32,7 @@ bool is_reusable(const Variable& grad) {
 Variable own(Variable grad) {
   if (!is_reusable(grad)) return add({&grad, 1});
   mark_view(grad, false);
-  value_of(kOp, grad).stored().storage()->mark_excerpt(false);
+  value_of(kBackward, grad).stored().storage()->mark_excerpt(false);
   return grad;
 }
 
@@ -47,10 +45,10 @@ Accumulation::Accumulation(Variable& held, Variable incoming)
   if (!held.defined()) {
     total_ = std::move(incoming);
   } else if (can_absorb(held, incoming)) {
-    addend_.emplace(value_of(kOp, held), value_of(kOp, incoming));
+    addend_.emplace(value_of(kBackward, held), value_of(kBackward, incoming));
   } else if (can_absorb(incoming, held)) {
     order_after_users(incoming);
-    addend_.emplace(value_of(kOp, incoming), value_of(kOp, held));
+    addend_.emplace(value_of(kBackward, incoming), value_of(kBackward, held));
     total_ = std::move(incoming);
   } else {
     total_ = add(std::array{held, std::move(incoming)});
@@ -60,7 +58,7 @@ Accumulation::Accumulation(Variable& held, Variable incoming)
 void Accumulation::commit() {
   const DeviceGuard guard(device_);
   if (total_.defined()) std::swap(held_, total_);
-  if (addend_) addend_->add_into(value_of(kOp, held_));
+  if (addend_) addend_->add_into(value_of(kBackward, held_));
 }
 
 }  // namespace lacuna::engine

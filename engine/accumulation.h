@@ -1,11 +1,15 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "lacuna/engine/addend.h"
 #include "lacuna/engine/variable_state.h"
 
 namespace lacuna::engine {
+
+/// The operation that errors in summing gradients name.
+inline constexpr std::string_view kBackward = "backward";
 
 /// Whether a gradient may be written to or kept: no graph is being recorded, nothing else can see
 /// its memory, and that memory is Lacuna's own and does not overlap itself.

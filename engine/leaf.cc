@@ -19,18 +19,17 @@ namespace lacuna::engine {
 
 namespace {
 
-constexpr std::string_view kOp = "backward";
-
-int64_t entries_of(const Variable& grad) { return sparse_of(kOp, grad).sparsity().nnz(); }
+int64_t entries_of(const Variable& grad) { return sparse_of(kBackward, grad).sparsity().nnz(); }
 
 // Restores the precision that rounding to a half type lost, except in the elements that the user
 // has overwritten since.
 Variable with_lost_bits(const Variable& grad, const DenseTensor& unrounded) {
-  const DenseTensor& rounded = value_of(kOp, grad).stored();
+  const DenseTensor& rounded = value_of(kBackward, grad).stored();
   const DenseTensor is_intact =
-      dense::map<fn::Equal>(kOp, dense::cast(unrounded, grad.dtype()), rounded);
+      dense::map<fn::Equal>(kBackward, dense::cast(unrounded, grad.dtype()), rounded);
   return Variable(
-      value_of(kOp, grad).with_stored(dense::map<fn::Where>(kOp, is_intact, unrounded, rounded)));
+      value_of(kBackward, grad)
+          .with_stored(dense::map<fn::Where>(kBackward, is_intact, unrounded, rounded)));
 }
 
 void order_after_users(const sparse::Lookups& lookups) {
@@ -64,7 +63,7 @@ Variable Leaf::grad() {
   if (!total_.pending.empty() || total_.lookups) {
     const ScopedValue<bool> mode(grad_is_enabled, total_.grad.requires_grad());
     total_ = merged({});
-    value_of(kOp, total_.grad).stored().storage()->order_future_users();
+    value_of(kBackward, total_.grad).stored().storage()->order_future_users();
   }
   return total_.grad;
 }
@@ -157,7 +156,8 @@ Leaf::Total Leaf::merged(const Variable& incoming) const {
   terms.append_range(total_.pending);
   if (incoming.defined()) terms.push_back(incoming);
   // Earlier passes may have run on other streams.
-  for (const Variable& term : terms) value_of(kOp, term).stored().storage()->order_after_users();
+  for (const Variable& term : terms)
+    value_of(kBackward, term).stored().storage()->order_after_users();
   if (total_.lookups) order_after_users(*total_.lookups);
 
   if (total_.unrounded.defined() && !terms[0].requires_grad())
@@ -169,7 +169,7 @@ Leaf::Total Leaf::merged(const Variable& incoming) const {
                         : Variable(total_.lookups->summed());
   }
   return {cast(sum, dtype),
-          is_half_type(dtype) ? kept(value_of(kOp, sum).stored()) : DenseTensor()};
+          is_half_type(dtype) ? kept(value_of(kBackward, sum).stored()) : DenseTensor()};
 }
 
 }  // namespace lacuna::engine

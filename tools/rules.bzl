@@ -1,6 +1,7 @@
 """How Lacuna's libraries, vector kernels and tests are compiled."""
 
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load(":units.bzl", "cc_library_in_units")
 
 # Without fused contraction a formula rounds the same way in every loop that it is inlined into.
 ARITHMETIC = ["-ffp-contract=off", "-fno-math-errno", "-fwrapv"]
@@ -36,7 +37,7 @@ def lacuna_library(name, kernels = False, local_defines = [], **attributes):
         Label("//tools:debug"): [],
         "//conditions:default": ["-O2"],
     })
-    cc_library(
+    cc_library_in_units(
         name = name,
         copts = optimise + ARITHMETIC + _SHORT_CALLS,
         include_prefix = "/".join(["lacuna", native.package_name()]).rstrip("/"),
@@ -94,7 +95,7 @@ def lacuna_test(name, srcs, deps = [], every_isa = False, every_device = True, t
         or measure memory.
       **attributes: passed on to cc_test.
     """
-    cc_library(
+    cc_library_in_units(
         name = name + "_cases",
         testonly = True,
         srcs = srcs,

@@ -2,20 +2,16 @@
 
 #include <utility>
 
+#include "lacuna/sparse/algebra/launch.h"
 #include "lacuna/sparse/algebra/row_fold.h"
 #include "lacuna/sparse/kernels/winners.h"
-#include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/map.h"
 #include "lacuna/tensor/dense/rows.h"
 
 namespace lacuna::sparse {
 namespace {
 
-constexpr std::string_view kOp = "aggregate";
-
-DenseTensor readable(const DenseTensor& x) {
-  return dense::contiguous(x, compute_dtype(x.dtype()));
-}
+constexpr std::string_view kAggregate = "aggregate";
 
 template <fn::WinnerFold R>
 DenseTensor fold_winners(const RowLists& rows, const DenseTensor& weights,
@@ -32,7 +28,7 @@ DenseTensor shared_among_ties(const RowLists& rows, const DenseTensor& weights,
                               const DenseTensor& x, const DenseTensor& extremes,
                               const DenseTensor& gradient) {
   DenseTensor shares = fold_winners<fn::CountWinners>(rows, weights, x, extremes);
-  dense::map_into<fn::ShareUnmasked>(kOp, shares, gradient, extremes, shares);
+  dense::map_into<fn::ShareUnmasked>(kAggregate, shares, gradient, extremes, shares);
   return shares;
 }
 
@@ -57,7 +53,7 @@ ExtremeGradients::ExtremeGradients(Matrix matrix, DenseTensor weights, DenseTens
     shares_ = shared_among_ties(rows, weights_, x_, extremes, gradient);
   } else {
     target_ = fold_winners<fn::FirstWinner>(rows, weights_, x_, extremes);
-    shares_ = readable(dense::map<fn::Unmasked>(kOp, gradient, extremes));
+    shares_ = readable(dense::map<fn::Unmasked>(kAggregate, gradient, extremes));
   }
 }
 
@@ -65,7 +61,7 @@ DenseTensor ExtremeGradients::of_weights() const {
   const PickedRows x(x_, matrix_.column_of_each());
   const DenseTensor weights = readable(weights_);
   const DenseTensor out = weights.new_empty(weights.sizes());
-  const Launch launch(kOp, out.device());
+  const Launch launch(kAggregate, out.device());
   backend_of(launch).sddmm({.out = launch.write(out),
                             .rows = launch.read(matrix_.t().column_of_each()),
                             .columns = launch.read(x.index),

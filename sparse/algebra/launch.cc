@@ -37,6 +37,10 @@ SparseBackend& backend_of(const Launch& launch) {
   return meta_backend;
 }
 
+DenseTensor readable(const DenseTensor& x) {
+  return x.defined() ? dense::contiguous(x, compute_dtype(x.dtype())) : x;
+}
+
 DType common_index_dtype(const EntryList& matrix) {
   return dense::index_dtype(larger(matrix.count(), std::ranges::max(matrix.sizes())));
 }

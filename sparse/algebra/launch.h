@@ -12,6 +12,9 @@ namespace lacuna::sparse {
 
 SparseBackend& backend_of(const Launch& launch);
 
+/// Returns `x` as a kernel reads it: contiguous, and in its compute dtype. It may be undefined.
+DenseTensor readable(const DenseTensor& x);
+
 /// Returns the narrowest index dtype that holds a matrix's sizes and its number of entries.
 DType common_index_dtype(const EntryList& matrix);
 

@@ -16,21 +16,17 @@
 namespace lacuna::sparse {
 namespace {
 
-constexpr std::string_view kOp = "backward";
-
-DenseTensor readable(const DenseTensor& x) {
-  return x.defined() ? dense::contiguous(x, compute_dtype(x.dtype())) : x;
-}
+constexpr std::string_view kBackward = "backward";
 
 DenseTensor joined(const std::vector<DenseTensor>& parts) {
-  return parts.size() == 1 ? parts[0] : dense::cat(kOp, parts, 0);
+  return parts.size() == 1 ? parts[0] : dense::cat(kBackward, parts, 0);
 }
 
 DenseTensor keys_of(const Lookup& use, int64_t rows) {
   if (use.frozen_row < 0) return use.ids;
-  return dense::map<fn::Where>(kOp,
-                               dense::map<fn::Equal>(kOp, use.ids, dense::number(use.frozen_row)),
-                               dense::number(rows), use.ids);
+  return dense::map<fn::Where>(
+      kBackward, dense::map<fn::Equal>(kBackward, use.ids, dense::number(use.frozen_row)),
+      dense::number(rows), use.ids);
 }
 
 // The upstream gradients of several lookups, one below another. One that several share, as the
@@ -65,8 +61,8 @@ class Stack {
     for (size_t i = 0; i < uses.size(); ++i) {
       if (const auto& matrix = uses[i].matrix) {
         const DenseTensor own = dense::cast(matrix->t().column_of_each(), index);
-        each.push_back(firsts_[i] == 0 ? own
-                                       : dense::map<fn::Add>(kOp, own, dense::number(firsts_[i])));
+        each.push_back(
+            firsts_[i] == 0 ? own : dense::map<fn::Add>(kBackward, own, dense::number(firsts_[i])));
         continue;
       }
       if (!numbers.defined()) numbers = dense::arange(rows_, 0, 1, index, parts_[0].device());

@@ -17,7 +17,7 @@
 namespace lacuna::sparse {
 namespace {
 
-constexpr std::string_view kOp = "matmul";
+constexpr std::string_view kMatmul = "matmul";
 
 Pattern pattern_of(IntArrayRef sizes, const DenseTensor& rows, const DenseTensor& columns) {
   return Pattern::from_coordinates(sizes, {rows, columns}).first;
@@ -29,7 +29,7 @@ DenseTensor as_tensor(const IndexArray& indices) {
 
 Pattern multiply(const Pattern& a, const Pattern& b) {
   const Dims sizes = {a.sizes()[0], b.sizes()[1]};
-  const Launch launch(kOp, a.device());
+  const Launch launch(kMatmul, a.device());
   if (a.count() > 0 && b.count() > 0) {
     const DType index = promote_types(common_index_dtype(a), common_index_dtype(b));
     const auto [offsets, columns] = backend_of(launch).multiply_patterns(
@@ -52,7 +52,8 @@ ProductPatterns analyse(const Pattern& a, const Pattern& b) {
   const DenseTensor& rows = a.groups(0).keys();
   const DenseTensor& columns = b.groups(1).keys();
   const DenseTensor inner =
-      Groups(dense::cat(kOp, std::array{a.coordinate(1), b.coordinate(0)}, 0), b.sizes()[0]).keys();
+      Groups(dense::cat(kMatmul, std::array{a.coordinate(1), b.coordinate(0)}, 0), b.sizes()[0])
+          .keys();
   const auto renumbered = [](const Pattern& x, const DenseTensor& down, const DenseTensor& across) {
     return pattern_of({down.numel(), across.numel()}, dense::find(down, x.coordinate(0)),
                       dense::find(across, x.coordinate(1)));
@@ -136,7 +137,7 @@ DenseTensor spgemm(const ProductPatterns& patterns, const DenseTensor& a_values,
                    const DenseTensor& b_values) {
   const Pattern& c = patterns.c;
   if (c.count() == 0) return a_values.new_empty(0);
-  const Launch launch(kOp, c.device());
+  const Launch launch(kMatmul, c.device());
   if (!backend_of(launch).has_spgemm())
     return sparse_sddmm({c}, {patterns.a}, a_values, {patterns.b, /*transposed=*/true}, b_values);
   const CsrOperand a({patterns.a}, a_values);
@@ -146,7 +147,7 @@ DenseTensor spgemm(const ProductPatterns& patterns, const DenseTensor& a_values,
   backend_of(launch).spgemm({launch.write(out), launch.read(c.offsets()),
                              launch.read(c.coordinate(1)), a.read(launch), b.read(launch),
                              c.sizes()[0], c.sizes()[1], c.count()});
-  return dense::narrowed(kOp, out, a_values.dtype());
+  return dense::narrowed(kMatmul, out, a_values.dtype());
 }
 
 DenseTensor sparse_sddmm(const Matrix& at, const Matrix& a, const DenseTensor& a_values,
@@ -158,11 +159,11 @@ DenseTensor sparse_sddmm(const Matrix& at, const Matrix& a, const DenseTensor& a
   const CsrOperand left(a, a_values);
   const CsrOperand right(b, b_values);
   const DenseTensor out = DenseTensor::empty(count, compute_dtype(a_values.dtype()), device);
-  const Launch launch(kOp, device);
+  const Launch launch(kMatmul, device);
   backend_of(launch).sparse_sddmm({launch.write(out), launch.read(at.t().column_of_each()),
                                    launch.read(at.column_of_each()), left.read(launch),
                                    right.read(launch), count});
-  return dense::narrowed(kOp, out, a_values.dtype());
+  return dense::narrowed(kMatmul, out, a_values.dtype());
 }
 
 }  // namespace lacuna::sparse

@@ -13,7 +13,7 @@
 namespace lacuna::cpu {
 namespace {
 
-constexpr int64_t kTile = 4096;
+constexpr int64_t kTermTile = 4096;
 constexpr int64_t kColumnPiece = 32;
 
 template <class T>
@@ -23,7 +23,7 @@ class TiledFold {
       : args_(args),
         terms_(terms),
         by_row_(args.inner == 1),
-        pieces_(ceil_div(args.length, by_row_ ? kTile : kColumnPiece)) {}
+        pieces_(ceil_div(args.length, by_row_ ? kTermTile : kColumnPiece)) {}
 
   void run() const {
     if (pieces_ == 1) return fold_pieces(args_.out.as<T>());
@@ -63,13 +63,13 @@ class TiledFold {
   }
 
   void fold_row_pieces(T* out) const {
-    const int64_t piece = smaller(args_.length, kTile);
-    const int64_t tile_rows = kTile / piece;
+    const int64_t piece = smaller(args_.length, kTermTile);
+    const int64_t tile_rows = kTermTile / piece;
     parallel_each(
         ceil_div(args_.outer, tile_rows) * pieces_, tile_rows * (piece + 16), [&](int64_t tile) {
           const int64_t row = tile / pieces_ * tile_rows;
           const int64_t column = tile % pieces_ * piece;
-          alignas(kCacheLine) T stage[kTile];
+          alignas(kCacheLine) T stage[kTermTile];
           const Block<T> block = read(0, row, column, smaller(tile_rows, args_.outer - row),
                                       smaller(piece, args_.length - column), stage);
           T* to = out + row * pieces_ + tile % pieces_;
@@ -80,16 +80,16 @@ class TiledFold {
   // A tile is read a few long rows at a time, which is the fastest order for memory.
   void fold_column_pieces(T* out) const {
     const int64_t piece = smaller(args_.length, kColumnPiece);
-    const int64_t tile_columns = smaller(args_.inner, kTile / kFoldedRows);
+    const int64_t tile_columns = smaller(args_.inner, kTermTile / kFoldedRows);
     const int64_t across = ceil_div(args_.inner, tile_columns);
     const int64_t step =
-        reads_in_place() ? piece : kTile / tile_columns / kFoldedRows * kFoldedRows;
+        reads_in_place() ? piece : kTermTile / tile_columns / kFoldedRows * kFoldedRows;
     parallel_each(args_.outer * pieces_ * across, piece * (tile_columns + 16), [&](int64_t tile) {
       const int64_t band = tile / across;
       const int64_t first = band % pieces_ * piece;
       const int64_t end = smaller(first + piece, args_.length);
       const int64_t column = tile % across * tile_columns;
-      alignas(kCacheLine) T stage[kTile];
+      alignas(kCacheLine) T stage[kTermTile];
       for (int64_t row = first; row < end; row += step) {
         const Block<T> block = read(band / pieces_, row, column, smaller(step, end - row),
                                     smaller(tile_columns, args_.inner - column), stage);

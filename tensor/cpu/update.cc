@@ -9,7 +9,7 @@
 namespace lacuna::cpu {
 namespace {
 
-constexpr int64_t kStage = 1024;
+constexpr int64_t kStagedNumbers = 1024;
 constexpr int64_t kElementWork = 4;
 constexpr int64_t kNarrowestVectorRow = 4;
 
@@ -40,7 +40,7 @@ class Updater {
         update_run(args_.listed_rows[i] * width_, width_, gradient + (i - begin) * width_);
       }
     } else if (width_ < kNarrowestVectorRow) {
-      const int64_t step = kStage / kNarrowestVectorRow;
+      const int64_t step = kStagedNumbers / kNarrowestVectorRow;
       for (int64_t i = begin; i < end; i += step)
         update_gathered(i, smaller(step, end - i), gradient.as<T>() + (i - begin) * width_);
     } else {
@@ -72,14 +72,14 @@ class Updater {
 
   // A narrow row would leave most of a vector idle, so some of them are updated side by side.
   void update_gathered(int64_t first, int64_t count, const T* gradient) const {
-    int64_t places[kStage];
+    int64_t places[kStagedNumbers];
     int64_t size = 0;
     for (int64_t i = first; i < first + count; ++i) {
       for (int64_t j = 0; j < width_; ++j) places[size++] = args_.listed_rows[i] * width_ + j;
     }
     T* arrays[1 + fn::kMaxStates] = {args_.parameter.as<T>()};
     for (int s = 0; s < fn::kMaxStates; ++s) arrays[1 + s] = args_.states[s].as<T>();
-    T staged[1 + fn::kMaxStates][kStage];
+    T staged[1 + fn::kMaxStates][kStagedNumbers];
     const auto for_each_number = [&](const auto& visit) {
       for (int a = 0; a <= fn::kMaxStates && arrays[a]; ++a) {
         for (int64_t k = 0; k < size; ++k) visit(arrays[a][places[k]], staged[a][k]);
@@ -97,10 +97,10 @@ class Updater {
     if (!needs_staging()) {
       return apply({args_.parameter.as<T>() + start, {}, gradient.as<T>(), {}, 0, 1, count}, start);
     }
-    T parameter[kStage];
-    T converted[kStage];
-    for (int64_t done = 0; done < count; done += kStage) {
-      const int64_t size = smaller(kStage, count - done);
+    T parameter[kStagedNumbers];
+    T converted[kStagedNumbers];
+    for (int64_t done = 0; done < count; done += kStagedNumbers) {
+      const int64_t size = smaller(kStagedNumbers, count - done);
       const Output place = args_.parameter + (start + done);
       convert_run(Output::of(parameter), place, size);
       if (gradient.data) convert_run(Output::of(converted), gradient + done, size);

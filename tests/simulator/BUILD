@@ -1,5 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools:rules.bzl", "ARITHMETIC")
+load("//tools:units.bzl", "cc_library_in_units")
 
 package(
     default_testonly = True,
@@ -9,7 +10,7 @@ package(
     ],
 )
 
-cc_library(
+cc_library_in_units(
     name = "simulator",
     srcs = glob(
         ["*.cc"],

@@ -1,11 +1,12 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools:units.bzl", "cc_library_in_units")
 
 package(
     default_testonly = True,
     default_visibility = ["//tests:__subpackages__"],
 )
 
-cc_library(
+cc_library_in_units(
     name = "support",
     srcs = glob(
         ["*.cc"],

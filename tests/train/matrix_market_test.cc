@@ -10,46 +10,48 @@
 namespace lacuna {
 namespace {
 
-Tensor read(std::string_view bytes) { return io::read_matrix_market(file_of(bytes)); }
+Tensor read_matrix(std::string_view bytes) { return io::read_matrix_market(file_of(bytes)); }
 
 TEST(MatrixMarket, ReadsEachFormatFieldAndSymmetry) {
   const Tensor real =
-      read("%%MatrixMarket matrix coordinate real general\n2 3 3\n2 3 1.5\n1 1 2\n2 3 1\n");
+      read_matrix("%%MatrixMarket matrix coordinate real general\n2 3 3\n2 3 1.5\n1 1 2\n2 3 1\n");
   EXPECT_EQ(real.layout(), kSparse);
   EXPECT_EQ(real.dtype(), kDouble);
   EXPECT_TRUE(holds(real, {{2, 0, 0}, {0, 0, 2.5}}));
 
   const Tensor pattern =
-      read("%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n1 1\n2 1\n");
+      read_matrix("%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n1 1\n2 1\n");
   EXPECT_EQ(pattern.dtype(), kDouble);
   EXPECT_TRUE(holds(pattern, {{1, 1}, {1, 0}}));
 
-  const Tensor array = read("%%MatrixMarket matrix array integer general\n2 2\n1\n2\n3\n4\n");
+  const Tensor array =
+      read_matrix("%%MatrixMarket matrix array integer general\n2 2\n1\n2\n3\n4\n");
   EXPECT_EQ(array.layout(), kStrided);
   EXPECT_EQ(array.dtype(), kLong);
   EXPECT_TRUE(holds(array, {{1, 3}, {2, 4}}));
 
-  EXPECT_TRUE(
-      holds(read("%%MatrixMarket matrix array real skew-symmetric\n2 2\n7\n"), {{0, -7}, {7, 0}}));
+  EXPECT_TRUE(holds(read_matrix("%%MatrixMarket matrix array real skew-symmetric\n2 2\n7\n"),
+                    {{0, -7}, {7, 0}}));
 }
 
 TEST(MatrixMarket, ReadsAFileAsPeopleSaveIt) {
-  EXPECT_TRUE(holds(read("\xEF\xBB\xBF%%MATRIXMARKET Matrix Coordinate Real General\r\n"
-                         "% a comment\r\n\r\n  1\t2 2 \r\n+1 1 1.0E+3\r\n% another\r\n1 2 +.5"),
-                    {{1000, 0.5}}));
+  EXPECT_TRUE(
+      holds(read_matrix("\xEF\xBB\xBF%%MATRIXMARKET Matrix Coordinate Real General\r\n"
+                        "% a comment\r\n\r\n  1\t2 2 \r\n+1 1 1.0E+3\r\n% another\r\n1 2 +.5"),
+            {{1000, 0.5}}));
 }
 
 TEST(MatrixMarket, ErrorsGiveTheFileTheLineAndTheCause) {
   const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
-  EXPECT_ERROR(read(banner + "2 2 1\n3 1 1\n"),
+  EXPECT_ERROR(read_matrix(banner + "2 2 1\n3 1 1\n"),
                "sample.txt:3: a row index must be from 1 to 2, but is 3");
-  EXPECT_ERROR(read(banner + "2 2 1\n1 1 1,5\n"),
+  EXPECT_ERROR(read_matrix(banner + "2 2 1\n1 1 1,5\n"),
                ":3: expected a value (a number), but found \"1,5\"");
-  EXPECT_ERROR(read(banner + "2 2 2\n1 1 1\n"), "ends after 1 of its 2 entries");
-  EXPECT_ERROR(read(banner + "2 2 1\n1 1 1\n2 2 2\n"), ":4: there are more entries");
-  EXPECT_ERROR(read(banner + "9 9 99999999999\n"), "too short");
-  EXPECT_ERROR(read("%%MatrixMarket matrix coordinate complex general\n"), "\"complex\"");
-  EXPECT_ERROR(read("\xFF\xFE%"), "the file is UTF-16");
+  EXPECT_ERROR(read_matrix(banner + "2 2 2\n1 1 1\n"), "ends after 1 of its 2 entries");
+  EXPECT_ERROR(read_matrix(banner + "2 2 1\n1 1 1\n2 2 2\n"), ":4: there are more entries");
+  EXPECT_ERROR(read_matrix(banner + "9 9 99999999999\n"), "too short");
+  EXPECT_ERROR(read_matrix("%%MatrixMarket matrix coordinate complex general\n"), "\"complex\"");
+  EXPECT_ERROR(read_matrix("\xFF\xFE%"), "the file is UTF-16");
   EXPECT_ERROR(io::read_matrix_market("no/such.mtx"), "cannot read no/such.mtx: No such file");
 }
 
@@ -102,12 +104,15 @@ TEST(MatrixMarket, ReadsWhatSciPyWritesAndReads) {
 
 TEST(MatrixMarket, IgnoresFurtherWordsWhereSciPyDoes) {
   const std::string banner = "%%MatrixMarket matrix ";
+  EXPECT_TRUE(holds(
+      read_matrix(banner + "coordinate real general mine\n1 2 2\n1 2 3 4 x\r1 1 5 % y"), {{5, 3}}));
   EXPECT_TRUE(
-      holds(read(banner + "coordinate real general mine\n1 2 2\n1 2 3 4 x\r1 1 5 % y"), {{5, 3}}));
-  EXPECT_TRUE(holds(read(banner + "coordinate pattern general\n1 2 1\n1 2 3.5\n"), {{0, 1}}));
-  EXPECT_TRUE(holds(read(banner + "array real general\n2 1\n1 9\n2 9\n"), {{1}, {2}}));
-  EXPECT_ERROR(read(banner + "array real general\n2 1\n1 2\n"), "ends after 1 of its 2 entries");
-  EXPECT_ERROR(read(banner + "coordinate real general\n1 1 1 7\n1 1 1\n"), ":2: expected the end");
+      holds(read_matrix(banner + "coordinate pattern general\n1 2 1\n1 2 3.5\n"), {{0, 1}}));
+  EXPECT_TRUE(holds(read_matrix(banner + "array real general\n2 1\n1 9\n2 9\n"), {{1}, {2}}));
+  EXPECT_ERROR(read_matrix(banner + "array real general\n2 1\n1 2\n"),
+               "ends after 1 of its 2 entries");
+  EXPECT_ERROR(read_matrix(banner + "coordinate real general\n1 1 1 7\n1 1 1\n"),
+               ":2: expected the end");
 }
 
 // Python's gzip packed the first file above.

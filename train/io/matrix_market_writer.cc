@@ -11,7 +11,7 @@
 namespace lacuna::io {
 namespace {
 
-constexpr std::string_view kOp = "write_matrix_market";
+constexpr std::string_view kWriter = "write_matrix_market";
 constexpr size_t kBufferBytes = size_t{1} << 16;
 
 template <class T>
@@ -52,11 +52,11 @@ void write_as(OutputFile& file, const Tensor& matrix) {
 }  // namespace
 
 void write_matrix_market(const std::string& path, const Tensor& matrix) {
-  Tensor host = Tensor(value_of(kOp, matrix)).cpu();
+  Tensor host = Tensor(value_of(kWriter, matrix)).cpu();
   if (host.dim() == 1) host = host.unsqueeze(1);
-  internal::check_dim(kOp, "unless it is a vector, the tensor", host, 2);
+  internal::check_dim(kWriter, "unless it is a vector, the tensor", host, 2);
   if (host.is_sparse()) host = host.to_sparse(2);
-  OutputFile file(kOp, path);
+  OutputFile file(kWriter, path);
   host.is_floating_point() ? write_as<double>(file, host) : write_as<int64_t>(file, host);
   file.commit();
 }
