@@ -26,13 +26,28 @@ tidy_file() {
     */toolkit/*) needs=$toolkit flags=(-isystem "$toolkit/include") ;;
     */peer/*) needs=.env/peer flags=(-DLACUNA_PEER -isystem.env/peer/include{,/torch/csrc/api/include}) ;;
   esac
+  case $1 in
+    *.cu) ;;
+    *_test.cc) flags+=(-include-pch .env/lint/tests.pch) ;;
+    *) flags+=(-include-pch .env/lint/standard.pch) ;;
+  esac
   [[ -d $needs ]] || { echo "dev: not checking $1, which needs $needs" >&2 && return; }
   clang-tidy --quiet "$1" -- -std=c++23 "$clang_flags" -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion \
     -fno-caret-diagnostics -I. -I.env/lint/headers -isystem"$repositories" \
     $(printf -- '-isystem%s ' "$repositories"/* "$repositories"/*/include) -DLACUNA_ISA=kBaseline -DLACUNA_WIDE_ISAS ${flags[@]+"${flags[@]}"}
 }
 
+# precompile NAME HEADER...: reading these again for each file would take half of the time.
+precompile() {
+  printf '#include <%s>\n' "${@:2}" >".env/lint/$1.h"
+  clang-22 -std=c++23 -isystem.env/build/repositories/googletest -fpch-instantiate-templates \
+    -x c++-header ".env/lint/$1.h" -o ".env/lint/$1.pch"
+}
+
 tidy() {
+  local standard=(algorithm atomic cmath functional map memory mutex optional span sstream variant vector)
+  precompile standard "${standard[@]}"
+  precompile tests "${standard[@]}" gtest/gtest.h
   mkdir -p .env/lint/headers
   ln -sfn "$root" .env/lint/headers/lacuna
   touch .env/lint/headers/texture_fetch_functions.h # clang includes it, and CUDA 13 has none

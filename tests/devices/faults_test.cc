@@ -1,6 +1,5 @@
 // A bad index on a device is reported at the next wait, and does no harm before that.
 
-#include <functional>
 #include <memory>
 #include <vector>
 
@@ -8,20 +7,14 @@
 
 #include "tests/devices/fixtures.h"
 #include "tests/support/expect.h"
+#include "tests/support/optimizers.h"
 
 namespace lacuna {
 namespace {
 
-using MakeOptimizer = std::function<std::unique_ptr<optim::Optimizer>(const std::vector<Tensor>&)>;
-
-template <class Kind, class Options>
-MakeOptimizer maker(Options options) {
-  return [=](const std::vector<Tensor>& all) { return std::make_unique<Kind>(all, options); };
-}
-
 // A table, whose update is fused with the sum of its gradient, and a dense weight.
 struct Model {
-  Model(const MakeOptimizer& make, Device of_table, Device of_weight)
+  Model(const OptimizerMaker& make, Device of_table, Device of_weight)
       : table(arange(24, kFloat).view({6, 4}).to(of_table).requires_grad_()),
         weight(ones(4, of_weight).requires_grad_()),
         optimizer(make({table, weight})) {}
@@ -83,7 +76,7 @@ TEST_F(OnCuda, BadOffsetsStayWithinTheIds) {
 }
 
 TEST_F(OnCuda, StepsAfterABadIndexChangeNoParameterAndNoState) {
-  for (const MakeOptimizer& make :
+  for (const OptimizerMaker& make :
        {maker<optim::SGD>(optim::SGDOptions{.lr = 0.01, .momentum = 0.9, .dampening = 0.5}),
         maker<optim::Adagrad>(optim::AdagradOptions{.lr = 0.1, .row_wise = true}),
         maker<optim::AdamW>(optim::AdamWOptions{.lr = 0.1})}) {

@@ -1,27 +1,19 @@
 // A table's gradient stays as its ingredients until it is applied or read. No one can tell.
 
-#include <functional>
-#include <memory>
 #include <vector>
 
 #include <gtest/gtest.h>
 
 #include "lacuna/lacuna.h"
 #include "tests/support/expect.h"
+#include "tests/support/optimizers.h"
 
 namespace lacuna {
 namespace {
 
 constexpr int64_t kRows = 12;
 
-using MakeOptimizer = std::function<std::unique_ptr<optim::Optimizer>(const Tensor&)>;
-
-template <class Kind, class Options>
-MakeOptimizer maker(Options options) {
-  return [=](const Tensor& table) { return std::make_unique<Kind>(std::vector{table}, options); };
-}
-
-std::vector<MakeOptimizer> optimizers() {
+std::vector<OptimizerMaker> optimizers() {
   using namespace optim;
   return {maker<SGD>(SGDOptions{.lr = 0.1}),
           maker<SGD>(SGDOptions{.lr = 0.1, .momentum = 0.9, .weight_decay = 0.1}),
@@ -57,12 +49,12 @@ struct Batch {
   Tensor seed;
 };
 
-void expect_as_with_dense_gradients(const MakeOptimizer& make, int64_t bags, int64_t width,
+void expect_as_with_dense_gradients(const OptimizerMaker& make, int64_t bags, int64_t width,
                                     DType dtype, double tolerance) {
   const Tensor table = randn({kRows, width}).to(dtype).requires_grad_();
   const Tensor reference = table.detach().to(kDouble).clone().requires_grad_();
-  const auto fused = make(table);
-  const auto plain = make(reference);
+  const auto fused = make({table});
+  const auto plain = make({reference});
   for (int passes = 1; passes <= 2; ++passes) {
     fused->zero_grad();
     reference.mutable_grad() = zeros_like(reference);
@@ -79,7 +71,7 @@ void expect_as_with_dense_gradients(const MakeOptimizer& make, int64_t bags, int
 }
 
 TEST(LookupGradients, EveryOptimizerStepsAsWithTheDenseGradient) {
-  for (const MakeOptimizer& make : optimizers()) {
+  for (const OptimizerMaker& make : optimizers()) {
     for (const int64_t width : {1, 3, 7, 64, 200})
       expect_as_with_dense_gradients(make, 3, width, kDouble, 1e-9);
     expect_as_with_dense_gradients(make, 500, 8, kDouble, 1e-9);

@@ -200,6 +200,7 @@ TEST(Memory, StatisticsFollowTensorsAndTheCacheEmpties) {
   empty_cache(where);
   const int64_t before = memory_stats(where).bytes_in_use;
   EXPECT_EQ((empty(1 << 20), memory_stats(where).bytes_in_use), before + (4 << 20));
+  cuda::synchronize(where);  // a GPU frees in stream order
   EXPECT_EQ(memory_stats(where).bytes_in_use, before);
   EXPECT_EQ(memory_stats(where).peak_bytes_in_use, before + (4 << 20));
   empty_cache();

@@ -27,6 +27,7 @@ cc_library = rule(
         "implementation_deps": attr.label_list(providers = [CcInfo]),
         "include_prefix": attr.string(),
         "strip_include_prefix": attr.string(),
+        "textual_hdrs": attr.label_list(allow_files = True),
     },
 )
 

@@ -111,10 +111,9 @@ class EntryFold {
     const auto* own_column = reinterpret_cast<const std::byte*>(
         args_.dense.as<T>() + (column_ < args_.width ? column_ : 0));
     using Count = std::make_unsigned_t<Index>;
-    const auto row_bytes = static_cast<Count>(args_.width * sizeof(T));
-    const auto any = [&](bool holds) { return team.thread().ballot(holds) != 0; };
+    const Count row_bytes = static_cast<Count>(args_.width) * Count{sizeof(T)};
     Pack<T> total = repeated(R::template kIdentity<T>);
-    for (int left = entries.count(); any(left > 0);) {
+    for (int left = entries.count(); team.anyone(left > 0);) {
       Entry own = {};
       own.dense_row = -1;
       if (const int i = team.lane() * team.ways() + team.way(); i < left)
@@ -126,12 +125,14 @@ class EntryFold {
         LACUNA_UNROLL
         for (int u = 0; u < kInFlight; ++u) {
           batch[u] = team.from_lane(own, lane + u);
-          if (!has_columns || batch[u].dense_row < 0) continue;
-          x[u] =
-              kWhole
-                  ? load_whole(reinterpret_cast<const T*>(
-                        own_column + uint64_t{row_bytes} * static_cast<Count>(batch[u].dense_row)))
-                  : load(args_.dense, batch[u].dense_row);
+          if constexpr (kWhole) {
+            // Without an entry it loads row 0, which costs less than a test.
+            const auto source = static_cast<Count>(batch[u].dense_row < 0 ? 0 : batch[u].dense_row);
+            x[u] =
+                load_whole(reinterpret_cast<const T*>(own_column + uint64_t{row_bytes} * source));
+          } else if (has_columns && batch[u].dense_row >= 0) {
+            x[u] = load(args_.dense, batch[u].dense_row);
+          }
         }
         LACUNA_UNROLL
         for (int u = 0; u < kInFlight; ++u) {
@@ -139,7 +140,7 @@ class EntryFold {
         }
         lane += kInFlight;
         left -= kInFlight * team.ways();
-      } while (lane < team.lanes() && any(left > 0));
+      } while (lane < team.lanes() && team.anyone(left > 0));
     }
     return total;
   }

@@ -97,12 +97,14 @@ struct FoldChunks {
     const int64_t band = thread.block() / tiles;
     const int64_t chunk = band * kBlockWarps + warp;
     const int64_t column = (thread.block() % tiles * team.lanes() + team.lane()) * kPackSize;
-    const int64_t row = chunk < partials.chunks ? row_of(team, chunk, column == 0) : -1;
+    // The whole warp agrees on these tests. Voting tells the compiler so, which speeds up shuffles.
+    const int64_t row =
+        team.anyone(chunk < partials.chunks) ? row_of(team, chunk, column == 0) : -1;
     const bool writes = team.way() == 0 && column < args.width;
     if (team.rank() == 0) shared.rows[warp] = row;
 
     branch_on_terms<T, kOnlySums>(args, [&]<class R>(R) {
-      if (row >= 0) {
+      if (team.anyone(row >= 0)) {
         const Pack<T> total =
             team.fold_ways(EntryFold<R, T, Index>(args, row, column)
                                .over(team, {chunk * kChunk, (chunk + 1) * kChunk}),
@@ -138,6 +140,9 @@ struct FoldChunks {
     return row;
   }
 };
+
+template <class Index>
+inline constexpr int kResidentBlocks<FoldChunks<float, Index, true>> = 4;
 
 /// The second pass. A team takes one row, for one tile of the columns.
 template <class T, class Index, bool kOnlySums>

@@ -27,7 +27,7 @@ struct SumAndUpdate {
     const Team team(thread, shape);
     if (updater.is_halted(thread.block() == 0 && thread.rank() == 0)) return;
     const Run own = run_of(team.number());
-    if (thread.ballot(own.row >= 0) == 0) return;
+    if (!team.anyone(own.row >= 0)) return;
 
     // A step for the whole row first sums it all. That is kept if there is only one tile.
     const int64_t width = sums.width;

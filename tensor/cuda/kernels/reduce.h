@@ -99,4 +99,7 @@ struct Reduce {
   }
 };
 
+template <>
+inline constexpr int kResidentBlocks<Reduce<float, false>> = 3;
+
 }  // namespace lacuna::cuda

@@ -33,6 +33,11 @@ inline constexpr int kBlockWarps = kBlockThreads / kWarpThreads;
 template <class Body>
 concept IndependentThreads = requires { &Body::operator(); };
 
+/// How many blocks of a kernel must fit in a multiprocessor, which sets its budget of registers.
+/// With 0 the compiler chooses, and may spill some to fit one block more.
+template <class Body>
+inline constexpr int kResidentBlocks = 0;
+
 /// A team is the threads that share one piece of work, such as a row: part of a warp, a warp, or a
 /// block. Its lanes take different columns, and its ways take different terms of the same columns.
 struct TeamShape {
@@ -72,6 +77,9 @@ class Team : public TeamShape {
   LACUNA_DEVICE int rank() const { return thread_.rank() & (size() - 1); }
   LACUNA_DEVICE int lane() const { return thread_.rank() & (lanes() - 1); }
   LACUNA_DEVICE int way() const { return rank() >> lane_bits; }
+
+  /// Whether something holds for any thread of the warp.
+  LACUNA_DEVICE bool anyone(bool holds) const { return thread_.ballot(holds) != 0; }
 
   /// `value` as another lane of this way has it.
   template <class V>

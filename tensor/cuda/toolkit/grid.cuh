@@ -53,7 +53,7 @@ struct GpuThread {
 // NOLINTEND(readability-convert-member-functions-to-static)
 
 template <class Body>
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks<Body>)
     run_body(const __grid_constant__ Body body, int64_t threads) {
   if constexpr (IndependentThreads<Body>) {
     const int64_t thread = int64_t{blockIdx.x} * kBlockThreads + threadIdx.x;
