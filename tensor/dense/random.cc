@@ -38,8 +38,9 @@ DenseTensor uniform(IntArrayRef sizes, DType dtype, Device device, RandomStream&
 DenseTensor normal(IntArrayRef sizes, DType dtype, Device device, RandomStream& stream) {
   DenseTensor out = DenseTensor::empty(sizes, dtype, device);
   const DenseTensor flat = reshape(out, out.numel());
-  for (int64_t start = 0; start < out.numel(); start += kNormalSlab) {
-    const int64_t count = smaller(kNormalSlab, out.numel() - start);
+  const int64_t slab = device.is_meta() ? out.numel() : kNormalSlab;
+  for (int64_t start = 0; start < out.numel(); start += slab) {
+    const int64_t count = smaller(slab, out.numel() - start);
     const DenseTensor radius = draw(count, compute_dtype(dtype), device, stream);
     const DenseTensor angle = draw(count, compute_dtype(dtype), device, stream);
     map_into<fn::BoxMuller>("randn", slice(flat, 0, start, count), radius, angle);

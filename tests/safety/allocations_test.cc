@@ -41,6 +41,7 @@ struct Trial {
   Training start() const {
     Training training = model.start();
     if (is_warm) run_from(Phase::kForward, training);
+    training.gradients();  // sums a table's, so that every trial adds in the same order
     return training;
   }
 

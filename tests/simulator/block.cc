@@ -23,7 +23,7 @@ Block::Block() : stacks_(kBlockThreads * kStackBytes) {
     host_.start(serve, &stacks_[running_ * kStackBytes], kStackBytes);
 }
 
-// This frame outlives the host thread that began it, so a sanitizer must not keep it.
+// This frame and yield's outlive the host thread that began them, so a sanitizer must not keep them.
 __attribute__((no_sanitize("address", "thread"))) void Block::serve() {
   for (;;) {
     the_block->yield();
@@ -50,7 +50,7 @@ bool Block::run(const std::function<void(int)>& work) {
   return !is_broken_;
 }
 
-void Block::yield() {
+__attribute__((no_sanitize("address", "thread"))) void Block::yield() {
   Fiber& own = threads_[running_];
   if (ready_.empty()) return own.switch_to(host_);
   Fiber& next = threads_[running_ = ready_.back()];
