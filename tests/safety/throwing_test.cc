@@ -52,7 +52,9 @@ class Throwing : public testing::TestWithParam<Model> {
   template <class Sabotage>
   void expect_each_to_lose_nothing(const Sabotage& sabotage) {
     const Training expected = GetParam().start();
-    for (int pass = 0; pass < 2; ++pass) expected.loss().backward();
+    expected.loss().backward();
+    expected.gradients();  // sums a table's, as each trial does
+    expected.loss().backward();
     int64_t faults = 0;
     for (size_t place = 0;; ++place) {
       const Training training = GetParam().start();

@@ -23,7 +23,8 @@ Block::Block() : stacks_(kBlockThreads * kStackBytes) {
     host_.start(serve, &stacks_[running_ * kStackBytes], kStackBytes);
 }
 
-// This frame and yield's outlive the host thread that began them, so a sanitizer must not keep them.
+// This frame and yield's outlive the host thread that began them, so a sanitizer must not keep
+// them.
 __attribute__((no_sanitize("address", "thread"))) void Block::serve() {
   for (;;) {
     the_block->yield();

@@ -2,22 +2,26 @@
 
 #include <ucontext.h>
 
+#include <cstdlib>
+
 // Sanitizers would take these jumps for the end of the frames that they leave.
 #define LACUNA_JUMPS __attribute__((noinline, no_sanitize("address", "thread", "undefined")))
 
 namespace lacuna::simulator {
 namespace {
 
-// It may not be in the function that sets the place.
-LACUNA_JUMPS void jump_to(void** place) { __builtin_longjmp(place, 1); }
+// These two may not be inlined into the function that sets the place. Nor may they be its tail
+// calls, which would end its frame; a function that never returns is not called so.
+[[noreturn]] LACUNA_JUMPS void jump_to(void** place) { __builtin_longjmp(place, 1); }
 
-LACUNA_JUMPS void enter(void (*entry)(), std::byte* stack, size_t bytes) {
+[[noreturn]] LACUNA_JUMPS void enter(void (*entry)(), std::byte* stack, size_t bytes) {
   ucontext_t context;
   getcontext(&context);
   context.uc_stack = {.ss_sp = stack, .ss_flags = 0, .ss_size = bytes};
   context.uc_link = nullptr;
   makecontext(&context, entry, 0);
   setcontext(&context);
+  std::abort();
 }
 
 }  // namespace
