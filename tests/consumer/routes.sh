@@ -56,6 +56,7 @@ END
   expect ' -O3 ' bazel aquery "${QUIET[@]}" "${flags[@]}" 'inputs(".*cpu/simd/products.cc", mnemonic(CppCompile, deps(//:readme)))'
   expect_failure "$PRIVATE_HEADER: No such file" bazel build "${flags[@]}" --output_groups=compilation_outputs //:trespass
   bazel build "${QUIET[@]}" "${flags[@]}" --output_groups=compilation_outputs //:readme
+  bazel build "${QUIET[@]}" "${flags[@]}" --check_visibility=false @lacuna//tensor:api # has sources
   bazel run "${QUIET[@]}" "${flags[@]}" //:like_lacuna
 )
 
