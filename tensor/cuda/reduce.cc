@@ -11,13 +11,13 @@ namespace {
 constexpr int64_t kEnoughBlocks = 2 * kTicketCounters;
 constexpr int64_t kLongestRankedPiece = 4096;
 
-// A team for `steps` packs in each lane. Each thread gets a few, and beyond some a block takes
+// A team for `length` packs in each lane. Each thread gets a few, and beyond some a block takes
 // over.
-TeamShape team_for(int64_t lanes, int64_t steps) {
+TeamShape team_for(int64_t lanes, int64_t length) {
   constexpr int64_t kUsualSteps = 4;
   constexpr int64_t kMostSteps = 16;
-  const TeamShape small = TeamShape::within_warp(lanes, ceil_div(steps, kUsualSteps));
-  return steps <= kMostSteps * small.ways() ? small : TeamShape{kBlockBits, small.lane_bits};
+  const TeamShape small = TeamShape::within_warp(lanes, ceil_div(length, kUsualSteps));
+  return length <= kMostSteps * small.ways() ? small : TeamShape{kBlockBits, small.lane_bits};
 }
 
 ReducePlan plan_for(const ReduceArgs& args) {

@@ -7,8 +7,8 @@
 
 namespace lacuna {
 
-LACUNA_PORTABLE constexpr int64_t ceil_div(int64_t count, int64_t size) {
-  return (count + size - 1) / size;
+LACUNA_PORTABLE constexpr int64_t ceil_div(int64_t count, int64_t step) {
+  return (count + step - 1) / step;
 }
 
 LACUNA_PORTABLE constexpr int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
