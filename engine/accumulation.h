@@ -8,7 +8,7 @@
 
 namespace lacuna::engine {
 
-/// The operation that errors in summing gradients name.
+/// An error in summing gradients begins with this name.
 inline constexpr std::string_view kBackward = "backward";
 
 /// Whether a gradient may be written to or kept: no graph is being recorded, nothing else can see

@@ -97,7 +97,7 @@ struct FoldChunks {
     const int64_t band = thread.block() / tiles;
     const int64_t chunk = band * kBlockWarps + warp;
     const int64_t column = (thread.block() % tiles * team.lanes() + team.lane()) * kPackSize;
-    // The whole warp agrees on these tests. Voting tells the compiler so, which speeds up shuffles.
+    // The whole warp agrees on these tests. A vote tells the compiler so, and shortens the loop.
     const int64_t row =
         team.anyone(chunk < partials.chunks) ? row_of(team, chunk, column == 0) : -1;
     const bool writes = team.way() == 0 && column < args.width;
