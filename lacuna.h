@@ -21,6 +21,8 @@
 /// Training on several processes over MPI.
 /// \namespace lacuna::io
 /// Checkpoints and file formats.
+/// \namespace lacuna::metrics
+/// Measures of how well a model classifies and ranks.
 /// \namespace lacuna::nn
 /// Modules and layers.
 /// \namespace lacuna::nn::init
@@ -82,7 +84,10 @@
 #include "lacuna/train/io/libsvm.h"
 #include "lacuna/train/io/matrix_market.h"
 #include "lacuna/train/io/safetensors.h"
+#include "lacuna/train/metrics.h"
+#include "lacuna/train/nn/embedding_bag_collection.h"
 #include "lacuna/train/nn/graph.h"
+#include "lacuna/train/nn/hash_embedding.h"
 #include "lacuna/train/nn/init.h"
 #include "lacuna/train/nn/layers.h"
 #include "lacuna/train/nn/module.h"

@@ -39,8 +39,10 @@ void* Tensor::data_ptr() const {
   engine::graph_was_bypassed |= requires_grad();
   if (is_meta()) meta::fail_without_data("data_ptr");
   const DeviceGuard guard(device());
-  dense_of("data_ptr", *this).storage()->use(Access::kRead);
-  return dense_of("data_ptr", *this).data();
+  const DenseTensor& dense = dense_of("data_ptr", *this);
+  std::byte* start = dense.storage()->data();
+  dense.storage()->use(Access::kRead);
+  return start ? start + dense.storage_offset() * element_size() : nullptr;
 }
 
 Tensor Tensor::detach() const {

@@ -104,7 +104,8 @@ class Tensor : public engine::Variable {
   }
 
   /// Returns the address of a dense tensor's first element, in its device's memory. Lacuna cannot
-  /// detect writes through it, so do not change a value that backward still needs.
+  /// detect writes through it, so do not change a value that backward still needs. Nor can it
+  /// detect reads, so from now on an optimizer defers no update to this memory.
   void* data_ptr() const;
   /// Returns the address of a dense tensor's first element as a `T*`. Throws unless `T` matches the
   /// dtype.

@@ -32,6 +32,12 @@ cc_binary(
     deps = [":side"],
 )
 
+cc_binary(
+    name = "time_hash_embedding",
+    srcs = ["time_hash_embedding.cc"],
+    deps = [":side"],
+)
+
 cc_library(
     name = "counts",
     testonly = True,

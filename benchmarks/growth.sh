@@ -5,7 +5,7 @@ set -euo pipefail
 ours=$1 threads=$2
 
 printf '\n| Step | Ten times the | Time | Memory |\n|---|---|--:|--:|\n'
-for trial in {bags,factorize,logistic,spmm,gcn,attention,build}:batch tied:uses {bags,factorize,logistic}:rows; do
+for trial in {bags,factorize,logistic,spmm,gcn,attention,build}:batch tied:uses {bags,adamw,factorize,logistic}:rows; do
   name=${trial%:*} size=${trial#*:}
   echo "$name $size $("$ours" "$name" cpu "$threads" "$size=1") $("$ours" "$name" cpu "$threads" "$size=10")" |
     awk '{ printf "| %s | %s | %.1f× | %.1f× |\n", $1, $2, $6 / $3, $7 / $4 }'

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <ostream>
 #include <random>
 #include <type_traits>
@@ -20,11 +21,17 @@ class Inputs {
 
   /// Uniform in (-bound, bound).
   Tensor reals(fw::IntArrayRef sizes, double bound = 1) {
-    return make<float>(sizes, fw::kFloat, [&](int64_t) { return bound * (2 * uniform() - 1); });
+    return make<float>(sizes, fw::kFloat, uniform_within(bound));
   }
 
+  /// It is filled a slab at a time, so that no pointer to its memory is ever taken.
   Tensor parameter(fw::IntArrayRef sizes, double bound) {
-    return reals(sizes, bound).requires_grad_();
+    constexpr int64_t kSlab = 1 << 16;
+    const Tensor made = fw::empty(sizes, fw::TensorOptions(fw::kFloat).device(device_));
+    write_header<float>(sizes);
+    for (const Tensor& slab : made.view({-1}).split(kSlab))
+      slab.copy_(fill<float>(slab.numel(), fw::kFloat, uniform_within(bound)));
+    return made.requires_grad_();
   }
 
   /// A dense matrix of square blocks. A block is zero with the probability `zeros`, and otherwise
@@ -67,18 +74,32 @@ class Inputs {
  private:
   double uniform() { return static_cast<double>(engine_() >> 11) * 0x1p-53; }
 
+  std::function<double(int64_t)> uniform_within(double bound) {
+    return [this, bound](int64_t) { return bound * (2 * uniform() - 1); };
+  }
+
   template <class T, class Element>
   Tensor make(fw::IntArrayRef sizes, fw::ScalarType dtype, const Element& element) {
-    const Tensor host = fw::empty(sizes, fw::TensorOptions(dtype).device(fw::kCPU));
+    write_header<T>(sizes);
+    return fill<T>(sizes, dtype, element).to(device_);
+  }
+
+  template <class T>
+  void write_header(fw::IntArrayRef sizes) {
+    if (copy_ == nullptr) return;
+    *copy_ << (std::is_same_v<T, float> ? "float32" : "int64");
+    for (const int64_t size : sizes) *copy_ << ' ' << size;
+    *copy_ << '\n';
+  }
+
+  template <class T, class Element>
+  Tensor fill(fw::IntArrayRef sizes, fw::ScalarType dtype, const Element& element) {
+    Tensor host = fw::empty(sizes, fw::TensorOptions(dtype).device(fw::kCPU));
     T* data = host.data_ptr<T>();
     for (int64_t i = 0, count = host.numel(); i < count; ++i) data[i] = static_cast<T>(element(i));
-    if (copy_ != nullptr) {
-      *copy_ << (std::is_same_v<T, float> ? "float32" : "int64");
-      for (const int64_t size : sizes) *copy_ << ' ' << size;
-      *copy_ << '\n';
+    if (copy_ != nullptr)
       copy_->write(static_cast<const char*>(host.data_ptr()), host.numel() * int64_t{sizeof(T)});
-    }
-    return host.to(device_);
+    return host;
   }
 
   fw::Device device_;

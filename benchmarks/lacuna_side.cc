@@ -31,10 +31,21 @@ Optimizer adamw(const std::vector<Tensor>& tables, double rate) {
   return std::make_shared<fw::optim::AdamW>(tables, fw::optim::AdamWOptions{.lr = rate});
 }
 
+Optimizer lazy_adam(const std::vector<Tensor>& tables, double rate) {
+  return std::make_shared<fw::optim::LazyAdam>(tables, fw::optim::LazyAdamOptions{.lr = rate});
+}
+
 Tensor look_up(const Tensor& table, const Tensor& ids) { return fw::embedding(table, ids); }
 
 Tensor sum_bags(const Tensor& table, const Tensor& ids, const Tensor& offsets) {
   return fw::embedding_bag(table, ids, offsets, {.mode = fw::Reduce::kSum});
+}
+
+std::function<Tensor(const std::vector<Tensor>&)> side_by_side(const std::vector<Tensor>& tables) {
+  const auto collection = std::make_shared<fw::nn::EmbeddingBagCollection>(
+      std::vector<fw::nn::TableShape>(tables.size(), {1, 1}));
+  for (size_t i = 0; i < tables.size(); ++i) collection->table(i).weight = tables[i];
+  return [collection](const std::vector<Tensor>& ids) { return collection->forward(ids); };
 }
 
 Tensor build_csr(const Tensor& indices, const Tensor& values, int64_t size) {

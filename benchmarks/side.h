@@ -35,10 +35,15 @@ Optimizer adam(const std::vector<Tensor>& parameters, double rate);
 /// These are for tables with sparse gradients. AdamW is exact: every row moves in every step.
 Optimizer row_wise_adagrad(const std::vector<Tensor>& tables, double rate);
 Optimizer adamw(const std::vector<Tensor>& tables, double rate);
+Optimizer lazy_adam(const std::vector<Tensor>& tables, double rate);
 
 /// These give the table a sparse gradient.
 Tensor look_up(const Tensor& table, const Tensor& ids);
 Tensor sum_bags(const Tensor& table, const Tensor& ids, const Tensor& offsets);
+
+/// Looks up a vector of ids in each table, and puts the results side by side.
+std::function<Tensor(const std::vector<Tensor>& ids)> side_by_side(
+    const std::vector<Tensor>& tables);
 
 /// A square CSR matrix, from entries in any order.
 Tensor build_csr(const Tensor& indices, const Tensor& values, int64_t size);

@@ -98,10 +98,11 @@ Step dlrm(const Setting& s) {
     ids.push_back(ids_by_step(s, s.scaled(2048), tables.back().size(0)));
   }
   const Tensor target = s.inputs.reals({s.scaled(2048), std::ssize(kRows) * s.wide(64)});
+  const auto look_up_all = side_by_side(tables);
   return training(row_wise_adagrad(tables, 0.01), [=](int i) {
-    std::vector<Tensor> features(tables.size());
-    for (size_t k = 0; k < tables.size(); ++k) features[k] = look_up(tables[k], ids[k][i]);
-    return fw::mse_loss(fw::cat(features, 1), target);
+    std::vector<Tensor> batch(tables.size());
+    for (size_t k = 0; k < tables.size(); ++k) batch[k] = ids[k][i];
+    return fw::mse_loss(look_up_all(batch), target);
   });
 }
 
@@ -213,13 +214,14 @@ Step direct_solve(const Setting& s) {
   return [=](int) { return bench::solve(a, b, kPositiveDefinite); };
 }
 
-constexpr std::array<Workload, 23> kWorkloads = {{
+constexpr std::array<Workload, 24> kWorkloads = {{
     {"chain", 100, chain},
     {"mlp_small", 5000, [](const Setting& s) { return mlp(s, 32, {64, 128, 10}); }},
     {"mlp_large", 30, [](const Setting& s) { return mlp(s, 512, {784, 1024, 1024, 10}); }},
     {"bags", 60, bags<adagrad>},
     {"bags_row_wise", 60, bags<row_wise_adagrad>},
     {"adamw", 400, bags<adamw>},
+    {"lazy_adam", 400, bags<lazy_adam>},
     {"factorize", 60, factorize<adagrad>},
     {"factorize_row_wise", 60, factorize<row_wise_adagrad>},
     {"dlrm", 60, dlrm},

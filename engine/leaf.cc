@@ -87,6 +87,28 @@ void Leaf::set_grad(Variable grad) {
   moment_ = 0;
 }
 
+void Leaf::grow(const Value& value, Variable grad) {
+  describe_output(value);
+  value.stored().storage()->mark_trained();
+  const std::scoped_lock lock(mutex_);
+  total_ = {std::move(grad)};
+}
+
+void Leaf::add_row_keeper(const std::shared_ptr<RowKeeper>& keeper) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(row_keepers_, [](const auto& each) { return each.expired(); });
+  row_keepers_.emplace_back(keeper);
+}
+
+std::vector<std::shared_ptr<RowKeeper>> Leaf::row_keepers() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::shared_ptr<RowKeeper>> alive;
+  for (const auto& each : row_keepers_) {
+    if (auto keeper = each.lock()) alive.push_back(std::move(keeper));
+  }
+  return alive;
+}
+
 void Leaf::commit(std::span<Contribution> contributions) {
   // Passes on different threads take their locks in one order.
   std::ranges::sort(contributions, {}, &Contribution::leaf);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -12,6 +13,16 @@
 #include "lacuna/engine/variable_state.h"
 
 namespace lacuna::engine {
+
+/// Something that keeps numbers for each row of a leaf, such as an optimizer.
+class RowKeeper {
+ public:
+  /// These rows, which ascend and are on the CPU, now stand for something else.
+  virtual void forget_rows(const DenseTensor& rows) = 0;
+
+ protected:
+  ~RowKeeper() = default;
+};
 
 /// The node at which the graph ends for a tensor that the user made. It holds that tensor's
 /// gradient.
@@ -45,6 +56,9 @@ class Leaf final : public Node {
   /// The gradient must conform to the leaf, or be undefined.
   void set_grad(Variable grad);
 
+  /// Makes this the leaf of a value with more rows, whose gradient so far is `grad`.
+  void grow(const Value& value, Variable grad);
+
   struct Contribution {
     Leaf* leaf;
     Variable grad;
@@ -52,6 +66,13 @@ class Leaf final : public Node {
 
   /// Adds to the gradients of different leaves: to all of them or, if this throws, to none.
   static void commit(std::span<Contribution> contributions);
+
+  void add_row_keeper(const std::shared_ptr<RowKeeper>& keeper);
+  /// Those that are still alive.
+  std::vector<std::shared_ptr<RowKeeper>> row_keepers();
+
+  /// Whether what each row stands for depends on the data that this process has seen.
+  bool assigns_own_rows = false;
 
  private:
   // The sum of the passes so far.
@@ -73,6 +94,7 @@ class Leaf final : public Node {
 
   std::mutex mutex_;
   Total total_;
+  std::vector<std::weak_ptr<RowKeeper>> row_keepers_;
   uint64_t moment_ = 0;  // of the last addition, or of one that spoiled the total
   std::atomic<bool> collecting_ = true;
   std::atomic<bool> replaced_ = false;

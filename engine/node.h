@@ -99,6 +99,8 @@ class Node : public RefCounted {
   Node();
   ~Node() override;
 
+  void describe_output(const Value& value) { outputs_[0] = OutputSpec(value); }
+
  private:
   SmallVector<Edge, 2> edges_;
   SmallVector<OutputSpec, 1> outputs_;

@@ -50,9 +50,11 @@ void rebind(const Variable& x, const Variable& other) {
 void replace_value(const Variable& x, Value value) {
   VariableState& state = VariableState::of("set_data", x);
   Ref<Leaf> next;
-  if (const Leaf* old = leaf_of(x); old && is_floating_point(value.stored().dtype())) {
+  if (Leaf* old = leaf_of(x); old && is_floating_point(value.stored().dtype())) {
     next = Ref<Leaf>::make(value);
     next->set_collecting(x.requires_grad());
+    next->assigns_own_rows = old->assigns_own_rows;
+    for (const auto& keeper : old->row_keepers()) next->add_row_keeper(keeper);
     if (old->find_hooks()) next->hooks().copy_from(old->hooks());
   }
   if (state.own_leaf) {

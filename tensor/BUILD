@@ -22,6 +22,7 @@ RUNTIME_API = glob(
 ) + [
     "runtime/host/host_memory.h",
     "runtime/host/size_class.h",
+    "runtime/internal/deferred_work.h",
     "runtime/internal/ref.h",
     "runtime/internal/share.h",
 ]

@@ -10,6 +10,7 @@ cc_binary(
         "engine",
         "operations",
         "sparse",
+        "tables",
         "tensor",
         "train",
     ]] + [

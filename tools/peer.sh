@@ -59,9 +59,10 @@ bench() {
     eigen) bench_beside_eigen "${2:-}" ;;
     ranks) bench_ranks ;;
     counts) build_quietly //benchmarks:count_launches && bazel-bin/benchmarks/count_launches ;;
+    ids) build_quietly //benchmarks:time_hash_embedding && bazel-bin/benchmarks/time_hash_embedding "${@:2}" ;;
     growth) build_quietly //benchmarks:time_workload && benchmarks/growth.sh bazel-bin/benchmarks/time_workload "$(nproc)" ;;
   esac
-  [[ ${1:-} != @(operations|eigen|ranks|counts|growth) ]] || return 0
+  [[ ${1:-} != @(operations|eigen|ranks|counts|ids|growth) ]] || return 0
   while [[ ${1:-} == --* ]]; do
     case $1 in
       --threads) threads=("${2:?}") ;;

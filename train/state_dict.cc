@@ -131,14 +131,18 @@ void StateLoad::prepare(Destination& place) {
     return;
   }
   const Tensor& target = place.targets[0];
-  const bool is_assignable = place.saved.sizes() == target.sizes() &&
+  Tensor like = target;
+  const auto is_target = [&](const Tensor& each) { return each.is_same(target); };
+  if (place.saved.dim() > 0 && std::ranges::any_of(resizable_, is_target))
+    like = target.new_empty({}).expand(concat(place.saved.size(0), target.sizes().slice(1)));
+  const bool is_assignable = place.saved.sizes() == like.sizes() &&
                              place.saved.is_floating_point() == target.is_floating_point();
   place.value =
-      options_.assign && is_assignable ? place.saved : converted(place.source, place.saved, target);
+      options_.assign && is_assignable ? place.saved : converted(place.source, place.saved, like);
   if (!place.value.defined()) return;
 
   place.is_replaced =
-      options_.assign || target.is_meta() ||
+      options_.assign || target.is_meta() || like.sizes() != target.sizes() ||
       (target.is_sparse() &&
        !sparse_of(kOp, target).sparsity().has_entries_of(sparse_of(kOp, place.value).sparsity()));
   if (place.is_replaced ? !std::ranges::all_of(place.targets, &Tensor::is_leaf)

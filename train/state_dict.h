@@ -66,6 +66,9 @@ class StateLoad : Scoped {
   /// names needs an entry under only one of them.
   void restore(const std::string& name, const Tensor& target);
 
+  /// Lets restore() give a dense leaf the number of rows that its entry has.
+  void allow_other_rows(const Tensor& target) { resizable_.push_back(target); }
+
   /// Defers `read` until every object in the load has made its calls to restore().
   void after_restores(std::function<void()> read) { later_reads_.push_back(std::move(read)); }
 
@@ -106,6 +109,7 @@ class StateLoad : Scoped {
   IncompatibleKeys keys_;
   std::string problems_;
   std::vector<Destination> places_;
+  std::vector<Tensor> resizable_;
   std::unordered_multimap<const Storage*, size_t> places_by_storage_;
   std::vector<std::function<void()>> later_reads_;
   std::vector<std::function<void()>> changes_;

@@ -29,6 +29,10 @@ Tensor deferred(int64_t rows, sparse::Lookup lookup) {
   return Tensor(sparse::Lookups{std::move(sizes), {std::move(lookup)}});
 }
 
+auto by_weights(const sparse::Matrix& matrix) {
+  return [matrix](Grad g, Saved x) { return sddmm(matrix, g, x); };
+}
+
 // As spmm, but a sparse tensor of only the rows at which the matrix has entries.
 Tensor spmm_occupied_rows(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x) {
   return record(
@@ -161,24 +165,32 @@ Tensor spmm(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x
         return {wanted[0] ? sddmm(matrix, g, x_) : Tensor(),
                 wanted[1] ? spmm(matrix.t(), w, g) : Tensor()};
       }
-      auto [by_x, by_weights] = sparse::spmm_and_sddmm(
-          matrix.t(), dense_of("matmul", w), dense_of("matmul", g), dense_of("matmul", x_));
-      return {Tensor(std::move(by_weights)), Tensor(std::move(by_x))};
+      auto [by_x, by_w] = sparse::spmm_and_sddmm(matrix.t(), dense_of("matmul", w),
+                                                 dense_of("matmul", g), dense_of("matmul", x_));
+      return {Tensor(std::move(by_w)), Tensor(std::move(by_x))};
     };
     return record_jointly("matmul",
                           sparse::spmm(matrix, dense_of("matmul", weights), dense_of("matmul", x)),
                           {weights, x}, by_both, weights, x);
   }
-  const auto by_x = [matrix, gradient](Grad g, Saved w) {
-    if (gradient == GradientLayout::kDense) return spmm(matrix.t(), w, g);
-    if (!is_deferred(g, matrix.entries.count())) return spmm_occupied_rows(matrix.t(), w, g);
-    return deferred(matrix.columns(), {matrix.column_of_each(), dense_of("matmul", g), matrix,
-                                       dense_or_undefined(w)});
-  };
-  return record("matmul", sparse::spmm(matrix, dense_or_undefined(weights), dense_of("matmul", x)),
-                wrt(
-                    weights, [matrix](Grad g, Saved x_) { return sddmm(matrix, g, x_); }, x),
-                wrt(x, by_x, weights));
+  DenseTensor value = sparse::spmm(matrix, dense_or_undefined(weights), dense_of("matmul", x));
+  if (gradient == GradientLayout::kSparse)
+    return record_lookup(std::move(value), matrix, weights, x);
+  return record("matmul", std::move(value), wrt(weights, by_weights(matrix), x),
+                wrt(x, [matrix](Grad g, Saved w) { return spmm(matrix.t(), w, g); }, weights));
+}
+
+Tensor record_lookup(DenseTensor value, const sparse::Matrix& matrix, const Tensor& weights,
+                     const Tensor& x) {
+  return record(
+      "matmul", std::move(value), wrt(weights, by_weights(matrix), x),
+      wrt(x, [matrix](Grad g, Saved w) { return lookup_gradient(matrix, w, g); }, weights));
+}
+
+Tensor lookup_gradient(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& g) {
+  if (!is_deferred(g, matrix.entries.count())) return spmm_occupied_rows(matrix.t(), weights, g);
+  return deferred(matrix.columns(), {matrix.column_of_each(), dense_of("matmul", g), matrix,
+                                     dense_or_undefined(weights)});
 }
 
 Tensor sddmm(const sparse::Matrix& matrix, const Tensor& a, const Tensor& b) {

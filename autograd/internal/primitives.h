@@ -55,6 +55,13 @@ Tensor take(const Tensor& x, const DenseTensor& index, int64_t dim = 0,
 Tensor spmm(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x,
             GradientLayout gradient = GradientLayout::kDense);
 
+/// Records a value that is that product, with a sparse gradient for `x`.
+Tensor record_lookup(DenseTensor value, const sparse::Matrix& matrix, const Tensor& weights,
+                     const Tensor& x);
+
+/// That sparse gradient, given the product's: as its ingredients, unless a graph is being recorded.
+Tensor lookup_gradient(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& g);
+
 /// SDDMM: for each entry (i, j), the dot product of row i of `a` and row j of `b`.
 Tensor sddmm(const sparse::Matrix& matrix, const Tensor& a, const Tensor& b);
 

@@ -73,17 +73,21 @@ sparse::Matrix as_matrix(std::string_view op, const Tensor& x) {
   return sparse::Matrix::of(sparsity);
 }
 
+// Dividing the weights first keeps a long sum in a half type from overflowing.
+Tensor mean_weights(std::string_view op, const sparse::Matrix& matrix, const Tensor& weights,
+                    const Tensor& x) {
+  check_floating(op, x);
+  const Tensor lengths(dense::segment_lengths(sparse::by_row(matrix).offsets()));
+  const Tensor counts = take(lengths.to(compute_dtype(x.dtype())), matrix.t().column_of_each());
+  return weights.defined() ? weights / counts : 1 / counts;
+}
+
 Tensor reduce_rows(const char* op, const sparse::Matrix& matrix, const Tensor& weights,
                    const Tensor& x, Reduce reduce, GradientLayout gradient, Ties ties) {
   dense_of(op, x);
   if (reduce == Reduce::kSum) return spmm(matrix, weights, x, gradient);
-  if (reduce == Reduce::kMean) {
-    // Dividing the weights first keeps a long sum in a half type from overflowing.
-    check_floating(op, x);
-    const Tensor lengths(dense::segment_lengths(sparse::by_row(matrix).offsets()));
-    const Tensor counts = take(lengths.to(compute_dtype(x.dtype())), matrix.t().column_of_each());
-    return spmm(matrix, weights.defined() ? weights / counts : 1 / counts, x, gradient);
-  }
+  if (reduce == Reduce::kMean)
+    return spmm(matrix, mean_weights(op, matrix, weights, x), x, gradient);
   return extreme_of_rows(op, reduce == Reduce::kMax ? Fold::kMax : Fold::kMin, matrix, weights, x,
                          gradient, ties);
 }

@@ -21,6 +21,10 @@ inline GradientLayout gradient_for(const sparse::Matrix& matrix) {
                                                    : GradientLayout::kDense;
 }
 
+/// The weights with which a product with `x` is the mean over each row's entries.
+Tensor mean_weights(std::string_view op, const sparse::Matrix& matrix, const Tensor& weights,
+                    const Tensor& x);
+
 /// As spmm, with any reduction over each row's entries.
 Tensor reduce_rows(const char* op, const sparse::Matrix& matrix, const Tensor& weights,
                    const Tensor& x, Reduce reduce, GradientLayout gradient, Ties ties);

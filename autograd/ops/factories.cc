@@ -129,7 +129,7 @@ Tensor from_storage(Ref<Storage> storage, IntArrayRef sizes, IntArrayRef strides
   if (!storage) fail(kOp, "the storage is null");
   check_same_device(kOp, storage->device(), resolve(options.device_or(storage->device())));
   const DType dtype = options.dtype();
-  const int64_t bytes = checked_extent(kOp, storage->data(), sizes, strides, dtype);
+  const int64_t bytes = checked_extent(kOp, storage->address(), sizes, strides, dtype);
   if (offset < 0 || bytes > storage->nbytes() ||
       offset > (storage->nbytes() - bytes) / element_size(dtype)) {
     fail(kOp, "shape ", sizes, " of ", dtype, " with strides ", strides, " from element ", offset,

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/cat_node.h"
 #include "lacuna/autograd/internal/record.h"
 #include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/engine/linear_nodes.h"
@@ -12,32 +13,6 @@
 
 namespace lacuna {
 namespace {
-
-class CatNode final : public engine::Node {
- public:
-  CatNode(const std::vector<Tensor>& parts, int64_t dim) : dim_(dim) {
-    for (const Tensor& part : parts) {
-      add_input(edge_of(part));
-      lengths_.push_back(part.size(dim));
-    }
-  }
-
-  std::string_view name() const override { return "cat"; }
-
-  void backward(const engine::BackwardCall& call) override {
-    const Tensor grad = std::move(call.output_grads[0]);
-    int64_t start = 0;
-    for (size_t i = 0; i < lengths_.size(); start += lengths_[i++]) {
-      if (!call.wanted[i]) continue;
-      call.input_grads[i] =
-          internal::fit_to_input(grad.narrow(dim_, start, lengths_[i]), edges()[i].spec());
-    }
-  }
-
- private:
-  int64_t dim_;
-  Dims lengths_;
-};
 
 // One node for all parts, so that their gradients are joined once instead of each being padded.
 class SplitNode final : public engine::Node {
@@ -74,11 +49,7 @@ Tensor join(std::string_view op, const std::vector<Tensor>& tensors, int64_t dim
   for (const Tensor& tensor : tensors) parts.push_back(dense_of(op, tensor));
   dim = existing_dim(op, dim, parts.front().sizes());
 
-  Tensor result(dense::cat(op, parts, dim));
-  if (std::ranges::any_of(tensors, &Tensor::requires_grad) && engine::should_record()) {
-    become_output_of(result, *Ref<CatNode>::make(tensors, dim));
-  }
-  return result;
+  return internal::record_cat(dense::cat(op, parts, dim), tensors, dim);
 }
 
 }  // namespace

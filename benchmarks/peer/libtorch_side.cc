@@ -125,6 +125,37 @@ class FusedAdamW : public torch::optim::Optimizer {
   std::vector<State> states_;
 };
 
+// Python's SparseAdam, which the C++ library lacks, with eps where Adam has it.
+class LazyAdam : public torch::optim::Optimizer {
+ public:
+  LazyAdam(const std::vector<Tensor>& tables, double rate)
+      : Optimizer(tables, std::make_unique<torch::optim::AdamOptions>(rate)) {
+    for (const Tensor& table : tables) moments_.emplace_back(zeros_like(table), zeros_like(table));
+  }
+
+  Tensor step(LossClosure /*closure*/) override {
+    const torch::NoGradGuard no_grad;
+    ++steps_;
+    for (size_t i = 0; i < moments_.size(); ++i) {
+      const Tensor& table = param_groups_[0].params()[i];
+      const Tensor grad = table.grad().coalesce();
+      const Tensor rows = grad.indices()[0];
+      const Tensor mean = moments_[i].first.index_select(0, rows).lerp_(grad.values(), 0.1);
+      const Tensor square =
+          moments_[i].second.index_select(0, rows).lerp_(grad.values().square(), 0.001);
+      moments_[i].first.index_copy_(0, rows, mean);
+      moments_[i].second.index_copy_(0, rows, square);
+      mean.div_(square.div_(1 - std::pow(0.999, steps_)).sqrt_().add_(1e-8));
+      table.index_add_(0, rows, mean, -defaults_->get_lr() / (1 - std::pow(0.9, steps_)));
+    }
+    return {};
+  }
+
+ private:
+  int steps_ = 0;
+  std::vector<std::pair<Tensor, Tensor>> moments_;
+};
+
 }  // namespace
 
 void use_threads(int count) { torch::set_num_threads(count); }
@@ -153,12 +184,24 @@ Optimizer adamw(const std::vector<Tensor>& tables, double rate) {
   return std::make_shared<FusedAdamW>(tables, rate);
 }
 
+Optimizer lazy_adam(const std::vector<Tensor>& tables, double rate) {
+  return std::make_shared<LazyAdam>(tables, rate);
+}
+
 Tensor look_up(const Tensor& table, const Tensor& ids) {
   return torch::embedding(table, ids, -1, false, /*sparse=*/true);
 }
 
 Tensor sum_bags(const Tensor& table, const Tensor& ids, const Tensor& offsets) {
   return std::get<0>(torch::embedding_bag(table, ids, offsets, false, 0, /*sparse=*/true));
+}
+
+std::function<Tensor(const std::vector<Tensor>&)> side_by_side(const std::vector<Tensor>& tables) {
+  return [tables](const std::vector<Tensor>& ids) {
+    std::vector<Tensor> features(tables.size());
+    for (size_t k = 0; k < tables.size(); ++k) features[k] = look_up(tables[k], ids[k]);
+    return torch::cat(features, 1);
+  };
 }
 
 Tensor build_csr(const Tensor& indices, const Tensor& values, int64_t size) {

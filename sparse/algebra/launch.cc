@@ -6,6 +6,7 @@
 #include "lacuna/sparse/cuda/backend.h"
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/views.h"
 #include "lacuna/tensor/meta/backend.h"
 
 namespace lacuna::sparse {
@@ -39,6 +40,17 @@ SparseBackend& backend_of(const Launch& launch) {
 
 DenseTensor readable(const DenseTensor& x) {
   return x.defined() ? dense::contiguous(x, compute_dtype(x.dtype())) : x;
+}
+
+// CUDA's kernels hold the bytes between rows in 32 bits.
+bool is_summable_in_place(const DenseTensor& x) {
+  if (!is_floating_point(x.dtype())) return false;
+  return x.is_contiguous() || (dense::slice(x, 0, 0, 1).is_contiguous() &&
+                               x.stride(0) * element_size(kDouble) <= INT32_MAX);
+}
+
+int64_t row_stride_of(const DenseTensor& x) {
+  return x.is_contiguous() ? product(x.sizes().slice(1)) : x.stride(0);
 }
 
 DType common_index_dtype(const EntryList& matrix) {

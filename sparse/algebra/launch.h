@@ -15,6 +15,11 @@ SparseBackend& backend_of(const Launch& launch);
 /// Returns `x` as a kernel reads it: contiguous, and in its compute dtype. It may be undefined.
 DenseTensor readable(const DenseTensor& x);
 
+/// Whether the kernel of a plain sum can read the rows of `x` where they lie, and how far apart it
+/// then takes them to be.
+bool is_summable_in_place(const DenseTensor& x);
+int64_t row_stride_of(const DenseTensor& x);
+
 /// Returns the narrowest index dtype that holds a matrix's sizes and its number of entries.
 DType common_index_dtype(const EntryList& matrix);
 

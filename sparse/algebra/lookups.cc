@@ -22,6 +22,8 @@ DenseTensor joined(const std::vector<DenseTensor>& parts) {
   return parts.size() == 1 ? parts[0] : dense::cat(kBackward, parts, 0);
 }
 
+DenseTensor summable(const DenseTensor& x) { return is_summable_in_place(x) ? x : readable(x); }
+
 DenseTensor keys_of(const Lookup& use, int64_t rows) {
   if (use.frozen_row < 0) return use.ids;
   return dense::map<fn::Where>(
@@ -49,7 +51,7 @@ class Stack {
     }
   }
 
-  DenseTensor matrix() const { return readable(joined(parts_)); }
+  DenseTensor matrix() const { return summable(joined(parts_)); }
 
   // Each entry's row here. Undefined if that is its own number.
   DenseTensor sources(const std::vector<Lookup>& uses) const {
@@ -96,8 +98,14 @@ DenseTensor weights_of(const Lookups& lookups) {
 SortedLookups SortedLookups::of_rows(const dense::RowGradient& gradient, int64_t rows) {
   SortedLookups entries = {};
   if (gradient.rows.defined()) entries.groups = Groups::of_sorted(gradient.rows, rows);
-  entries.upstream = readable(gradient.values);
+  entries.upstream = summable(gradient.values);
   return entries;
+}
+
+int64_t Lookups::entries() const {
+  int64_t total = 0;
+  for (const Lookup& use : uses) total += use.ids.numel();
+  return total;
 }
 
 int64_t Lookups::numel() const {
@@ -143,15 +151,15 @@ SortedLookups Lookups::sorted() const {
 SparseTensor Lookups::summed() const {
   const SortedLookups entries = sorted();
   const Groups& groups = *entries.groups;  // NOLINT(bugprone-unchecked-optional-access): it is set
-  const DenseTensor values = fold_rows(
-      Fold::kSum,
-      {groups.size(), groups.members(), groups.offsets(), entries.sources, entries.weight_order},
-      entries.weights, entries.upstream);
+  const RowLists rows = {groups.size(), groups.members(), groups.offsets(), entries.sources,
+                         entries.weight_order};
+  const RowFold sums(Fold::kSum, rows, entries.weights, entries.upstream);
+  sums.run();
   const int64_t count =
       groups.size() - (entries.has_frozen_rows &&
                        dense::item(groups.keys(), groups.size() - 1).to<int64_t>() == sizes[0]);
   return {row_sparsity(dense::slice(groups.keys(), 0, 0, count), sizes[0]),
-          dense::slice(values, 0, 0, count)};
+          dense::slice(sums.out(), 0, 0, count)};
 }
 
 // A pass over all rows dwarfs the gradient, so the CPU has nothing to gain there. CUDA's kernel is
@@ -172,6 +180,12 @@ LookupUpdate::LookupUpdate(SortedLookups entries, RowStep step)
   workspace_ = backend_of(launch).sum_long_rows(arguments(launch, {}));
 }
 
+DenseTensor LookupUpdate::listed_rows() const {
+  const std::optional<Groups>& groups = entries_.groups;
+  if (!groups) return {};
+  return entries_.upstream.device().is_cuda() ? groups->sorted_keys() : groups->keys();
+}
+
 void LookupUpdate::apply(const dense::UpdateTarget& target) const {
   const Launch launch("update", entries_.upstream.device());
   const int64_t width = product(entries_.upstream.sizes().slice(1));
@@ -183,10 +197,9 @@ LookupUpdateArgs LookupUpdate::arguments(const Launch& launch, UpdateArgs update
   const int64_t count = groups ? groups->members() : upstream.size(0);
   const bool has_offsets = groups && !launch.device().is_cuda();
   update.listed = has_offsets ? groups->size() : count;
-  if (groups)
-    update.listed_rows = launch.read(has_offsets ? groups->keys() : groups->sorted_keys());
+  update.listed_rows = launch.read(listed_rows());
   return {{.fold = Fold::kSum,
-           .out = {nullptr, upstream.dtype()},
+           .out = {nullptr, compute_dtype(upstream.dtype())},
            .offsets = launch.read(has_offsets ? groups->offsets() : DenseTensor()),
            .columns = launch.read(sources),
            .weights = launch.read(weights),
@@ -197,6 +210,7 @@ LookupUpdateArgs LookupUpdate::arguments(const Launch& launch, UpdateArgs update
            .entries = count,
            .dense_rows = upstream.size(0),
            .width = product(upstream.sizes().slice(1)),
+           .dense_stride = row_stride_of(upstream),
            .pattern = nullptr},
           update,
           step_};

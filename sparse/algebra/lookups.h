@@ -32,9 +32,9 @@ struct SortedLookups {
 
   std::optional<Groups> groups;  // none if each entry has the row of its own number
   DenseTensor sources;           // each one's row of `upstream`
-  DenseTensor weights;
+  DenseTensor weights;           // contiguous, and in the compute dtype
   DenseTensor weight_order;
-  DenseTensor upstream;          // like the weights, contiguous and in the compute dtype
+  DenseTensor upstream;          // which is_summable_in_place
   bool has_frozen_rows = false;  // whose entries have a row just past the table
 };
 
@@ -42,6 +42,8 @@ struct SortedLookups {
 struct Lookups {
   DType dtype() const { return uses.front().upstream.dtype(); }
   Device device() const { return uses.front().upstream.device(); }
+
+  int64_t entries() const;
 
   /// How many numbers the ingredients take, roughly.
   int64_t numel() const;
@@ -62,6 +64,10 @@ class LookupUpdate {
   static bool is_possible(const Lookups& lookups, bool all_rows);
 
   LookupUpdate(SortedLookups entries, RowStep step);
+
+  /// The rows that it changes, ascending; undefined for all. They may repeat, and may end with one
+  /// just past the table.
+  DenseTensor listed_rows() const;
 
   void apply(const dense::UpdateTarget& target) const;
 

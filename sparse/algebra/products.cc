@@ -6,6 +6,7 @@
 #include "lacuna/sparse/algebra/row_fold.h"
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/launch.h"
+#include "lacuna/tensor/dense/map.h"
 #include "lacuna/tensor/dense/narrowing.h"
 #include "lacuna/tensor/dense/rows.h"
 
@@ -21,6 +22,13 @@ DenseTensor weights_by_row(const Matrix& matrix, const DenseTensor& weights) {
 
 DenseTensor spmm(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x) {
   return fold_rows(Fold::kSum, RowLists::all(matrix), weights, x);
+}
+
+void spmm_into(const DenseTensor& out, const Matrix& matrix, const DenseTensor& weights,
+               const DenseTensor& x) {
+  if (matrix.entries.count() == 0 || x.numel() == 0) return dense::copy_into(out, dense::number(0));
+  const RowLists rows = RowLists::all(matrix);
+  RowFold(Fold::kSum, rows, weights, x, {}, out).run();
 }
 
 std::pair<DenseTensor, DenseTensor> spmm_and_sddmm(const Matrix& matrix, const DenseTensor& weights,

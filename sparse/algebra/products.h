@@ -38,6 +38,10 @@ DenseTensor weights_by_row(const Matrix& matrix, const DenseTensor& weights);
 /// SpMM: matrix × x. Undefined weights count as ones.
 DenseTensor spmm(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x);
 
+/// The same for a matrix of reals, into some columns of a matrix in its compute dtype.
+void spmm_into(const DenseTensor& out, const Matrix& matrix, const DenseTensor& weights,
+               const DenseTensor& x);
+
 /// Only the rows of that product in which the matrix has entries, in time proportional to the
 /// entries.
 SparseTensor spmm_occupied_rows(const Matrix& matrix, const DenseTensor& weights,

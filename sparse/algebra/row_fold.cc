@@ -1,12 +1,15 @@
 #include "lacuna/sparse/algebra/row_fold.h"
 
 #include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/deferred_updates.h"
 #include "lacuna/tensor/dense/narrowing.h"
 #include "lacuna/tensor/dense/rows.h"
 
 namespace lacuna::sparse {
 
-PickedRows::PickedRows(const DenseTensor& x, const DenseTensor& picks) : rows(x), index(picks) {
+PickedRows::PickedRows(const DenseTensor& x, const DenseTensor& picks, bool for_plain_sum)
+    : rows(dense::DeferredUpdates::with_rows_settled(x, picks)), index(picks) {
+  if (for_plain_sum && is_summable_in_place(x)) return;
   const DType dtype = compute_dtype(x.dtype());
   if ((x.dtype() != dtype || !x.is_contiguous()) && picks.defined() && picks.numel() < x.size(0)) {
     rows = dense::take_rows(x, picks);
@@ -29,15 +32,17 @@ RowLists RowLists::occupied(const Matrix& matrix) {
 }
 
 RowFold::RowFold(Fold fold, const RowLists& rows, const DenseTensor& weights, const DenseTensor& x,
-                 const DenseTensor& start)
+                 const DenseTensor& start, const DenseTensor& out)
     : launch_("matmul", x.device()),
-      picked_(x, rows.columns),
-      out_(picked_.rows.new_empty(concat(rows.count, x.sizes().slice(1)))),
-      factors_(readable(weights)),
-      start_(readable(start)),
-      pattern_(fold == Fold::kSum && weights.defined() && picked_.index.defined() && rows.pattern
+      out_(out.defined() ? out
+                         : DenseTensor::empty(concat(rows.count, x.sizes().slice(1)),
+                                              compute_dtype(x.dtype()), x.device())),
+      pattern_(fold == Fold::kSum && weights.defined() && rows.pattern && !out.defined()
                    ? planned_pattern(launch_, *rows.pattern, PatternProduct::kSpmm, out_.dtype())
                    : std::nullopt),
+      picked_(x, rows.columns, fold == Fold::kSum && !pattern_),
+      factors_(readable(weights)),
+      start_(readable(start)),
       args_{.fold = fold,
             .out = launch_.write(out_),
             .offsets = launch_.read(rows.offsets),
@@ -50,7 +55,9 @@ RowFold::RowFold(Fold fold, const RowLists& rows, const DenseTensor& weights, co
             .entries = rows.entries,
             .dense_rows = picked_.rows.size(0),
             .width = product(x.sizes().slice(1)),
-            .pattern = pattern_ ? &*pattern_ : nullptr,
+            .dense_stride = row_stride_of(picked_.rows),
+            .out_stride = row_stride_of(out_),
+            .pattern = pattern_ && picked_.index.defined() ? &*pattern_ : nullptr,
             .plans = rows.pattern ? &rows.pattern->plans() : nullptr} {}
 
 void RowFold::run_on_winners(int fold, const DenseTensor& own, const DenseTensor& target) const {

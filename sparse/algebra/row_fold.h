@@ -13,7 +13,7 @@ namespace lacuna::sparse {
 /// A dense operand in the form that a kernel reads, with the index that selects its rows. If it
 /// must be copied and has more rows than the index selects, only the selected rows are copied.
 struct PickedRows {
-  PickedRows(const DenseTensor& x, const DenseTensor& picks);
+  PickedRows(const DenseTensor& x, const DenseTensor& picks, bool for_plain_sum = false);
 
   DenseTensor rows;
   DenseTensor index;
@@ -41,8 +41,9 @@ struct RowLists {
 /// and `rows` must outlive it.
 class RowFold : Scoped {
  public:
+  /// A plain sum may be given its `out`: some columns of a matrix in the compute dtype.
   RowFold(Fold fold, const RowLists& rows, const DenseTensor& weights, const DenseTensor& x,
-          const DenseTensor& start = {});
+          const DenseTensor& start = {}, const DenseTensor& out = {});
 
   /// The result, in the compute dtype.
   const DenseTensor& out() const { return out_; }
@@ -62,11 +63,11 @@ class RowFold : Scoped {
   SparseBackend& backend() const { return backend_of(launch_); }
 
   Launch launch_;
-  PickedRows picked_;
   DenseTensor out_;
+  std::optional<PlannedPattern> pattern_;
+  PickedRows picked_;
   DenseTensor factors_;
   DenseTensor start_;
-  std::optional<PlannedPattern> pattern_;
   SpmmArgs args_;
 };
 

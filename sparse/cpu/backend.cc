@@ -80,7 +80,7 @@ class PiecewiseProduct {
     }
     run_rows({from.row, to.row + is_inside_row(to), from.entry, to.entry},
              args_.start.data ? args_.start.as<T>() + from.row * args_.width : nullptr,
-             args_.out.as<T>() + from.row * args_.width);
+             args_.out.as<T>() + from.row * args_.out_stride);
   }
 
   void run_rows(const RowSpan& span, const T* start, T* out) const {
@@ -105,7 +105,7 @@ class PiecewiseProduct {
           fold_into(&continuations_[piece * width], piece + gap);
         }
       }
-      fold_into(args_.out.as<T>() + row * width, first);
+      fold_into(args_.out.as<T>() + row * args_.out_stride, first);
     }
   }
 

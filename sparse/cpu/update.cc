@@ -3,9 +3,6 @@
 
 #include "lacuna/tensor/cpu/update.h"
 
-#include <algorithm>
-#include <span>
-
 #include "lacuna/sparse/cpu/backend.h"
 #include "lacuna/sparse/cpu/simd/loops.h"
 #include "lacuna/tensor/cpu/dispatch.h"
@@ -26,13 +23,7 @@ class LookupUpdate {
       : args_(args),
         offsets_(args.sums.offsets),
         width_(args.sums.width),
-        chunks_(reinterpret_cast<T*>(workspace.data())),
-        update_(args.update) {
-    if (args.step != RowStep::kScaleBySum) return;
-    if (const auto* rule = std::get_if<fn::Adagrad>(&args.update.rule))
-      update_.rule = fn::Descent{rule->rate, 0};
-    update_.states[0] = {};
-  }
+        chunks_(reinterpret_cast<T*>(workspace.address())) {}
 
   static int64_t workspace_bytes(const SpmmArgs& sums) {
     return (sums.entries / kChunk + (sums.width > kTile ? sums.rows : 0)) * sums.width *
@@ -69,7 +60,7 @@ class LookupUpdate {
         T* tile = width_ > kTile ? chunks_ + (args_.sums.entries / kChunk + first) * width_ : stage;
         const int64_t count =
             sum_tile(first, smaller(end - first, larger(kTile / width_, 1)), tile);
-        update_tile(first, count, tile);
+        update_listed_rows(args_.update, args_.step, first, first + count, Output::of(tile));
         first += count;
       }
     });
@@ -109,24 +100,10 @@ class LookupUpdate {
     return 1;
   }
 
-  void update_tile(int64_t first, int64_t count, T* tile) const {
-    if (args_.step == RowStep::kScaleBySum)
-      dispatch<T>([&]<Isa I>() { scale_by_row_sums<I>(args_.update, first, count, tile); });
-    const auto is_skipped = [&](int64_t i) {
-      return args_.step == RowStep::kSkipIfZero &&
-             std::ranges::all_of(std::span(tile + i * width_, width_), [](T x) { return x == 0; });
-    };
-    for (int64_t begin = 0, end = 0; begin < count; begin = ++end) {
-      while (end < count && !is_skipped(end)) ++end;
-      update_listed_rows(update_, first + begin, first + end, Output::of(tile + begin * width_));
-    }
-  }
-
   const LookupUpdateArgs& args_;
   IndexInput offsets_;
   int64_t width_;
   T* chunks_;
-  UpdateArgs update_;  // what is left to do after the step for a whole row
 };
 
 }  // namespace

@@ -44,7 +44,7 @@ Ref<Storage> fold_chunks(const SpmmArgs& args, IndexInput row_of_each = {}) {
   const bool has_long_rows = !args.offsets.is_identity() || !row_of_each.is_identity();
   if (!has_long_rows || args.entries < kChunk) return allocate_storage(0);
   Ref<Storage> memory = allocate_storage(Partials<T>::bytes(args));
-  const Partials<T> partials(args, memory->data());
+  const Partials<T> partials(args, memory->address());
   const TeamShape team = team_for_rows(args.width, kChunk);
   const int64_t tiles = tiles_of(args, team);
   const auto run = [&](const ChunkPlan* plan) {
@@ -73,7 +73,7 @@ void fold_rows(const SpmmArgs& args) {
   const TeamShape team = team_for_rows(args.width, args.entries / args.rows);
   const int64_t tiles = tiles_of(args, team);
   launch(args.rows * tiles * team.size(),
-         FoldRows<T, Index, kOnlySums>{args, {args, partials->data()}, team, tiles});
+         FoldRows<T, Index, kOnlySums>{args, {args, partials->address()}, team, tiles});
 }
 
 bool is_narrow(IndexInput indices, int64_t count) {
@@ -149,7 +149,7 @@ void CudaSparseBackend::spmm(const SpmmArgs& args) {
   visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
     if constexpr (std::floating_point<T>) {
       if (args.fold == Fold::kSum && args.winners.fold < 0) {
-        return is_narrow(args.columns, args.entries) && args.width * sizeof(T) <= INT32_MAX
+        return is_narrow(args.columns, args.entries) && args.dense_stride * sizeof(T) <= INT32_MAX
                    ? fold_rows<T, int32_t, true>(args)
                    : fold_rows<T, int64_t, true>(args);
       }
@@ -175,7 +175,7 @@ void CudaSparseBackend::update_rows(const LookupUpdateArgs& args, const Storage&
                                                 Updater<T>(args.update),
                                                 args.sums,
                                                 args.step,
-                                                {args.sums, workspace.data()},
+                                                {args.sums, workspace.address()},
                                                 team,
                                                 tiles_of(args.sums, team)});
         },

@@ -35,6 +35,9 @@ struct WinnerArgs {
 
 /// out[r] = the reduction of weights[k] * dense[columns[k]] over the entries k of row r, and of
 /// start[r] if that is given; 0 if there is nothing to reduce.
+///
+/// A plain sum of reals that no library computes also takes a `dense` of a half type, and rows of
+/// `dense` and `out` that are further apart than they are wide.
 struct SpmmArgs {
   Fold fold;
   Output out;  // [rows, width]
@@ -48,16 +51,11 @@ struct SpmmArgs {
   int64_t entries;
   int64_t dense_rows;
   int64_t width;
+  int64_t dense_stride = width;
+  int64_t out_stride = width;
   const PlannedPattern* pattern;  // null unless the back end plans this product
   WinnerArgs winners = {};
   const PlanCache* plans = nullptr;  // of the pattern, if the offsets are a pattern's
-};
-
-/// What an update does with a whole row of the gradient, before its rule sees the elements.
-enum class RowStep : uint8_t {
-  kNone,
-  kSkipIfZero,  // for fn::Adam
-  kScaleBySum,  // for fn::Adagrad, without decay; its state then has one number for each row
 };
 
 /// Sums the gradient of each row of a table, and updates the row with it, in one pass.
@@ -143,7 +141,7 @@ struct IndexArray {
         count(length),
         dtype(index) {}
 
-  Output elements() const { return {storage->data(), dtype}; }
+  Output elements() const { return {storage->address(), dtype}; }
 
   Ref<Storage> storage;
   int64_t count;

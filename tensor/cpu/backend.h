@@ -17,6 +17,7 @@ class CpuBackend final : public Backend {
   void uniform(const UniformArgs& args) override;
   void sort(const SortArgs& args) override;
   void update(const UpdateArgs& args) override;
+  void settle(const SettleArgs& args) override;
   void check(const CheckArgs& args) override;
 
   void running_sum(int64_t* numbers, int64_t count) override;

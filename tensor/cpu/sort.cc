@@ -16,7 +16,7 @@ namespace {
 
 constexpr int kWidestDigit = 11;
 constexpr int64_t kShortestRadixSort = 48;
-constexpr int64_t kLongestSerialSort = int64_t{1} << 15;
+constexpr int64_t kLongestSerialSort = int64_t{1} << 12;
 constexpr int64_t kBucketSize = int64_t{1} << 13;
 constexpr int64_t kMostSlices = 64;
 
@@ -42,10 +42,11 @@ class Sorter {
   }
 
   void deal_and_sort() const {
-    const int top_bits = std::min({args_.bits, kWidestDigit, bit_width(args_.count / kBucketSize)});
+    const int top_bits =
+        std::min({args_.bits, kWidestDigit, bit_width(args_.count / kBucketSize | 2)});
     const int low_bits = args_.bits - top_bits;
     const int64_t buckets = int64_t{1} << top_bits;
-    const int64_t slice = larger(kBucketSize, ceil_div(args_.count, kMostSlices));
+    const int64_t slice = larger(kLongestSerialSort / 2, ceil_div(args_.count, kMostSlices));
     const int64_t slices = ceil_div(args_.count, slice);
     const IndexInput keys = args_.keys;
 

@@ -147,4 +147,11 @@ void CudaBackend::update(const UpdateArgs& args) {
   });
 }
 
+void CudaBackend::settle(const SettleArgs& args) {
+  const TeamShape team = TeamShape::within_warp(ceil_div(args.width, kPackSize), 1);
+  visit_floating_dtype(compute_dtype(args.parameter.dtype), [&]<class T>(T) {
+    launch(args.listed * team.size(), SettleRow<T>{args, team});
+  });
+}
+
 }  // namespace lacuna::cuda

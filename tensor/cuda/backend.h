@@ -17,6 +17,7 @@ class CudaBackend final : public Backend {
   void uniform(const UniformArgs& args) override;
   void sort(const SortArgs& args) override;
   void update(const UpdateArgs& args) override;
+  void settle(const SettleArgs& args) override;
   void check(const CheckArgs& args) override;
 
   bool try_reduce_terms(const ReduceArgs& args, const MapArgs& terms) override;

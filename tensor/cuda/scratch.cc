@@ -8,7 +8,7 @@ Aligned::Aligned(Input array, int64_t count) : original_(array.data) {
   if (reinterpret_cast<uintptr_t>(original_) % 16 == 0) return;
   copy_ = allocate_storage(count * element_size(array.dtype));
   const Device device = copy_->device();
-  driver().copy({copy_->data(), device}, {const_cast<std::byte*>(original_), device},
+  driver().copy({copy_->address(), device}, {const_cast<std::byte*>(original_), device},
                 copy_->nbytes(), current_native_stream());
 }
 

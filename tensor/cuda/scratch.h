@@ -12,7 +12,7 @@ class Scratch {
   Scratch(int64_t count, DType dtype)
       : storage_(allocate_storage(count * element_size(dtype))), dtype_(dtype) {}
 
-  Output elements() const { return {storage_->data(), dtype_}; }
+  Output elements() const { return {storage_->address(), dtype_}; }
   template <class T>
   T* as() const {
     return elements().as<T>();
@@ -36,7 +36,7 @@ class Aligned {
  public:
   Aligned(Input array, int64_t count);
 
-  const std::byte* data() const { return copy_ ? copy_->data() : original_; }
+  const std::byte* data() const { return copy_ ? copy_->address() : original_; }
 
  private:
   const std::byte* original_;

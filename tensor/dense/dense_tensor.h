@@ -56,9 +56,20 @@ class DenseTensor {
       storage_->mark_share(other.storage_->share());
   }
 
-  /// The first element, in the memory of the tensor's device; null on the meta device.
+  /// The first element, in the memory of the tensor's device; null on the meta device. Deferred
+  /// changes to the storage are made first.
   std::byte* data() const {
-    return storage_->data() ? storage_->data() + offset_ * element_size_ : nullptr;
+    if (storage_->deferred_work() && !skips_settling_) [[unlikely]]
+      storage_->settle();
+    return storage_->address() ? storage_->address() + offset_ * element_size_ : nullptr;
+  }
+
+  /// This view, for a kernel that touches only elements that are known to be up to date. Neither it
+  /// nor the views made from it settle the storage, so they must not reach the user.
+  DenseTensor without_settling() const {
+    DenseTensor view = *this;
+    view.skips_settling_ = true;
+    return view;
   }
 
   template <class T>
@@ -68,7 +79,9 @@ class DenseTensor {
 
   /// Another view of the same storage, starting `skip` elements further on.
   DenseTensor as_strided(Dims sizes, Dims strides, int64_t skip = 0) const {
-    return {storage_, dtype_, std::move(sizes), std::move(strides), offset_ + skip};
+    DenseTensor view(storage_, dtype_, std::move(sizes), std::move(strides), offset_ + skip);
+    view.skips_settling_ = skips_settling_;
+    return view;
   }
 
   /// A new tensor of this dtype and device, whose elements are not set.
@@ -96,6 +109,7 @@ class DenseTensor {
   uint8_t element_size_ = 0;
   bool contiguous_ = true;
   bool number_ = false;
+  bool skips_settling_ = false;
 };
 
 /// The distance in elements from a view's first element to just past its last.

@@ -43,8 +43,9 @@ class Launch {
  private:
   Output use(const DenseTensor& tensor, Access access) const {
     check_same_device(op_, device_, tensor.device());
+    std::byte* data = tensor.data();  // first, since it may queue deferred work
     if (device_.is_cuda()) tensor.storage()->use(access);
-    return {tensor.data(), tensor.dtype()};
+    return {data, tensor.dtype()};
   }
 
   std::string_view op_;

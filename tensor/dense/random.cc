@@ -7,6 +7,8 @@
 #include "lacuna/tensor/dense/launch.h"
 #include "lacuna/tensor/dense/map.h"
 #include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/kernels/hashing.h"
+#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::dense {
 namespace {
@@ -46,6 +48,17 @@ DenseTensor normal(IntArrayRef sizes, DType dtype, Device device, RandomStream& 
     map_into<fn::BoxMuller>("randn", slice(flat, 0, start, count), radius, angle);
   }
   return out;
+}
+
+DenseTensor keyed_normal(uint64_t seed, std::span<const int64_t> keys, int64_t width) {
+  const int64_t count = std::ssize(keys);
+  const DenseTensor drawn = DenseTensor::empty({count, 2 * width}, kFloat, kCPU);
+  const Launch launch("randn", kCPU);
+  const Output rows = launch.write(drawn);
+  cpu::parallel_each(count, 8 * width + 32, [&](int64_t i) {
+    launch->uniform({rows + i * 2 * width, 2 * width, {fn::hash(fn::hash(seed, 0), keys[i]), 0}});
+  });
+  return map<fn::BoxMuller>("randn", slice(drawn, 1, 0, width), slice(drawn, 1, width, width));
 }
 
 DenseTensor integers(IntArrayRef sizes, int64_t low, int64_t count, DType dtype, Device device,

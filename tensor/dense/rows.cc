@@ -1,6 +1,7 @@
 #include "lacuna/tensor/dense/rows.h"
 
 #include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/deferred_updates.h"
 #include "lacuna/tensor/dense/indices.h"
 #include "lacuna/tensor/dense/launch.h"
 #include "lacuna/tensor/dense/map.h"
@@ -48,7 +49,8 @@ DenseTensor places_of_rows(const DenseTensor& x, const DenseTensor& index, int64
   return locate("index_select", chosen, sizes, dim, x.strides(), span_of(x).numel());
 }
 
-DenseTensor take_rows(const DenseTensor& x, const DenseTensor& index, int64_t dim) {
+DenseTensor take_rows(const DenseTensor& whole, const DenseTensor& index, int64_t dim) {
+  const DenseTensor x = dim == 0 ? DeferredUpdates::with_rows_settled(whole, index) : whole;
   if (const auto memory = MemoryOrder::of(x); memory && index.numel() < x.size(dim)) {
     return contiguous(
         permute(take_rows(permute(x, memory->order), index, memory->place[dim]), memory->place));
@@ -72,7 +74,7 @@ DenseTensor put_rows(const DenseTensor& x, const DenseTensor& index, int64_t row
 }
 
 void put_rows_into(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index) {
-  move_rows(out, index, x, {}, 0);
+  move_rows(DeferredUpdates::with_rows_settled(out, index), index, x, {}, 0);
 }
 
 void put_at_places(const DenseTensor& out, const DenseTensor& x, const DenseTensor& places) {

@@ -8,8 +8,8 @@
 
 namespace lacuna::dense {
 
-/// The slices of `x` along `dim` that `index` names.
-DenseTensor take_rows(const DenseTensor& x, const DenseTensor& index, int64_t dim = 0);
+/// The slices along `dim` that `index` names.
+DenseTensor take_rows(const DenseTensor& whole, const DenseTensor& index, int64_t dim = 0);
 
 /// The adjoint, for an index without repeats: `rows` slices, which are zero where it names none.
 DenseTensor put_rows(const DenseTensor& x, const DenseTensor& index, int64_t rows);

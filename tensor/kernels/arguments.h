@@ -195,6 +195,13 @@ struct CheckArgs {
   int64_t ignored = 0;
 };
 
+/// What an update does with a whole row of the gradient, before its rule sees the elements.
+enum class RowStep : uint8_t {
+  kNone,
+  kSkipIfZero,  // for fn::Adam
+  kScaleBySum,  // for fn::Adagrad, without decay; its state then has one number for each row
+};
+
 /// Applies a rule to a [rows, width] parameter, whose gradient has only the rows listed.
 struct UpdateArgs {
   UpdateRule rule;
@@ -212,6 +219,23 @@ struct UpdateArgs {
   /// `omissions`, if that is given.
   bool is_training = false;
   int64_t* omissions = nullptr;
+};
+
+/// Applies the steps that rows of a [rows, width] parameter have missed. A row whose stamp is below
+/// `now` has missed those of the fn::Gap with that number. The listed rows may repeat.
+struct SettleArgs {
+  Output parameter;
+  Output states[fn::kMaxStates];  // as fn::CatchUp orders them; those that are absent have no data
+  const std::byte* gaps;
+  uint32_t* stamps;
+  uint32_t now;
+  uint32_t new_stamp;  // of each listed row; at least `now`, unless all rows are listed once
+  IndexInput listed_rows;
+  int64_t listed;
+  int64_t first_row;  // which is added to each listed one
+  int64_t rows;       // a listed row just past these is left out
+  int64_t width;
+  uint32_t rounding_seed;
 };
 
 }  // namespace lacuna

@@ -23,6 +23,7 @@ class Backend {
   virtual void uniform(const UniformArgs& args) = 0;
   virtual void sort(const SortArgs& args) = 0;
   virtual void update(const UpdateArgs& args) = 0;
+  virtual void settle(const SettleArgs& args) = 0;
 
   /// Reduces the results of an elementwise operation without storing them, or returns false if this
   /// back end cannot. The loops of `terms` are the inner dimension (omitted if it is 1), then the

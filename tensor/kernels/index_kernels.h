@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "lacuna/tensor/kernels/hashing.h"
+#include "lacuna/tensor/kernels/idle_steps.h"
 #include "lacuna/tensor/kernels/label_kernels.h"
 #include "lacuna/tensor/kernels/lane_kernels.h"
 #include "lacuna/tensor/kernels/memory.h"
@@ -224,7 +225,7 @@ using IndexKernel =
                  fn::PickLabel<float>, fn::PickLabel<double>, fn::SpreadLabels<float>,
                  fn::SpreadLabels<double>, fn::ScanPiece<float>, fn::ScanPiece<double>,
                  fn::ScanPiece<int64_t>, fn::SortKey<float>, fn::SortKey<double>,
-                 fn::SortKey<int64_t>>;
+                 fn::SortKey<int64_t>, fn::ExtendGap<float>, fn::ExtendGap<double>>;
 
 using IndexTest =
     std::variant<fn::IsTrue, fn::Descends, fn::Stalls, fn::StallsAtStart, fn::BoundsRun>;

@@ -20,6 +20,11 @@ LACUNA_PORTABLE T select(bool condition, T if_true, T if_false) {
   return condition ? if_true : if_false;
 }
 
+template <std::floating_point T>
+LACUNA_PORTABLE T multiply_add(T a, T b, T c) {
+  return std::fma(a, b, c);
+}
+
 template <class T>
 LACUNA_PORTABLE bool is_nan(T x) {
   return x != x;  // NOLINT(misc-redundant-expression)

@@ -5,6 +5,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <variant>
 
 #include "lacuna/tensor/kernels/scalar_math.h"
@@ -13,6 +14,11 @@ namespace lacuna {
 namespace fn {
 
 inline constexpr int kMaxStates = 3;
+
+template <class V>
+inline constexpr auto kSmallestNormal = std::numeric_limits<typename V::Element>::min();
+template <std::floating_point T>
+inline constexpr T kSmallestNormal<T> = std::numeric_limits<T>::min();
 
 template <class V>
 LACUNA_PORTABLE V with_decay(V g, V p, double weight_decay) {
@@ -24,6 +30,20 @@ LACUNA_PORTABLE V with_decay(V g, V p, double weight_decay) {
 template <class V>
 LACUNA_PORTABLE V scaled(V step, V scale) {
   return select(step == V(0), step, step / scale);
+}
+
+/// Zero in place of a subnormal number. An idle average would decay to one and stay there, and some
+/// processors take a hundred times as long over each.
+template <class V>
+LACUNA_PORTABLE V flushed(V x) {
+  return select(abs(x) < V(kSmallestNormal<V>), V(0), x);
+}
+
+/// The same for Adam's two moments. The divisor lasts as long as what it divides.
+template <class V>
+LACUNA_PORTABLE void flush_moments(V& mean, V& mean_square) {
+  mean = flushed(mean);
+  mean_square = select(mean == V(0), flushed(mean_square), mean_square);
 }
 
 struct Accumulate {
@@ -58,7 +78,7 @@ struct Momentum {
   LACUNA_PORTABLE void operator()(V& p, V g, V* state) const {
     V& velocity = state[0];
     g = with_decay(g, p, weight_decay);
-    velocity = V(momentum) * velocity + V(gradient_weight) * g;
+    velocity = flushed(V(momentum) * velocity) + V(gradient_weight) * g;
     p = p - V(rate) * (nesterov ? g + V(momentum) * velocity : velocity);
   }
 };
@@ -104,6 +124,7 @@ struct Adam {
     g = with_decay(g, p, weight_decay);
     mean = V(beta1) * mean + V(1 - beta1) * g;
     mean_square = V(beta2) * mean_square + V(1 - beta2) * g * g;
+    flush_moments(mean, mean_square);
     p = p * V(shrinkage) -
         scaled(V(corrected_rate) * mean, sqrt(mean_square) * V(root_correction) + V(eps));
   }
@@ -124,13 +145,13 @@ struct RmsProp {
   LACUNA_PORTABLE void operator()(V& p, V g, V* state) const {
     V& mean_square = state[0];
     g = with_decay(g, p, weight_decay);
-    mean_square = V(alpha) * mean_square + V(1 - alpha) * g * g;
+    mean_square = flushed(V(alpha) * mean_square) + V(1 - alpha) * g * g;
     if constexpr (kFull) {
       V& mean = state[1];
       V& velocity = state[2];
-      mean = centered ? V(alpha) * mean + V(1 - alpha) * g : V(0);
+      mean = centered ? flushed(V(alpha) * mean) + V(1 - alpha) * g : V(0);
       const V variance = mean_square - mean * mean;
-      velocity = V(momentum) * velocity +
+      velocity = flushed(V(momentum) * velocity) +
                  scaled(g, sqrt(select(variance < V(0), V(0), variance)) + V(eps));
       p = p - V(rate) * velocity;
     } else {

@@ -21,6 +21,7 @@ class MetaBackend final : public Backend {
   void uniform(const UniformArgs& /*args*/) override {}
   void sort(const SortArgs& /*args*/) override {}
   void update(const UpdateArgs& /*args*/) override {}
+  void settle(const SettleArgs& /*args*/) override {}
   void check(const CheckArgs& /*args*/) override {}
   void running_sum(int64_t* /*numbers*/, int64_t /*count*/) override {}
   void for_each(int64_t /*size*/, const IndexKernel& /*kernel*/) override {}

@@ -14,7 +14,7 @@ class BorrowedStorage final : public Storage {
       : Storage(data, bytes, device, /*borrowed=*/true), release_(std::move(release)) {}
 
   ~BorrowedStorage() override {
-    if (release_) release_(data());
+    if (release_) release_(address());
   }
 
  private:

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "lacuna/tensor/runtime/device.h"
+#include "lacuna/tensor/runtime/internal/deferred_work.h"
 #include "lacuna/tensor/runtime/internal/ref.h"
 #include "lacuna/tensor/runtime/internal/share.h"
 
@@ -35,8 +36,13 @@ class Storage : public RefCounted {
   static Ref<Storage> borrow(void* data, int64_t bytes, Device device,
                              std::function<void(void*)> release = {});
 
-  /// Returns the address of the first byte, in the device's memory.
-  std::byte* data() const { return data_; }
+  /// Returns the address of the first byte, in the device's memory. As after Tensor::data_ptr(), an
+  /// optimizer no longer defers updates to this memory.
+  std::byte* data() const {
+    settle();
+    exposed_.store(true, std::memory_order_relaxed);
+    return data_;
+  }
   /// Returns the size in bytes.
   int64_t nbytes() const { return bytes_; }
   /// Returns the device that holds the memory.
@@ -45,6 +51,20 @@ class Storage : public RefCounted {
   bool is_borrowed() const { return borrowed_; }
 
   /// \cond INTERNAL
+  /// The address alone, for the library, which knows whether the contents are up to date.
+  std::byte* address() const { return data_; }
+
+  /// Whether the program may have a pointer through which it can read this memory unnoticed.
+  bool is_exposed() const { return borrowed_ || exposed_.load(std::memory_order_relaxed); }
+
+  /// Null unless changes to this memory have been deferred at some time. Deferring is a write.
+  DeferredWork* deferred_work() const { return deferred_work_.get(); }
+  void defer(Ref<DeferredWork> work) { deferred_work_ = std::move(work); }
+  void settle() const {
+    if (deferred_work_) [[unlikely]]
+      deferred_work_->settle();
+  }
+
   /// An excerpt is a copy that is returned where a view would be expected, such as a slice of a
   /// sparse tensor. A write to it would never reach the original, so in-place operations refuse it.
   bool is_excerpt() const { return excerpt_; }
@@ -60,7 +80,7 @@ class Storage : public RefCounted {
   void mark_share(Ref<Share> share) { share_ = std::move(share); }
 
   /// Counts in-place writes, so that a value saved for backward can tell that it was changed.
-  uint64_t version() const { return version_.load(std::memory_order_relaxed); }
+  uint32_t version() const { return version_.load(std::memory_order_relaxed); }
   void mark_written() { version_.store(version() + 1, std::memory_order_relaxed); }
 
   /// A watcher, such as a saved value, holds the storage only to read it later, and checks the
@@ -86,15 +106,18 @@ class Storage : public RefCounted {
   /// \endcond
 
  private:
+  // All this fits in one cache line, which matters to the smallest tensors.
   std::byte* data_;
   int64_t bytes_;
   Ref<Share> share_;
+  Ref<DeferredWork> deferred_work_;
   Device device_;
-  std::atomic<uint64_t> version_ = 0;
+  std::atomic<uint32_t> version_ = 0;
   std::atomic<int32_t> watchers_ = 0;
   bool borrowed_;
   bool excerpt_ = false;
   std::atomic<bool> trained_ = false;
+  mutable std::atomic<bool> exposed_ = false;
 };
 
 }  // namespace lacuna

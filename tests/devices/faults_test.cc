@@ -8,6 +8,7 @@
 #include "tests/devices/fixtures.h"
 #include "tests/support/expect.h"
 #include "tests/support/optimizers.h"
+#include "tests/support/twins.h"
 
 namespace lacuna {
 namespace {
@@ -118,6 +119,20 @@ TEST_F(OnCuda, WhatABadIndexSpoiledCannotBeUsedAfterItsError) {
   model.loss({1}).backward();
   EXPECT_ERROR(model.optimizer->step(), "call zero_grad first");
   EXPECT_TRUE(holds(model.weight, {1, 1, 1, 1}));
+}
+
+TEST_F(OnCuda, StepsAfterABadIndexAreNotDeferredEither) {
+  const DefaultDeviceGuard where(gpu(0));
+  const Twins twins(adamw());
+  twins.train();
+  const Tensor bad = tensor({100, -1});
+  twins.optimizer->zero_grad();
+  embedding(twins.table, bad).sum().backward();
+  for (int step = 0; step < 3; ++step) twins.optimizer->step();
+  EXPECT_THROW(cuda::synchronize(), Error);
+  EXPECT_TRUE(near(embedding(twins.table, twins.used), twins.twin, 1e-13));
+  twins.train();
+  EXPECT_TRUE(twins.agrees(twins.table));
 }
 
 }  // namespace

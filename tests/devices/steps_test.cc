@@ -9,6 +9,7 @@
 
 #include "benchmarks/counts.h"
 #include "tests/devices/fixtures.h"
+#include "tests/support/twins.h"
 
 namespace lacuna {
 namespace {
@@ -20,7 +21,7 @@ simulator::Counts counts_of(std::string_view name) {
 
 TEST_F(Simulated, AStepHasFewLaunchesAndNoWaits) {
   const std::map<std::string_view, int64_t> most_launches = {
-      {"bags", 12}, {"bags_row_wise", 12}, {"adamw", 12},     {"logistic", 15}, {"factorize", 35},
+      {"bags", 12}, {"bags_row_wise", 12}, {"adamw", 15},     {"logistic", 15}, {"factorize", 35},
       {"gcn", 25},  {"attention", 25},     {"mlp_small", 25}, {"dlrm", 200},    {"tied", 250}};
   for (const auto& [name, most] : most_launches) {
     const simulator::Counts counts = counts_of(name);
@@ -71,6 +72,15 @@ TEST_F(Simulated, TheProfilerCountsLaunchesAndWaits) {
   seed.to_sparse();
   EXPECT_TRUE(std::ranges::any_of(profiler.rows(), [](const auto& row) { return row.waits > 0; }));
   EXPECT_THAT(profiler.table(), testing::HasSubstr("launches"));
+}
+
+TEST_F(Simulated, ADeferredStepDoesNotWait) {
+  const DefaultDeviceGuard where(gpu(0));
+  const Twins twins(adamw());
+  twins.train();
+  const int64_t before = simulator::counts().host_waits;
+  for (int step = 0; step < 70; ++step) twins.optimizer->step();
+  EXPECT_EQ(simulator::counts().host_waits, before);
 }
 
 }  // namespace

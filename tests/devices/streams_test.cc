@@ -1,3 +1,4 @@
+#include <array>
 #include <thread>
 #include <vector>
 
@@ -6,6 +7,7 @@
 #include "tests/devices/fixtures.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
+#include "tests/support/twins.h"
 
 namespace lacuna {
 namespace {
@@ -191,6 +193,26 @@ TEST_F(Simulated, ASparseStepSendsOnlyCountsToTheHost) {
   optimizer.step();
 
   EXPECT_LE(simulator::counts().bytes_to_host - before, 64);
+}
+
+TEST_F(OnCuda, ReadersOnTwoStreamsNeedNotOrderTheirSettling) {
+  const DefaultDeviceGuard where(gpu(1));
+  for (const bool reads_all : {false, true}) {
+    const Twins twins(adamw());
+    twins.train();
+    const Stream main = current_stream(gpu(1));
+    const std::array sides = {Stream(gpu(1)), Stream(gpu(1))};
+    std::vector<Tensor> read;
+    for (const Stream& side : sides) {
+      side.wait(main);
+      const StreamGuard on(side);
+      read.push_back(embedding(reads_all ? twins.table.clone() : twins.table, twins.used));
+    }
+    for (const size_t i : {1, 0}) {
+      main.wait(sides.at(i));
+      EXPECT_TRUE(near(read[i], twins.twin, 1e-13));
+    }
+  }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "tests/safety/models.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
+#include "tests/support/twins.h"
 
 namespace lacuna {
 namespace {
@@ -106,6 +107,67 @@ TEST_P(OutOfMemory, AtEachAllocationOfAStepLosesNothing) {
   }).join();
   EXPECT_GT(faults, 400);
   RecordProperty("faults", std::to_string(faults));
+}
+
+// Calls `attempt` with each of its allocations failing in turn, each time on a new subject. After a
+// failure it is called again, and must then leave what it would have left at once.
+template <class Make, class Attempt, class Check>
+void expect_to_survive(const Make& make, const Attempt& attempt, const Check& check) {
+  set_num_threads(1);
+  int64_t nth = 0;
+  std::thread([&] {
+    cpu::small_pool.closed = true;
+    for (bool has_failed = true; has_failed && !testing::Test::HasFailure(); ++nth) {
+      manual_seed(0);
+      auto subject = make();
+      empty_cache();
+      heap::fail_at(nth, /*for_good=*/true);
+      try {
+        attempt(subject);
+        has_failed = heap::recover();
+      } catch (const std::exception&) {
+        EXPECT_TRUE(heap::recover());
+        attempt(subject);
+      }
+      check(subject);
+    }
+  }).join();
+  EXPECT_GT(nth, 10) << "it stopped at allocation " << nth;
+}
+
+TEST(OutOfMemoryIn, DeferredUpdatesLosesNoStep) {
+  // The step is the first, an ordinary one, and one that finds no room for its gap.
+  for (const int idle_steps : {-1, 3, 63}) {
+    const auto make = [&] {
+      Twins twins(adamw());
+      if (idle_steps >= 0) twins.train(idle_steps);
+      twins.backward(tensor({1, 5}), ones({2, Twins::kWidth}, kDouble));
+      twins.dense_optimizer->step();
+      return twins;
+    };
+    const auto read_and_step = [](const Twins& twins) {
+      embedding(twins.table, twins.used.slice(0, 2));
+      twins.optimizer->step();
+    };
+    expect_to_survive(make, read_and_step,
+                      [](const Twins& twins) { EXPECT_TRUE(twins.agrees(twins.table)); });
+  }
+}
+
+TEST(OutOfMemoryIn, AHashEmbeddingLosesNoRow) {
+  const Tensor ids = tensor({7, 8, 2, 9});
+  const Tensor expected = nn::HashEmbedding(3, {.seed = 1})(ids);
+  const auto make = [] {
+    nn::HashEmbedding table(3, {.max_rows = 4, .seed = 1});
+    table(tensor({1, 2, 3})).sum().backward();
+    return table;
+  };
+  expect_to_survive(
+      make, [&](const nn::HashEmbedding& table) { table(ids); },
+      [&](nn::HashEmbedding& table) {
+        table.eval();
+        EXPECT_TRUE(equal(table(ids), expected) && holds(table.weight.grad().sum(), 3));
+      });
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "tests/safety/models.h"
 #include "tests/support/expect.h"
 #include "tests/support/samples.h"
+#include "tests/support/twins.h"
 
 namespace lacuna {
 namespace {
@@ -109,6 +110,28 @@ TEST(Threads, DrawDifferentNumbersAndHandTensorsOver) {
   on_each_thread([&](int id) { drawn[id] = rand(1000, kDouble); });
   const Numbers sorted = numbers(std::get<0>(cat(drawn).sort()));
   EXPECT_EQ(std::ranges::adjacent_find(sorted), sorted.end());
+}
+
+TEST(EightReaders, SettleATablesDeferredUpdates) {
+  Twins twins(adamw());
+  for (int round = 0; round < 6; ++round) {
+    twins.train();
+    const StateDict state = twins.optimizer->state_dict();
+    const Tensor moment = twins.dense_optimizer->state_dict().at("0.exp_avg");
+    on_each_thread([&](int id) {
+      if (id == 0 && round % 2 == 1) {
+        EXPECT_TRUE(twins.agrees(twins.table.clone()));
+      } else if (id == 1) {
+        EXPECT_TRUE(near(state.at("0.exp_avg").index_select(0, twins.used), moment, 1e-13));
+      } else if (id == 2 && round == 5) {
+        twins.optimizer.reset();
+      }
+      // So many repeats that several of the pool's threads meet each row.
+      const Tensor picks = randint(Twins::kUsed, default_device().is_cuda() ? 30 : 1500);
+      EXPECT_TRUE(near(embedding(twins.table, twins.used.index_select(0, picks)),
+                       embedding(twins.twin, picks), 1e-13));
+    });
+  }
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/expect.h"
+#include "tests/support/optimizers.h"
 #include "tests/support/samples.h"
 
 namespace lacuna {
@@ -45,6 +46,25 @@ TEST(Cost, OfAMaximumIsThatOfItsResult) {
   EXPECT_LT(peak_megabytes([&] { aggregate(a, x, Reduce::kMax).sum().backward(); }), 16);
   EXPECT_LT(peak_megabytes([&] { embedding_bag(x, ids, {}, {Reduce::kMin}).sum().backward(); }),
             16);
+}
+
+// Saving and loading take no pointer that would end the deferring.
+TEST(Cost, OfAStepIsThatOfItsRowsAndTakesNoMoreMemoryWithTime) {
+  const std::string path = testing::TempDir() + "table";
+  for (const OptimizerMaker& make :
+       {maker<optim::AdamW>(optim::AdamWOptions()), maker<optim::RMSprop>(optim::RMSpropOptions()),
+        maker<optim::SGD>(optim::SGDOptions{.momentum = 0.9})}) {
+    io::save(path, {{"table", ones({5 * kMany, 32})}});
+    const Tensor table = io::load(path).at("table").requires_grad_();
+    const auto optimizer = make({table});
+    embedding(table, tensor({7})).sum().backward();
+    optimizer->step();
+    io::save(path, {{"table", table}});
+    const int64_t grown = peak_megabytes([&] {
+      for (int64_t step = 0; step < kMany; ++step) optimizer->step();
+    });
+    EXPECT_TRUE(grown == 0 && table[7][0].item<float>() < table[8][0].item<float>());
+  }
 }
 
 TEST(Cost, OfATableThatIsNotContiguousIsThatOfTheRowsUsed) {

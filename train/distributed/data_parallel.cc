@@ -43,6 +43,12 @@ DataParallel::DataParallel(ProcessGroup group, std::vector<Tensor> parameters,
           !parameters_[i].is_leaf()) {
         fail("DataParallel", "parameter ", i, " is given twice, or is not a leaf");
       }
+      if (const engine::Leaf* leaf = leaf_of(parameters_[i]);
+          leaf && leaf->assigns_own_rows && group_.size() > 1) {
+        fail("DataParallel", "parameter ", i,
+             " belongs to a HashEmbedding, whose ids have other rows on each rank; hash the ids "
+             "into a sharded table instead");
+      }
     }
     return Intent{"buckets of " + std::to_string(options.bucket_bytes) + " bytes"};
   });

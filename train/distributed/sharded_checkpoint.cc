@@ -216,7 +216,7 @@ void ShardedCheckpoint::load(const std::string& folder) {
     });
     for (const auto& [name, rows] : index.rows) {
       Tensor part = index.state.at(name);
-      const Route route(group_, kOp, {rows, group_.size()}, name, [&, &entry = name, count = rows] {
+      const auto saved_ids = [&, &entry = name, count = rows] {
         if (saver >= index.ranks) return empty(0, dtype(kLong).device(kCPU));
         const Tensor ids = arange(smaller(saver, count), count, index.ranks, kCPU);
         const std::string expected = describe(kOp, part, 1);
@@ -225,10 +225,14 @@ void ShardedCheckpoint::load(const std::string& folder) {
           fail(kOp, file.string(), ": ", entry, " has shape ", part.sizes(),
                ", which is not that of its share");
         return ids;
-      });
+      };
+      const Sharding sharding = {rows, group_.size()};
+      const Route route(group_, kOp, name,
+                        [&] { return std::vector<Route::Request>{{sharding, saved_ids()}}; });
+      const Route::Leg& leg = route.legs()[0];
       const DenseTensor by_owner =
-          dense_of(kOp, internal::take_distinct(part, route.distinct().order()));
-      dense::put_rows_into(dense_of(kOp, state[name]), route.to_owners(by_owner), route.named());
+          dense_of(kOp, internal::take_distinct(part, leg.distinct.order()));
+      dense::put_rows_into(dense_of(kOp, state[name]), route.to_owners({by_owner})[0], leg.named);
     }
   }
 

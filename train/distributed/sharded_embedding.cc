@@ -9,15 +9,12 @@
 
 #include "lacuna/autograd/internal/primitives.h"
 #include "lacuna/autograd/internal/record.h"
-#include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/embedding.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/random.h"
 #include "lacuna/autograd/ops/views.h"
-#include "lacuna/sparse/algebra/products.h"
-#include "lacuna/tensor/dense/rows.h"
 #include "lacuna/train/distributed/internal/communicator.h"
-#include "lacuna/train/distributed/internal/route.h"
+#include "lacuna/train/distributed/internal/fetch.h"
 
 namespace lacuna::distributed {
 namespace {
@@ -41,29 +38,6 @@ class GroupShare final : public Share {
  private:
   ProcessGroup group_;
 };
-
-// The distinct rows of a route, from their owners.
-Tensor fetch(const char* op, const std::shared_ptr<const Route>& route, const Tensor& weight) {
-  Communicator& communicator = communicator_of(route->group());
-  const auto derivative = [op, route, lookup = ++communicator.serial,
-                           rows = weight.size(0)](internal::Grad g) {
-    communicator_of(route->group()).agree(std::string("the backward pass of ") + op, [&] {
-      if (GradMode::is_enabled()) fail(op, "its backward cannot be differentiated");
-      return Intent{"lookup " + std::to_string(lookup)};
-    });
-    const DenseTensor received = route->to_owners(dense_of(op, g));
-    const Groups groups(route->named(), rows);
-    const bool is_summed_already = route->group().size() == 1;
-    const DenseTensor sums =
-        is_summed_already ? received : sparse::fold_groups(Fold::kSum, groups, received);
-    if (!is_summed_already)
-      dense::map_into<fn::Div>(op, sums, sums, dense::number(route->group().size()));
-    return Tensor(SparseTensor(row_sparsity(groups.keys(), rows), sums));
-  };
-  return internal::record(
-      op, route->from_owners(dense::take_rows(dense_of(op, weight), route->named())),
-      internal::wrt(weight, derivative));
-}
 
 }  // namespace
 
@@ -105,30 +79,59 @@ Tensor ShardedTable::gather() const {
   return whole;
 }
 
-Tensor ShardedTable::look_up(
-    const Tensor& ids, int64_t padding_idx,
-    const std::function<Tensor(const Tensor&, const Tensor&, int64_t)>& use) const {
-  const std::string terms = terms_ + ", " + describe(name_, weight, 1) +
-                            (internal::is_recorded(weight) ? ", learning" : ", not learning");
-  const Sharding sharding = {rows_, group_.size()};
-  const auto route = std::make_shared<const Route>(group_, name_, sharding, terms, [&] {
-    check_same_device(name_, weight.device(), dense_of(name_, ids).device());
-    if (weight.size(0) != sharding.rows_of(group_.rank()))
-      fail(name_, "this rank's share must keep its ", sharding.rows_of(group_.rank()), " rows");
-    if (!dense_of(name_, weight).share())
-      fail(name_,
-           "its weight has been replaced by a tensor that is no share of it; write to the weight "
-           "with copy_ or set_data");
-    return ids;
+void ShardedTable::check_lookup(const char* op, const Tensor& ids) const {
+  check_same_device(op, weight.device(), dense_of(op, ids).device());
+  if (const int64_t own = Sharding{rows_, group_.size()}.rows_of(group_.rank());
+      weight.size(0) != own)
+    fail(op, "this rank's share must keep its ", own, " rows");
+  if (!dense_of(op, weight).share())
+    fail(op,
+         "its weight has been replaced by a tensor that is no share of it; write to the weight "
+         "with copy_ or set_data");
+}
+
+Tensor ShardedTable::look_up(const char* op, const std::vector<Use>& uses,
+                             const std::function<std::vector<Tensor>()>& ids,
+                             const std::function<Tensor(const std::vector<Excerpt>&)>& use) {
+  const ProcessGroup& group = uses[0].table->group_;
+  std::string terms;
+  std::vector<Tensor> shares;
+  for (const auto& [table, padding_idx] : uses) {
+    terms += (terms.empty() ? "" : "; ") + table->terms_ + ", " + describe(op, table->weight, 1) +
+             (internal::is_recorded(table->weight) ? ", learning" : ", not learning");
+    shares.push_back(table->weight);
+  }
+  std::vector<Tensor> given;
+  const auto route = std::make_shared<const Route>(group, op, terms, [&] {
+    given = ids();
+    std::vector<Route::Request> requests;
+    for (size_t i = 0; i < uses.size(); ++i) {
+      uses[i].table->check_lookup(op, given[i]);
+      requests.push_back({{uses[i].table->rows_, group.size()}, given[i]});
+    }
+    return requests;
   });
-  const Tensor table = fetch(name_, route, weight);
+  const std::vector<Tensor> tables = fetch(op, route, shares);
   Tensor result;
-  communicator_of(group_).agree(name_, [&] {
-    const Tensor places = internal::spread(route->distinct(), arange(table.size(0), ids.options()));
-    result = use(table, places.view(ids.sizes()), route->find(padding_idx));
+  communicator_of(group).agree(op, [&] {
+    std::vector<Excerpt> excerpts;
+    for (size_t i = 0; i < uses.size(); ++i) {
+      const Route::Leg& leg = route->legs()[i];
+      const Tensor places =
+          internal::spread(leg.distinct, arange(tables[i].size(0), given[i].options()));
+      excerpts.push_back({tables[i], places.view(given[i].sizes()), leg.find(uses[i].padding_idx)});
+    }
+    result = use(excerpts);
     return Intent();
   });
   return result;
+}
+
+Tensor ShardedTable::look_up(const Tensor& ids, int64_t padding_idx,
+                             const std::function<Tensor(const Excerpt&)>& use) const {
+  return look_up(
+      name_, {{this, padding_idx}}, [&] { return std::vector{ids}; },
+      [&](const std::vector<Excerpt>& excerpts) { return use(excerpts[0]); });
 }
 
 ShardedEmbedding::ShardedEmbedding(ProcessGroup group, int64_t rows, int64_t width,
@@ -137,7 +140,9 @@ ShardedEmbedding::ShardedEmbedding(ProcessGroup group, int64_t rows, int64_t wid
       options(chosen) {}
 
 Tensor ShardedEmbedding::forward(const Tensor& ids) const {
-  return look_up(ids, options.padding_idx, embedding);
+  return look_up(ids, options.padding_idx, [](const Excerpt& part) {
+    return embedding(part.table, part.ids, part.padding_idx);
+  });
 }
 
 ShardedEmbeddingBag::ShardedEmbeddingBag(ProcessGroup group, int64_t rows, int64_t width,
@@ -147,13 +152,12 @@ ShardedEmbeddingBag::ShardedEmbeddingBag(ProcessGroup group, int64_t rows, int64
 
 Tensor ShardedEmbeddingBag::forward(const Tensor& ids, const Tensor& offsets,
                                     const Tensor& per_sample_weights) const {
-  return look_up(ids, options.padding_idx,
-                 [&](const Tensor& table, const Tensor& places, int64_t padding_idx) {
-                   EmbeddingBagOptions chosen = options;
-                   chosen.padding_idx = padding_idx;
-                   if (per_sample_weights.defined()) chosen.per_sample_weights = per_sample_weights;
-                   return embedding_bag(table, places, offsets, chosen);
-                 });
+  return look_up(ids, options.padding_idx, [&](const Excerpt& part) {
+    EmbeddingBagOptions chosen = options;
+    chosen.padding_idx = part.padding_idx;
+    if (per_sample_weights.defined()) chosen.per_sample_weights = per_sample_weights;
+    return embedding_bag(part.table, part.ids, offsets, chosen);
+  });
 }
 
 }  // namespace lacuna::distributed

@@ -40,14 +40,34 @@ class ShardedTable : public nn::Layer {
   ShardedTable(const char* name, ProcessGroup group, int64_t rows, int64_t width,
                int64_t padding_idx);
 
-  /// Fetches the distinct rows of `ids` from their owners, and returns what `use` computes from
-  /// them. `use` gets those rows as a small table, with the ids and `padding_idx` renumbered to
-  /// match.
+  /// The rows of a table that one lookup needs, as a small table of their own.
+  struct Excerpt {
+    /// The distinct rows.
+    Tensor table;
+    /// The ids, renumbered to match.
+    Tensor ids;
+    /// The same for the padding; -1 if no id is that.
+    int64_t padding_idx;
+  };
+
+  /// Fetches the rows of some ids from their owners, and returns what `use` computes from them.
   Tensor look_up(const Tensor& ids, int64_t padding_idx,
-                 const std::function<Tensor(const Tensor& table, const Tensor& ids,
-                                            int64_t padding_idx)>& use) const;
+                 const std::function<Tensor(const Excerpt&)>& use) const;
 
  private:
+  friend class ShardedEmbeddingBagCollection;
+
+  struct Use {
+    const ShardedTable* table;
+    int64_t padding_idx;
+  };
+
+  // The same for several tables of one group. `ids` gives those of each, and may throw.
+  static Tensor look_up(const char* op, const std::vector<Use>& uses,
+                        const std::function<std::vector<Tensor>()>& ids,
+                        const std::function<Tensor(const std::vector<Excerpt>&)>& use);
+  void check_lookup(const char* op, const Tensor& ids) const;
+
   const char* name_;
   ProcessGroup group_;
   int64_t rows_;

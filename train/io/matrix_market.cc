@@ -9,6 +9,7 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/sparse.h"
+#include "lacuna/engine/variable_state.h"
 #include "lacuna/train/io/internal/column.h"
 #include "lacuna/train/io/internal/text_reader.h"
 
@@ -157,7 +158,7 @@ Tensor fill_array(const Header& header, const Tensor& values) {
   if (header.symmetry == Symmetry::kGeneral)
     return values.view({header.columns, header.rows}).t().clone();
   Tensor matrix = values.new_zeros({header.rows, header.columns});
-  T* elements = matrix.data_ptr<T>();
+  T* elements = dense_of("read_matrix_market", matrix).data<T>();
   const T* next = values.data_ptr<T>();
   for (int64_t column = 0; column < header.columns; ++column) {
     for (int64_t row = column + (header.symmetry == Symmetry::kSkew); row < header.rows; ++row) {

@@ -35,7 +35,7 @@ void write_as(OutputFile& file, const Tensor& matrix) {
       (matrix.is_sparse() ? matrix.values() : matrix.t()).to(kDTypeOf<T>).contiguous();
   const Tensor indices = matrix.is_sparse() ? matrix.indices() : Tensor();
   const int64_t* places = matrix.is_sparse() ? indices.data_ptr<int64_t>() : nullptr;
-  const T* numbers = values.data_ptr<T>();
+  const T* numbers = dense_of("write_matrix_market", values).data<T>();
   for (int64_t i = 0, count = values.numel(); i < count; ++i) {
     if (places) {
       append(text, places[i] + 1, ' ');

@@ -150,7 +150,7 @@ class Reader {
         empty(bytes / element_size(entry.type->raw), device(kCPU).dtype(entry.type->raw));
     Checksum checksum;
     for (int64_t done = 0; done < bytes; done += kBytesPerRead) {
-      char* next = static_cast<char*>(raw.data_ptr()) + done;
+      char* next = dense_of(op_, raw).data<char>() + done;
       const int64_t count = smaller(kBytesPerRead, bytes - done);
       if (file_.read(next, count) != count) refuse("it shrank while it was being read");
       if (checksums_) checksum.add({next, next + count});

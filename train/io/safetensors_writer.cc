@@ -26,7 +26,7 @@ struct Part {
   // Only one part at a time is copied to the host.
   void with_bytes(const std::function<void(std::string_view)>& use) const {
     const Tensor host = tensor.cpu().contiguous();
-    use({static_cast<const char*>(host.data_ptr()), static_cast<size_t>(bytes())});
+    use({dense_of("save", host).data<char>(), static_cast<size_t>(bytes())});
   }
 
   std::string name;

@@ -85,6 +85,15 @@ void Module::collect(const std::string& prefix, std::optional<Kind> kind,
   }
 }
 
+void Module::for_each_part(const std::string& prefix,
+                           const std::function<void(const std::string&, Module&)>& visit) const {
+  for (const Member& member : members_) {
+    if (!member.part) continue;
+    visit(prefix + member.name + '.', *member.part);
+    member.part->for_each_part(prefix + member.name + '.', visit);
+  }
+}
+
 NamedTensors Module::distinct(std::optional<Kind> kind) const {
   NamedTensors all;
   collect("", kind, all);
@@ -162,9 +171,15 @@ void Module::write_state(const std::string& prefix, StateDict& state) const {
   NamedTensors all;
   collect(prefix, std::nullopt, all);
   for (const auto& [name, tensor] : all) state[name] = Tensor(value_of("state_dict", tensor));
+  write_own_state(prefix, state);
+  for_each_part(prefix,
+                [&](const std::string& name, Module& part) { part.write_own_state(name, state); });
 }
 
 void Module::read_state(const std::string& prefix, StateLoad& load) {
+  read_own_state(prefix, load);
+  for_each_part(prefix,
+                [&](const std::string& name, Module& part) { part.read_own_state(name, load); });
   NamedTensors all;
   collect(prefix, std::nullopt, all);
   for (const auto& [name, tensor] : all) load.restore(name, tensor);

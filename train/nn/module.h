@@ -101,6 +101,13 @@ class Module : public Stateful {
   /// need that, since their small updates would be rounded away.
   virtual bool keeps_buffers_in_float() const { return false; }
 
+  /// Adds to `state` what this module keeps beside its parameters and buffers. It is called for a
+  /// submodule too, which write_state() is not.
+  virtual void write_own_state(const std::string& /*prefix*/, StateDict& /*state*/) const {}
+  /// Arranges for `load` to restore what write_own_state() saved. It is called before the
+  /// parameters are taken.
+  virtual void read_own_state(const std::string& /*prefix*/, StateLoad& /*load*/) {}
+
  private:
   enum class Kind : uint8_t { kParameter, kBuffer, kPart };
 
@@ -117,6 +124,8 @@ class Module : public Stateful {
   void add_part(const std::string& name, std::shared_ptr<Module> part);
   bool contains(const Module& other) const;
   void collect(const std::string& prefix, std::optional<Kind> kind, NamedTensors& found) const;
+  void for_each_part(const std::string& prefix,
+                     const std::function<void(const std::string&, Module&)>& visit) const;
   NamedTensors distinct(std::optional<Kind> kind) const;
   void convert(const std::function<Tensor(const Tensor&)>& converted) const;
 

@@ -27,8 +27,7 @@ struct SGDOptions {
   static constexpr std::string_view kName = "SGD";
 };
 
-/// Stochastic gradient descent. Without momentum and weight decay, it touches only the rows of a
-/// sparse gradient.
+/// Stochastic gradient descent.
 using SGD = OptimizerOf<SGDOptions>;
 
 /// The options of Adagrad.
@@ -51,8 +50,8 @@ struct AdagradOptions {
   static constexpr std::string_view kName = "Adagrad";
 };
 
-/// Adagrad (Duchi, Hazan and Singer, 2011). Without weight decay, it touches only the rows of a
-/// sparse gradient.
+/// Adagrad (Duchi, Hazan and Singer, 2011). With weight decay, each step touches the whole
+/// parameter.
 using Adagrad = OptimizerOf<AdagradOptions>;
 
 /// The options of RMSprop.
@@ -74,8 +73,7 @@ struct RMSpropOptions {
   static constexpr std::string_view kName = "RMSprop";
 };
 
-/// RMSprop (Tieleman and Hinton, 2012). Its averages change in every row, even when the gradient is
-/// sparse.
+/// RMSprop (Tieleman and Hinton, 2012). With weight decay, each step touches the whole parameter.
 using RMSprop = OptimizerOf<RMSpropOptions>;
 
 /// The options of Adam.
@@ -93,8 +91,8 @@ struct AdamOptions {
   static constexpr std::string_view kName = "Adam";
 };
 
-/// Adam (Kingma and Ba, 2015). Its moments change every row, so a step touches the whole parameter
-/// even when the gradient is sparse.
+/// Adam (Kingma and Ba, 2015). With weight decay, each step touches the whole parameter, which
+/// AdamW avoids.
 using Adam = OptimizerOf<AdamOptions>;
 
 /// The options of AdamW.

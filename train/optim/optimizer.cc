@@ -1,9 +1,11 @@
 #include "lacuna/train/optim/optimizer.h"
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -13,14 +15,40 @@
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/views.h"
 #include "lacuna/tensor/runtime/cuda/faults.h"
+#include "lacuna/tensor/runtime/host/jobs.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
 #include "lacuna/train/optim/internal/update.h"
 
 namespace lacuna::optim {
 
-struct Optimizer::Slot {
+namespace {
+
+// The tables of a step that can be updated at the same time: those on the CPU that share no memory.
+struct Tables {
+  bool try_add(size_t number, const DenseTensor& table, sparse::Lookups& gradient) {
+    const Storage* storage = table.storage().get();
+    if (!table.device().is_cpu() || storage->is_borrowed() || !storages.insert(storage).second)
+      return false;
+    jobs.add(number, gradient.entries() * (product(table.sizes().slice(1)) + 16));
+    gradients.emplace(number, std::move(gradient));
+    return true;
+  }
+
+  cpu::Jobs jobs;
+  std::unordered_map<size_t, sparse::Lookups> gradients;
+  std::unordered_set<const Storage*> storages;
+};
+
+}  // namespace
+
+struct Optimizer::Slot final : engine::RowKeeper {
+  explicit Slot(size_t own_group) : group(own_group) {}
+
+  void forget_rows(const DenseTensor& rows) override { state.restart_rows(rows); }
+
   size_t group;
-  ParameterState state = {};
+  ParameterState state;
+  Deferral deferral;
 };
 
 Optimizer::Optimizer(std::string_view name) : name_(name) {}
@@ -50,7 +78,8 @@ void Optimizer::add_parameters(const std::vector<Tensor>& parameters, size_t gro
       check_new_parameter(parameter, parameters_.size());
       numbers_.emplace(&value_of(name_, parameter), parameters_.size());
       parameters_.push_back(parameter);
-      slots_.push_back({group});
+      slots_.push_back(std::make_shared<Slot>(group));
+      if (engine::Leaf* leaf = leaf_of(parameter)) leaf->add_row_keeper(slots_.back());
     }
   } catch (...) {
     std::erase_if(numbers_, [&](const auto& each) { return each.second >= before; });
@@ -66,34 +95,50 @@ void Optimizer::zero_grad() const {
   }
 }
 
+// After a bad index on a device, some updates were left out and some gradients are wrong.
+void Optimizer::recover(size_t i) const {
+  const uint64_t raised_at = cuda::last_raised_at();
+  if (raised_at == 0) return;
+  if (leaf_of(parameters_[i])->is_spoiled()) {
+    fail(name_, "the gradient of parameter ", i,
+         " was computed after a bad index and before its error; call zero_grad first");
+  }
+  Slot& slot = *slots_[i];
+  if (slot.state.discounted_at == raised_at) return;
+  slot.state.discount_omissions();
+  slot.state.discounted_at = raised_at;
+  slot.deferral = {};  // whose host side has counted them too
+}
+
 void Optimizer::step() {
   const Traced traced(name_);
-  std::vector<Update> updates;
-  updates.reserve(parameters_.size());
+  std::vector<std::optional<Update>> updates(parameters_.size());
+  const auto prepare = [&](size_t i, const engine::Value& gradient) {
+    Slot& slot = *slots_[i];
+    updates[i].emplace(name_, recipe(slot.group, slot.state.steps + 1), parameters_[i], i, gradient,
+                       slot.state, slot.deferral);
+  };
+  Tables tables;
   for (size_t i = 0; i < parameters_.size(); ++i) {
-    ParameterState& state = slots_[i].state;
     engine::Leaf* leaf = leaf_of(parameters_[i]);
     if (!leaf) continue;
-    if (const uint64_t raised_at = cuda::last_raised_at(); raised_at > 0) {
-      if (leaf->is_spoiled()) {
-        fail(name_, "the gradient of parameter ", i,
-             " was computed after a bad index and before its error; call zero_grad first");
-      }
-      if (state.discounted_at != raised_at) state.discount_omissions();
-      state.discounted_at = raised_at;
-    }
-    const auto prepare = [&, i](const engine::Value& gradient) {
-      Slot& slot = slots_[i];
-      updates.emplace_back(name_, recipe(slot.group, slot.state.steps + 1), parameters_[i], i,
-                           gradient, slot.state);
-    };
+    recover(i);
     if (std::optional<sparse::Lookups> lookups = leaf->lookups()) {
-      prepare(*std::move(lookups));
+      if (!tables.try_add(i, dense_of(name_, parameters_[i]), *lookups))
+        prepare(i, *std::move(lookups));
     } else if (const Tensor grad = leaf->grad(); grad.defined()) {
-      prepare(value_of(name_, grad));
+      prepare(i, value_of(name_, grad));
     }
   }
-  for (Update& update : updates) update.apply();
+  tables.jobs.run([&](size_t i) { prepare(i, std::move(tables.gradients.at(i))); });
+
+  const auto apply = [&](size_t i) {
+    if (std::optional<Update>& update = updates[i]) update->apply();
+  };
+  tables.jobs.run(apply);
+  for (size_t i = 0; i < updates.size(); ++i) {
+    if (!tables.gradients.contains(i)) apply(i);
+  }
 }
 
 void Optimizer::write_state(const std::string& prefix, StateDict& state) const {
@@ -103,9 +148,9 @@ void Optimizer::write_state(const std::string& prefix, StateDict& state) const {
   }
   for (size_t i = 0; i < slots_.size(); ++i) {
     const std::string name = prefix + std::to_string(i) + '.';
-    const Recipe next = recipe(slots_[i].group, 1);
+    const Recipe next = recipe(slots_[i]->group, 1);
     const engine::Value& parameter = value_of(name_, parameters_[i]);
-    ParameterState own = slots_[i].state;
+    ParameterState own = slots_[i]->state;
     own.discount_omissions();
     if (own.steps > 0 && !own.fits(next, parameter)) own = own.fitted(name_, next, parameter);
     state[name + "step"] = tensor(own.steps, kCPU);
@@ -141,7 +186,8 @@ void Optimizer::read_parameter_state(const std::string& name, size_t i, StateLoa
   const std::optional<int64_t> steps = load.try_take_count(name + "step");
   if (!steps) return;
   ParameterState own = {.steps = *steps};
-  const Recipe next = recipe(slots_[i].group, 1);
+  const Recipe next = recipe(slots_[i]->group, 1);
+  own.initial = next.initial_state;
   if (*steps > 0 && !next.state_names.empty()) {
     const Tensor parameter = load.upcoming(parameters_[i]);
     const Tensor pattern = load.take(name + "pattern", /*required=*/false);
@@ -164,7 +210,10 @@ void Optimizer::read_parameter_state(const std::string& name, size_t i, StateLoa
     }
     if (own.tensors.size() < next.state_names.size()) return;
   }
-  load.on_success([this, i, own = std::move(own)]() mutable { slots_[i].state = std::move(own); });
+  load.on_success([this, i, own = std::move(own)]() mutable {
+    slots_[i]->state = std::move(own);
+    slots_[i]->deferral = {};
+  });
 }
 
 }  // namespace lacuna::optim

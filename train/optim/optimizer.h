@@ -4,6 +4,7 @@
 /// The interface that all optimizers share.
 
 #include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -18,11 +19,11 @@ struct Recipe;
 /// The base of the optimizers, which update dense or sparse parameters from their gradients, each
 /// in one pass.
 ///
-/// The result is the same whether a gradient is dense or sparse. If the method leaves rows without
-/// a gradient unchanged, a step touches only the rows of a sparse gradient. A Half or BFloat16
-/// parameter has Float state and is rounded stochastically, so that updates below its precision
-/// still add up. If a parameter gets another pattern or more rows, the entries that remain keep
-/// their state.
+/// The result is the same whether a gradient is dense or sparse, but a step with a sparse one costs
+/// only its rows. Where the method moves the other rows too, they get those steps when they are
+/// next read; docs/training.md lists the exceptions. A Half or BFloat16 parameter has Float state
+/// and is rounded stochastically, so that updates below its precision still add up. If a parameter
+/// gets another pattern or more rows, the entries that remain keep their state.
 class Optimizer : public Stateful {
  public:
   /// Frees the optimizer's state.
@@ -68,12 +69,13 @@ class Optimizer : public Stateful {
   struct Slot;
 
   void check_new_parameter(const Tensor& parameter, size_t i) const;
+  void recover(size_t i) const;
   void read_parameter_state(const std::string& name, size_t i, StateLoad& load);
 
   std::string_view name_;
   std::vector<Tensor> parameters_;
   std::unordered_map<const void*, size_t> numbers_;  // each parameter's position
-  std::vector<Slot> slots_;
+  std::vector<std::shared_ptr<Slot>> slots_;
 };
 
 /// The optimizer for the method that `Options` belongs to. Use it through its aliases, such as SGD

@@ -25,11 +25,6 @@ template <Isa, class T>
 void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, const T* start,
                T* out);
 
-/// For `count` rows of a gradient, which go to the listed rows from `first` on: does
-/// RowStep::kScaleBySum in place.
-template <Isa, class T>
-void scale_by_row_sums(const UpdateArgs& args, int64_t first, int64_t count, T* gradient);
-
 template <Isa, class T>
 void sddmm_entries(const SddmmArgs& args, int64_t begin, int64_t end);
 

@@ -21,8 +21,8 @@ V fold_in(V total, V weight, V element) {
 }
 
 // A span's weights and dense row pointers as plain arrays, so that the inner loops need not branch
-// on the index width or the weights' order.
-template <class T>
+// on the index width or the weights' order. The dense rows have elements of type Stored.
+template <class T, class Stored>
 class RowEntries {
  public:
   [[gnu::flatten]] RowEntries(const SpmmArgs args, const RowSpan span)
@@ -33,8 +33,8 @@ class RowEntries {
     const int64_t count = count_;
     const int64_t known = smaller(count + kPrefetchDistance, args.entries - first);
     for (int64_t k = 0; k < known; ++k)
-      rows_[k] = args.dense.as<T>() + args.columns[first + k] * args.width;
-    for (int64_t k = known; k < count + kPrefetchDistance; ++k) rows_[k] = args.dense.as<T>();
+      rows_[k] = args.dense.as<Stored>() + args.columns[first + k] * args.dense_stride;
+    for (int64_t k = known; k < count + kPrefetchDistance; ++k) rows_[k] = args.dense.as<Stored>();
     const T* weights = args.weights.as<T>();
     if (!weights) {
       for (int64_t k = 0; k < count; ++k) gathered_weights_[k] = 1;
@@ -54,7 +54,7 @@ class RowEntries {
     const RowSpan span = span_;
     const T* weights = weights_;
     const bool prefetches =
-        args_.dense_rows * args_.width * int64_t{sizeof(T)} > kSmallestPrefetched;
+        args_.dense_rows * args_.dense_stride * int64_t{sizeof(Stored)} > kSmallestPrefetched;
     int64_t k = 0;
     for (int64_t row = span.first_row; row < span.end_row; ++row) {
       const int64_t end = smaller(offsets[row + 1], span.end_entry) - span.first_entry;
@@ -97,7 +97,7 @@ class RowEntries {
   RowSpan span_;
   int64_t count_;
 
-  const T* rows_[kMostSpanEntries + kPrefetchDistance];
+  const Stored* rows_[kMostSpanEntries + kPrefetchDistance];
   T gathered_weights_[kMostSpanEntries];
   const T* weights_ = gathered_weights_;
 };
@@ -106,33 +106,37 @@ class RowEntries {
 template <class T>
 struct Operands {
   T* out;
-  const T* start;  // like `out`, if there is one
+  int64_t out_stride;
+  const T* start;  // if there is one
   int64_t width;
   const T* partner;
   T* samples;
 };
 
-template <class R, bool kSamples, class T>
-[[gnu::flatten]] void fold_single_column(const RowEntries<T>& entries, const Operands<T> to) {
+template <class R, bool kSamples, class T, class Stored>
+[[gnu::flatten]] void fold_single_column(const RowEntries<T, Stored>& entries,
+                                         const Operands<T> to) {
   entries.template fold_rows<R>(
       1, R::template kIdentity<T>,
-      [&](T total, int64_t k, int64_t row, T weight, const T* x) {
+      [&](T total, int64_t k, int64_t row, T weight, const Stored* x) {
         if constexpr (fn::WinnerFold<R>)
           return R::apply(
               total, entries.template winner_term<R>(k, row, x, [](const T* at) { return *at; }));
         if constexpr (kSamples) to.samples[k] = to.partner[row] * *x;
-        return fold_in<R>(total, weight, *x);
+        return fold_in<R, T>(total, weight, *x);
       },
       [&](int64_t row, T total, bool has_entries) {
-        to.out[row] = to.start ? R::apply(to.start[row], total) : has_entries ? total : T{0};
+        to.out[row * to.out_stride] = to.start      ? R::apply(to.start[row], total)
+                                      : has_entries ? total
+                                                    : T{0};
       });
 }
 
 // Register blocking: reduces a strip of kVectors vectors of columns, from `column` on. The last
 // vector has `tail` lanes.
-template <class R, bool kSamples, int kVectors, class T, class Tail>
-[[gnu::flatten, gnu::noinline]] void fold_strip(const RowEntries<T>& entries, const Operands<T> to,
-                                                int64_t column, Tail tail) {
+template <class R, bool kSamples, int kVectors, class T, class Stored, class Tail>
+[[gnu::flatten, gnu::noinline]] void fold_strip(const RowEntries<T, Stored>& entries,
+                                                const Operands<T> to, int64_t column, Tail tail) {
   using V = Lanes<T>;
   const auto count = [&](int v) -> int64_t { return v < kVectors - 1 ? V::kCount : int64_t{tail}; };
   struct Totals {
@@ -142,7 +146,7 @@ template <class R, bool kSamples, int kVectors, class T, class Tail>
   for (V& total : empty.of) total = V(R::template kIdentity<T>);
   entries.template fold_rows<R>(
       kVectors * V::kCount, empty,
-      [&](Totals totals, int64_t k, int64_t row, T weight, const T* x) {
+      [&](Totals totals, int64_t k, int64_t row, T weight, const Stored* x) {
         const T* partner = kSamples ? to.partner + row * to.width + column : nullptr;
         V dot(0);  // NOLINT(misc-const-correctness): it is, without samples
 #pragma GCC unroll 8
@@ -169,13 +173,14 @@ template <class R, bool kSamples, int kVectors, class T, class Tail>
               to.start ? V(R::apply(V::load(to.start + at + v * V::kCount, count(v)), totals.of[v]))
               : has_entries ? totals.of[v]
                             : V(0);
-          total.store(to.out + at + v * V::kCount, count(v));
+          total.store(to.out + row * to.out_stride + column + v * V::kCount, count(v));
         }
       });
 }
 
-template <class R, bool kSamples, int kVectors, class T>
-void fold_narrowest_strip(const RowEntries<T>& entries, const Operands<T>& to, int64_t column) {
+template <class R, bool kSamples, int kVectors, class T, class Stored>
+void fold_narrowest_strip(const RowEntries<T, Stored>& entries, const Operands<T>& to,
+                          int64_t column) {
   constexpr int64_t kCount = Lanes<T>::kCount;
   const int64_t tail = smaller(kCount, to.width - column - (kVectors - 1) * kCount);
   if constexpr (kVectors > 1) {
@@ -198,11 +203,11 @@ T weight_gradient(const SddmmArgs& job, int64_t k) {
   });
 }
 
-template <class R, bool kSamples, class T>
-void fold_columns(RowEntries<T>& entries, const Operands<T>& to) {
+template <class R, bool kSamples, class T, class Stored>
+void fold_columns(RowEntries<T, Stored>& entries, const Operands<T>& to) {
   if (to.width == 1) return fold_single_column<R, kSamples>(entries, to);
   constexpr int kVectors = std::integral<T> || std::same_as<R, fn::Product> ? 2
-                           : std::same_as<R, fn::Sum>                       ? 8
+                           : std::same_as<R, fn::Sum> && !HalfType<Stored>  ? 8
                                                                             : 4;
   for (int64_t column = 0; column < to.width; column += kVectors * Lanes<T>::kCount) {
     if (column > 0) entries.skip_columns(kVectors * Lanes<T>::kCount);
@@ -216,17 +221,24 @@ template <Isa, class T>
 void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, const T* start,
                T* out) {
   if (span.first_row >= span.end_row) return;
-  RowEntries<T> entries(args, span);
-  const auto fold = [&]<class R>(R) {
-    fold_columns<R, false, T>(entries, {out, start, args.width, nullptr, nullptr});
-  };
+  const Operands<T> to = {out, args.out_stride, start, args.width, nullptr, nullptr};
+  if constexpr (std::same_as<T, float>) {
+    const auto sum_halves = [&]<class Stored>(Stored) {
+      RowEntries<T, Stored> halves(args, span);
+      fold_columns<fn::Sum, false>(halves, to);
+    };
+    if (args.dense.dtype == kHalf) return sum_halves(Half());
+    if (args.dense.dtype == kBFloat16) return sum_halves(BFloat16());
+  }
+  RowEntries<T, T> entries(args, span);
+  const auto fold = [&]<class R>(R) { fold_columns<R, false>(entries, to); };
   if (!samples && args.winners.fold < 0) return visit_fold(args.fold, fold);
   if constexpr (std::floating_point<T>) {
     if (!samples) return fn::WinnerFolds::visit(args.winners.fold, fold);
     T found[kMostSpanEntries];
     for (int64_t k = 0; k < entries.count(); ++k) found[k] = 0;
-    fold_columns<fn::Sum, true, T>(entries,
-                                   {out, start, args.width, samples->partner.as<T>(), found});
+    fold_columns<fn::Sum, true, T>(
+        entries, {out, args.out_stride, start, args.width, samples->partner.as<T>(), found});
     const IndexInput order = args.weight_order;
     for (int64_t k = 0; k < entries.count(); ++k)
       samples->out.as<T>()[order[span.first_entry + k]] = found[k];
@@ -252,28 +264,6 @@ template <Isa, class T>
     out[k] = dot(a + job.rows[k] * job.width, b + job.columns[k] * job.width, job.width);
   }
 }
-
-template <Isa, class T>
-[[gnu::flatten]] void scale_by_row_sums(const UpdateArgs& args, int64_t first, int64_t count,
-                                        T* gradient) {
-  using V = Lanes<T>;
-  const double eps = std::get_if<fn::Adagrad>(&args.rule)->eps;
-  const IndexInput rows = args.listed_rows;
-  const int64_t width = args.width;
-  T* sums = args.states[0].as<T>();
-  for (int64_t i = first; i < first + count; ++i, gradient += width) {
-    if (i + kPrefetchDistance < args.listed) prefetch_row(sums + rows[i + kPrefetchDistance], 1);
-    const V divisor(
-        fn::row_wise_divisor(sums[rows[i]], dot(gradient, gradient, width), width, eps));
-    for_each_vector<T>(width, [&](int64_t j, auto lanes) {
-      (V::load(gradient + j, lanes) / divisor).store(gradient + j, lanes);
-    });
-  }
-}
-
-#define INSTANTIATE_SCALING(T) \
-  template void scale_by_row_sums<kIsa>(const UpdateArgs&, int64_t, int64_t, T*);
-LACUNA_FOR_FLOATING_TYPES(INSTANTIATE_SCALING)
 
 #define INSTANTIATE(T)                                                                          \
   template void spmm_rows<kIsa>(const SpmmArgs&, const Samples*, const RowSpan&, const T*, T*); \

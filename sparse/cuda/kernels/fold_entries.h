@@ -42,7 +42,8 @@ class EntryFold {
   LACUNA_DEVICE Pack<T> over(const Team& team, const GappedRange& entries) const {
     if (team.lanes() == 1) return over_own(team, entries);
     if constexpr (std::same_as<R, fn::Sum>) {
-      if (args_.width % kPackSize == 0 && holds_packs(args_.dense.as<T>()))
+      if (args_.dense.dtype == kDTypeOf<T> && (args_.width | args_.dense_stride) % kPackSize == 0 &&
+          holds_packs(args_.dense.as<T>()))
         return over_shared<true>(team, entries);
     }
     return over_shared<false>(team, entries);
@@ -78,6 +79,19 @@ class EntryFold {
     return load_pack(matrix.as<T>() + row * args_.width + column_, args_.width - column_);
   }
 
+  LACUNA_DEVICE Pack<T> load_dense(int64_t row) const {
+    const auto widened = [&]<class Stored>(Stored) {
+      const Pack<Stored> x = load_pack(
+          args_.dense.as<Stored>() + row * args_.dense_stride + column_, args_.width - column_);
+      return pack_of([&](int e) { return static_cast<T>(x.at[e]); });
+    };
+    if constexpr (std::same_as<R, fn::Sum> && std::same_as<T, float>) {
+      if (args_.dense.dtype == kHalf) return widened(Half());
+      if (args_.dense.dtype == kBFloat16) return widened(BFloat16());
+    }
+    return widened(T());
+  }
+
   LACUNA_DEVICE Pack<T> fold_in(const Pack<T>& total, const Entry& entry, const Pack<T>& x) const {
     if constexpr (fn::WinnerFold<R>) {
       const Pack<T> own = R::kReadsOwn ? load(args_.winners.own, row_) : x;
@@ -99,7 +113,7 @@ class EntryFold {
     Pack<T> total = repeated(R::template kIdentity<T>);
     for (int i = team.way(); i < entries.count(); i += team.ways()) {
       const Entry entry = entry_at(entries[i]);
-      total = fold_in(total, entry, load(args_.dense, entry.dense_row));
+      total = fold_in(total, entry, load_dense(entry.dense_row));
     }
     return total;
   }
@@ -111,7 +125,7 @@ class EntryFold {
     const auto* own_column = reinterpret_cast<const std::byte*>(
         args_.dense.as<T>() + (column_ < args_.width ? column_ : 0));
     using Count = std::make_unsigned_t<Index>;
-    const Count row_bytes = static_cast<Count>(args_.width) * Count{sizeof(T)};
+    const Count row_bytes = static_cast<Count>(args_.dense_stride) * Count{sizeof(T)};
     Pack<T> total = repeated(R::template kIdentity<T>);
     for (int left = entries.count(); team.anyone(left > 0);) {
       Entry own = {};
@@ -131,7 +145,7 @@ class EntryFold {
             x[u] =
                 load_whole(reinterpret_cast<const T*>(own_column + uint64_t{row_bytes} * source));
           } else if (has_columns && batch[u].dense_row >= 0) {
-            x[u] = load(args_.dense, batch[u].dense_row);
+            x[u] = load_dense(batch[u].dense_row);
           }
         }
         LACUNA_UNROLL

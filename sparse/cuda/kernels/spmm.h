@@ -163,13 +163,13 @@ struct FoldRows {
     branch_on_terms<T, kOnlySums>(args, [&]<class R>(R) {
       Pack<T> total = fold_row<R, T, Index>(team, args, partials, row, column, begin, end);
       if (row >= args.rows || column >= args.width || team.way() != 0) return;
-      const int64_t at = row * args.width + column;
       if (const T* start = args.start.as<T>()) {
-        total = Combine<R>()(load_pack(start + at, args.width - column), total);
+        total =
+            Combine<R>()(load_pack(start + row * args.width + column, args.width - column), total);
       } else if (begin == end) {
         total = repeated(T{0});
       }
-      store_pack(args.out.as<T>() + at, total, args.width - column);
+      store_pack(args.out.as<T>() + row * args.out_stride + column, total, args.width - column);
     });
   }
 };

@@ -24,8 +24,8 @@ class CusparsePlan final : public LibraryPlan {
     buffer_ = allocate_storage(larger(static_cast<int64_t>(bytes), 1));
     if (product.routine == Routine::kSpmm) return;  // its algorithm has nothing to prepare
     check("cuSPARSE's preprocessing",
-          call(product, stream, buffer_->data(), cusparseSpMV_preprocess, cusparseSpMM_preprocess,
-               cusparseSDDMM_preprocess));
+          call(product, stream, buffer_->address(), cusparseSpMV_preprocess,
+               cusparseSpMM_preprocess, cusparseSDDMM_preprocess));
   }
 
   void run(const LibraryProduct& product, NativeStream stream) override {
@@ -38,7 +38,7 @@ class CusparsePlan final : public LibraryPlan {
     check("cusparseSpMatSetValues",
           cusparseSpMatSetValues(matrix_.get(), const_cast<std::byte*>(product.values)));
     check("cuSPARSE's product",
-          call(product, stream, buffer_->data(), cusparseSpMV, cusparseSpMM, cusparseSDDMM));
+          call(product, stream, buffer_->address(), cusparseSpMV, cusparseSpMM, cusparseSDDMM));
   }
 
  private:

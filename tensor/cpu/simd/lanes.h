@@ -22,6 +22,7 @@
 #include "lacuna/tensor/kernels/reductions.h"
 #include "lacuna/tensor/runtime/isa.h"
 #include "lacuna/tensor/support/integers.h"
+#include "lacuna/tensor/types/dtype.h"
 
 namespace lacuna::cpu {
 
@@ -39,6 +40,7 @@ namespace packet = Eigen::internal;
 
 template <class T, Isa = kIsa>
 struct Lanes {
+  using Element = T;
   using Packet = packet::packet_traits<T>::type;
   static constexpr int kCount = packet::packet_traits<T>::size;
 
@@ -77,6 +79,30 @@ struct Lanes {
     T padded[kCount];
     for (int i = 0; i < kCount; ++i) padded[i] = i < count ? from[i] : rest;
     return of(packet::ploadu<Packet>(padded));
+#endif
+  }
+
+  /// The same from a half type, with zeros for the rest.
+  template <HalfType H>
+  LACUNA_PORTABLE static Lanes load(const H* from, int64_t count = kCount) {
+    H padded[kCount];
+    if (count < kCount) {
+      for (int i = 0; i < kCount; ++i) padded[i].bits = i < count ? from[i].bits : 0;
+      from = padded;
+    }
+#ifdef __AVX512F__
+    const __m256i bits = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
+    if constexpr (std::same_as<H, Half>) return of(_mm512_maskz_cvtph_ps(0xFFFF, bits));
+    return of(_mm512_castsi512_ps(
+        _mm512_maskz_slli_epi32(0xFFFF, _mm512_maskz_cvtepu16_epi32(0xFFFF, bits), 16)));
+#elifdef __AVX2__
+    const __m128i bits = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
+    if constexpr (std::same_as<H, Half>) return of(_mm256_cvtph_ps(bits));
+    return of(_mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(bits), 16)));
+#else
+    T widened[kCount];
+    for (int i = 0; i < kCount; ++i) widened[i] = from[i];
+    return load(widened);
 #endif
   }
 

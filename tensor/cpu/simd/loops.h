@@ -101,25 +101,35 @@ void multiply_direct(const MatrixProduct<T>& product, T* workspace);
 template <Isa, class T>
 void multiply_by_vector(const Block<T>& matrix, const T* vector, T* out);
 
-/// Rows of a parameter to update: row i of the gradient belongs to row `rows[first + i]`.
-template <class T>
+/// Rows of a parameter to update: row i of the gradient belongs to the listed row `first + i`. A
+/// run of elements is one long row, at an offset.
 struct UpdateRows {
-  T* parameter;
-  T* states[fn::kMaxStates];
-  const T* gradient;  // null for zeros
-  IndexInput rows;
+  Input gradient;  // without data, zeros
   int64_t first;
   int64_t count;
-  int64_t width;
-  int64_t listed = 0;  // how many `rows` there are in all, for looking ahead
+  RowStep step = RowStep::kNone;
+  int64_t offset = 0;
 };
 
 template <Isa, class T>
-void update_rows(const UpdateRule& rule, const UpdateRows<T>& rows);
+void update_rows(const UpdateArgs& args, const UpdateRows& rows);
 
-/// Rounds elements of a parameter, of which the first is at `position`, to numbers of a half type.
-template <Isa>
-void round_stochastically(float* x, int64_t count, DType dtype, uint32_t seed, int64_t position);
+template <class T>
+LACUNA_PORTABLE bool are_zeros(const T* row, int64_t width) {
+  int64_t j = 0;
+  while (j < width && row[j] == 0) ++j;
+  return j == width;
+}
+
+/// Adjacent rows of a parameter that have missed the same steps.
+struct StaleRows {
+  int64_t first;
+  int64_t count;
+  uint32_t stamp;
+};
+
+template <Isa, class T>
+void settle_rows(const SettleArgs& args, const StaleRows* stale, int64_t count);
 
 /// Fills `count` elements from the start of the stream.
 template <Isa, class T>

@@ -11,6 +11,7 @@
 #include "lacuna/tensor/cuda/kernels/reduce.h"
 #include "lacuna/tensor/cuda/kernels/rows.h"
 #include "lacuna/tensor/cuda/kernels/rowwise.h"
+#include "lacuna/tensor/cuda/kernels/settle.h"
 #include "lacuna/tensor/cuda/kernels/top_k.h"
 #include "lacuna/tensor/cuda/kernels/update.h"
 #include "lacuna/tensor/kernels/index_kernels.h"
@@ -69,7 +70,7 @@ template <class... Indexing, class... Tests, class... Rules, class... Numbers, c
           class... Words>
 TypeList<OnEach<Indexing>..., Flag<Tests>...,                            //
          UpdatePack<Rules, float>..., UpdatePack<Rules, double>...,      //
-         UpdatePack<fn::Accumulate, int64_t>,                            //
+         UpdatePack<fn::Accumulate, int64_t>, SettleRow<Reals>...,       //
          Map<Numbers, false>..., Map<Numbers, true>...,                  //
          Reduce<Numbers, false>..., Reduce<Numbers, true>...,            //
          SelectBest<Numbers>..., Uniform<Numbers>...,                    //

@@ -9,6 +9,33 @@
 
 namespace lacuna::cuda {
 
+/// Calls `change(e, parameter, states)` for each element of some packs.
+template <class T, class Change>
+LACUNA_DEVICE void change_each(Pack<T>& parameter, Pack<T> (&states)[fn::kMaxStates],
+                               const Change& change) {
+  LACUNA_UNROLL
+  for (int e = 0; e < kPackSize; ++e) {
+    T own[] = {states[0].at[e], states[1].at[e], states[2].at[e]};
+    change(e, parameter.at[e], own);
+    LACUNA_UNROLL
+    for (int s = 0; s < fn::kMaxStates; ++s) states[s].at[e] = own[s];
+  }
+}
+
+/// Stores elements of a parameter. With a seed, a half type is rounded stochastically.
+template <class T>
+LACUNA_DEVICE void store_rounded(Output parameter, uint32_t seed, int64_t first, Pack<T> x,
+                                 int64_t count) {
+  if constexpr (std::same_as<T, float>) {
+    if (seed != 0) {
+      x = pack_of([&](int e) {
+        return fn::round_stochastically(x.at[e], parameter.dtype, seed, first + e);
+      });
+    }
+  }
+  store_as(parameter, first, x, count);
+}
+
 /// What every kernel that updates a parameter does.
 template <class T>
 struct Updater {
@@ -35,22 +62,8 @@ struct Updater {
     Pack<T> states[fn::kMaxStates] = {};
     LACUNA_UNROLL
     for (int s = 0; s != Rule::kStates; ++s) states[s] = load_pack(state(s) + first, count);
-    LACUNA_UNROLL
-    for (int e = 0; e < kPackSize; ++e) {
-      T own[] = {states[0].at[e], states[1].at[e], states[2].at[e]};
-      rule(parameter.at[e], gradient.at[e], own);
-      LACUNA_UNROLL
-      for (int s = 0; s != Rule::kStates; ++s) states[s].at[e] = own[s];
-    }
-    if constexpr (std::same_as<T, float>) {
-      if (args.rounding_seed != 0) {
-        parameter = pack_of([&](int e) {
-          return fn::round_stochastically(parameter.at[e], args.parameter.dtype, args.rounding_seed,
-                                          first + e);
-        });
-      }
-    }
-    store_as(args.parameter, first, parameter, count);
+    change_each(parameter, states, [&](int e, T& p, T* own) { rule(p, gradient.at[e], own); });
+    store_rounded(args.parameter, args.rounding_seed, first, parameter, count);
     LACUNA_UNROLL
     for (int s = 0; s != Rule::kStates; ++s) store_pack(state(s) + first, states[s], count);
   }

@@ -21,7 +21,7 @@ class PinnedStorage final : public Storage {
 
   ~PinnedStorage() override {
     const std::scoped_lock lock(shelves_mutex);
-    shelves[shelf_for(nbytes())].push(data());
+    shelves[shelf_for(nbytes())].push(address());
   }
 
  private:

@@ -19,7 +19,7 @@ class StreamedStorage : public Storage {
       if (orders_users_.load(std::memory_order_relaxed)) stream.wait(home_);
       users_.fetch_or(bit, std::memory_order_release);
     }
-    if (data()) driver().observe(data(), access, stream.native_handle());
+    if (address()) driver().observe(address(), access, stream.native_handle());
   }
 
   void order_after_users() const override {
@@ -66,11 +66,11 @@ class PooledStorage final : public StreamedStorage {
       : StreamedStorage(take_from_pool(bytes, home), bytes, home, /*borrowed=*/false) {}
 
   ~PooledStorage() override {
-    if (!data()) return;
+    if (!address()) return;
     try {
       const DeviceGuard guard(device());
       for_each_user([&](Stream user) { home().wait(user); });
-      driver().free(data(), home().native_handle());
+      driver().free(address(), home().native_handle());
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): CUDA has failed or shut down
     }
   }
@@ -84,7 +84,7 @@ class BorrowedDeviceStorage final : public StreamedStorage {
   ~BorrowedDeviceStorage() override {
     if (!release_) return;
     for_each_user(drain);
-    release_(data());
+    release_(address());
   }
 
  private:

@@ -8,7 +8,7 @@ namespace {
 class HostStorage final : public Storage {
  public:
   explicit HostStorage(int64_t bytes) : Storage(cpu::allocate(bytes), bytes, kCPU) {}
-  ~HostStorage() override { deallocate(data(), nbytes()); }
+  ~HostStorage() override { deallocate(address(), nbytes()); }
 };
 
 // Holds its elements inline, since a second allocation would be much of the cost of a tiny

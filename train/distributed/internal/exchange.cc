@@ -103,14 +103,20 @@ DenseTensor rows_of(const DenseTensor& x, const Bounds& bounds, int rank) {
   return dense::slice(x, 0, bounds[rank], bounds[rank + 1] - bounds[rank]);
 }
 
-DenseTensor exchange_rows(Communicator& communicator, const DenseTensor& x, const Bounds& outgoing,
-                          const Bounds& incoming) {
-  if (communicator.size() == 1) return x;
-  DenseTensor received = x.new_empty(concat(incoming.back(), x.sizes().slice(1)));
+std::vector<DenseTensor> exchange_rows(Communicator& communicator,
+                                       const std::vector<RowTrade>& trades) {
+  const bool is_alone = communicator.size() == 1;
+  std::vector<DenseTensor> received;
+  received.reserve(trades.size());
+  for (const auto& [x, outgoing, incoming] : trades)
+    received.push_back(is_alone ? x : x.new_empty(concat(incoming->back(), x.sizes().slice(1))));
+  if (is_alone) return received;
   Exchange exchange(communicator);
-  for (int rank = 0; rank < communicator.size(); ++rank) {
-    exchange.send(rank, rows_of(x, outgoing, rank));
-    exchange.receive(rank, rows_of(received, incoming, rank));
+  for (size_t i = 0; i < trades.size(); ++i) {
+    for (int rank = 0; rank < communicator.size(); ++rank) {
+      exchange.send(rank, rows_of(trades[i].rows, *trades[i].outgoing, rank));
+      exchange.receive(rank, rows_of(received[i], *trades[i].incoming, rank));
+    }
   }
   exchange.finish();
   return received;

@@ -60,9 +60,21 @@ using Bounds = std::vector<int64_t>;
 Bounds bounds_of(const std::vector<int64_t>& counts);
 DenseTensor rows_of(const DenseTensor& x, const Bounds& bounds, int rank);
 
-/// Sends each rank its rows of `x`, and returns the rows that each has sent here. A rank that is
-/// alone gets `x` itself.
-DenseTensor exchange_rows(Communicator& communicator, const DenseTensor& x, const Bounds& outgoing,
-                          const Bounds& incoming);
+/// A tensor of which each rank is to get some rows, and the rows that will come back from each.
+struct RowTrade {
+  DenseTensor rows;
+  const Bounds* outgoing;
+  const Bounds* incoming;
+};
+
+/// Makes several trades in one round, and returns the rows that each has brought here. A rank that
+/// is alone gets its own tensors.
+std::vector<DenseTensor> exchange_rows(Communicator& communicator,
+                                       const std::vector<RowTrade>& trades);
+
+inline DenseTensor exchange_rows(Communicator& communicator, const DenseTensor& x,
+                                 const Bounds& outgoing, const Bounds& incoming) {
+  return exchange_rows(communicator, {{x, &outgoing, &incoming}})[0];
+}
 
 }  // namespace lacuna::distributed

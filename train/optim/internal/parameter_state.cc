@@ -6,7 +6,9 @@
 #include "lacuna/engine/variable_state.h"
 #include "lacuna/sparse/algebra/convert.h"
 #include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/indices.h"
 #include "lacuna/tensor/dense/map.h"
+#include "lacuna/tensor/dense/rows.h"
 #include "lacuna/tensor/dense/views.h"
 
 namespace lacuna::optim {
@@ -81,7 +83,8 @@ ParameterState ParameterState::fitted(std::string_view op, const Recipe& recipe,
   const bool has_values =
       !tensors.empty() && !tensors[0].device().is_meta() && !stored.device().is_meta();
 
-  ParameterState next = {.steps = !tensors.empty() && !has_values ? 0 : steps,
+  ParameterState next = {.initial = recipe.initial_state,
+                         .steps = !tensors.empty() && !has_values ? 0 : steps,
                          .omissions = omissions,
                          .discounted_at = discounted_at};
   if (parameter.sparse()) next.sparsity = parameter.sparse()->sparsity();
@@ -99,6 +102,17 @@ ParameterState ParameterState::fitted(std::string_view op, const Recipe& recipe,
     values = dense::map<fn::Where>(op, is_old, values, dense::number(recipe.initial_state));
   }
   return next;
+}
+
+void ParameterState::restart_rows(const DenseTensor& rows) const {
+  for (const DenseTensor& x : tensors) {
+    // The parameter may have grown since the last step.
+    const auto kept =
+        dense::item(dense::count_below(rows, dense::full(1, x.size(0), kLong, kCPU))).to<int64_t>();
+    dense::put_rows_into(
+        x, dense::full(concat(kept, x.sizes().slice(1)), initial, x.dtype(), x.device()),
+        dense::to_device(dense::slice(rows, 0, 0, kept), x.device()));
+  }
 }
 
 void ParameterState::discount_omissions() {

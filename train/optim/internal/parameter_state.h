@@ -25,7 +25,11 @@ struct ParameterState {
   /// host waits for the device.
   void discount_omissions();
 
+  /// Gives some rows of a dense parameter fresh running values. They ascend, and are on the CPU.
+  void restart_rows(const DenseTensor& rows) const;
+
   std::vector<DenseTensor> tensors = {};
+  double initial = 0;                     // what fresh ones are
   std::optional<Sparsity> sparsity = {};  // whose entries they describe, for a sparse parameter
   int64_t steps = 0;
   DenseTensor omissions = {};  // on CUDA, how many of the steps the device has left out
