@@ -82,9 +82,9 @@ void train(const examples::Flags& flags) {
 
   const lc::NoGradGuard no_grad;
   model.eval();
-  const Tensor right =
-      scores_of(data.test_nodes).argmax(1) == data.labels.index_select(0, data.test_nodes);
-  std::cout << "test accuracy: " << right.to(lc::kFloat).mean().item<double>() << '\n';
+  const Tensor test_labels = data.labels.index_select(0, data.test_nodes);
+  std::cout << "test accuracy: " << lc::metrics::accuracy(scores_of(data.test_nodes), test_labels)
+            << '\n';
 }
 
 void train_chosen_model(const examples::Flags& flags) {

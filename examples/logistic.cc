@@ -79,8 +79,8 @@ void train(const examples::Flags& flags) {
     return total / static_cast<double>(known.labels.numel());
   });
 
-  const Tensor right = (model.logits(unseen.features) > 0) == unseen.labels;
-  std::cout << "test accuracy: " << right.to(lc::kFloat).mean().item<double>() << '\n';
+  const Tensor guesses = model.logits(unseen.features) > 0;
+  std::cout << "test accuracy: " << lc::metrics::accuracy(guesses, unseen.labels) << '\n';
 }
 
 }  // namespace

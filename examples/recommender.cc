@@ -3,9 +3,9 @@
 // layers it is LightGCN (He et al., SIGIR 2020), which smooths the table over the graph of
 // interactions.
 
-#include <algorithm>
-#include <iostream>
-#include <vector>
+#include <memory>
+#include <stdexcept>
+#include <string>
 
 #include "examples/support/interactions.h"
 #include "examples/support/ranking.h"
@@ -18,7 +18,6 @@ namespace lc = lacuna;
 using lc::Tensor;
 
 constexpr int64_t kWidth = 64;
-constexpr int64_t kBatch = 8192;
 
 // Users and then items are the nodes of one graph, whose edges are the interactions.
 Tensor interaction_graph(const Tensor& chosen) {
@@ -58,25 +57,38 @@ struct Model : lc::nn::Module {
   Tensor table;
 };
 
+std::unique_ptr<lc::optim::Optimizer> optimizer_for(const Model& model, const std::string& name) {
+  using namespace lc::optim;
+  const auto table = model.parameters();
+  if (name == "adagrad")
+    return std::make_unique<Adagrad>(table, AdagradOptions{.lr = model.layers > 0 ? 0.3 : 0.05});
+  // Once a pointer to the table is taken, AdamW no longer leaves the idle rows for later.
+  if (name == "eager_adamw") model.table.data_ptr();
+  if (name == "adamw" || name == "eager_adamw")
+    return std::make_unique<AdamW>(table, AdamWOptions{.lr = 0.005});
+  if (name == "lazy_adam") return std::make_unique<LazyAdam>(table, LazyAdamOptions{.lr = 0.005});
+  throw std::invalid_argument("--optimizer must be adagrad, adamw, eager_adamw or lazy_adam");
+}
+
 void train(const examples::Flags& flags) {
   const auto data = examples::Interactions::load(flags.text("data"));
   Model model(data.train, flags.count("layers"));
-  lc::optim::Adagrad optimizer(model.parameters(), {.lr = model.layers > 0 ? 0.3 : 0.05});
+  const auto optimizer = optimizer_for(model, flags.text("optimizer"));
   const Tensor pairs = data.train.indices();
 
-  examples::run_epochs(flags, model, optimizer, [&] {
+  examples::run_epochs(flags, model, *optimizer, [&] {
     double total = 0;
     for (const Tensor& batch :
-         pairs.index_select(1, lc::randperm(pairs.size(1))).split(kBatch, 1)) {
-      optimizer.zero_grad();
+         pairs.index_select(1, lc::randperm(pairs.size(1))).split(flags.count("batch"), 1)) {
+      optimizer->zero_grad();
       const Tensor loss = model.loss(batch[0], batch[1]);
       loss.backward();
-      optimizer.step();
+      optimizer->step();
       total += loss.item<double>();
     }
     return total / static_cast<double>(pairs.size(1));
   });
-  std::cout << "recall@20: " << examples::recall(model.embeddings(), data) << '\n';
+  examples::print_ranking_quality(model.embeddings(), data);
 }
 
 }  // namespace
@@ -86,7 +98,9 @@ int main(int argc, char** argv) {
       .name = "recommender",
       .summary = "Learns to recommend items, from generated interactions unless --data is given.",
       .own_flags = {{"data", "DIR", "", "with train.mtx and test.mtx, of users by items"},
-                    {"layers", "N", "0", "of LightGCN; 0 is matrix factorisation"}},
+                    {"layers", "N", "0", "of LightGCN; 0 is matrix factorisation"},
+                    {"optimizer", "O", "adagrad", "adagrad, adamw, eager_adamw or lazy_adam"},
+                    {"batch", "N", "8192", "interactions in a step"}},
       .default_epochs = 10,
       .train = train,
   }

@@ -1,12 +1,15 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 
-cc_binary(
-    name = "recommender",
-    srcs = ["recommender.cc"],
-    visibility = ["//tests:__subpackages__"],
-    deps = [
-        "//:lacuna",
-        "//examples/support",
-        "//train/distributed",
-    ],
-)
+[
+    cc_binary(
+        name = source.removesuffix(".cc"),
+        srcs = [source],
+        visibility = ["//tests:__subpackages__"],
+        deps = [
+            "//:lacuna",
+            "//examples/support",
+            "//train/distributed",
+        ],
+    )
+    for source in glob(["*.cc"])
+]

@@ -49,7 +49,7 @@ void train(const examples::Flags& flags) {
       [&](bool is_due) { return group.all_reduce(lc::tensor(is_due)).item<bool>(); });
 
   const Tensor whole = table.gather();
-  if (group.rank() == 0) std::cout << "recall@20: " << examples::recall(whole, data) << '\n';
+  if (group.rank() == 0) examples::print_ranking_quality(whole, data);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools:units.bzl", "cc_library_in_units")
 
-cc_library(
+cc_library_in_units(
     name = "support",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),

@@ -9,7 +9,7 @@ namespace {
 
 namespace lc = lacuna;
 
-Interactions generate() {
+Interactions generate_interactions() {
   const lc::Tensor all = PlantedLinks{4000, 3000, 50, 30, 0.8}.draw();
   const lc::Tensor held_out = lc::rand(all.nnz()) < 0.2;
   const auto part = [&](const lc::Tensor& chosen) {
@@ -20,7 +20,7 @@ Interactions generate() {
   return {part(~held_out), part(held_out)};
 }
 
-Interactions read(const std::string& folder) {
+Interactions read_interactions(const std::string& folder) {
   const auto read_file = [&](const std::string& path) {
     const lc::Tensor matrix =
         lc::ones_like(lc::io::read_matrix_market(path).to_sparse(), lc::kFloat);
@@ -37,7 +37,7 @@ Interactions read(const std::string& folder) {
 }  // namespace
 
 Interactions Interactions::load(const std::string& folder) {
-  return folder.empty() ? generate() : read(folder);
+  return folder.empty() ? generate_interactions() : read_interactions(folder);
 }
 
 }  // namespace examples

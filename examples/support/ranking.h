@@ -9,8 +9,8 @@ namespace examples {
 /// items.
 lacuna::Tensor ranking_loss(const lacuna::Tensor& rows);
 
-/// The share of a user's test items that are among the 20 best new ones, averaged over those with
-/// any. The embeddings are the users' and then the items'.
-double recall(const lacuna::Tensor& embeddings, const Interactions& data);
+/// Prints the NDCG and then the recall of the 20 best new items, averaged over the users that have
+/// test items. The embeddings are the users' and then the items'.
+void print_ranking_quality(const lacuna::Tensor& embeddings, const Interactions& data);
 
 }  // namespace examples

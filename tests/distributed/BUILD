@@ -51,5 +51,8 @@ sh_test(
     name = "jobs",
     timeout = "long",
     srcs = ["jobs.sh"],
-    data = DATA + ["//examples/distributed:recommender"],
+    data = DATA + [
+        "//examples/distributed:clicks",
+        "//examples/distributed:recommender",
+    ],
 )

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Whole jobs: those in which a rank dies or leaves, and the example.
+# Whole jobs: those in which a rank dies or leaves, and the examples.
 set -euo pipefail
 export ASAN_OPTIONS=detect_leaks=0 # MPI keeps memory to the end
 unset TEST_PREMATURE_EXIT_FILE XML_OUTPUT_FILE # which all ranks would write
@@ -16,15 +16,16 @@ set -x
 [[ $(job 2 LosesARankToAnError) != @(0|124) ]]
 [[ $(job 3 LosesARankThatLeavesEarly) == 0 ]]
 
-# recall_above LEAST RANKS FLAGS...
-recall_above() {
-  tools/mpirun "$2" examples/distributed/recommender --threads 1 "${@:3}" | tee /dev/stderr |
-    awk -v least="$1" '{ last = $0 } END { split(last, words); exit !(words[1] == "recall@20:" && words[2] >= least) }'
+# scores_above EXAMPLE LABEL LEAST RANKS FLAGS...
+scores_above() {
+  tools/mpirun "$4" "examples/distributed/$1" --threads 1 "${@:5}" | tee /dev/stderr |
+    awk -v label="$2:" -v least="$3" '{ name = $1; score = $2 } END { exit !(name == label && score >= least) }'
 }
-recall_above 0 2 --epochs 2 --save "$TEST_TMPDIR/run"
-recall_above 0.3 3 --resume "$TEST_TMPDIR/run"
+scores_above recommender recall@20 0 2 --epochs 2 --save "$TEST_TMPDIR/run"
+scores_above recommender recall@20 0.3 3 --resume "$TEST_TMPDIR/run"
+scores_above clicks auc 0.8 2
 if [[ -n ${LACUNA_DATA:-} ]]; then
-  recall_above 0.125 2 --data "$LACUNA_DATA/gowalla" --epochs 10
+  scores_above recommender recall@20 0.125 2 --data "$LACUNA_DATA/gowalla" --epochs 10
 else
   printf 'jobs.sh: Skipped\nLACUNA_DATA names no folder of real data\n[  SKIPPED ] Gowalla (0 ms)\n'
 fi

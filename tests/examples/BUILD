@@ -2,6 +2,7 @@ load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//tools:rules.bzl", "lacuna_test")
 
 EXAMPLES = [
+    "clicks",
     "gcn",
     "inverse_problem",
     "logistic",
@@ -36,6 +37,7 @@ PAGES = [
     "gradients",
     "numbers",
     "sparse",
+    "tables",
     "training",
 ]
 

@@ -36,6 +36,38 @@ TEST(Examples, LearnWhatIsPlantedInGeneratedData) {
   EXPECT_GT(run("gcn").score("test accuracy"), 0.8);
   EXPECT_GT(run("recommender").score("recall@20"), 0.3);
   EXPECT_GT(run("logistic").score("test accuracy"), 0.95);
+  EXPECT_GT(run("clicks").score("auc"), 0.8);
+}
+
+// The label is 1 where the last id is "a". Other fields are empty in turn.
+std::string click_lines(int count, const std::string& ending = "\n") {
+  std::string text;
+  for (int line = 0; line < count; ++line) {
+    const bool is_click = line % 3 == 0;
+    text += is_click ? '1' : '0';
+    for (int field = 1; field < 39; ++field)
+      text += (line + field) % 7 == 0 ? "\t" : field <= 13 ? "\t-2" : "\tFFe1c0d9";
+    text += (is_click ? "\ta" : "\t") + ending;
+  }
+  return text;
+}
+
+TEST(Examples, ReadClicksInCriteosFormat) {
+  const auto run_on = [](const std::string& text) {
+    return run("clicks --epochs 10 --data " + file_of(text));
+  };
+  EXPECT_EQ(run_on(click_lines(300)).score("auc"), 1);
+  EXPECT_EQ(run_on("\xEF\xBB\xBF" + click_lines(300, "\r\n") + "\r\n").score("auc"), 1);
+  const auto expect_refusal = [&](const std::string& line, const std::string& message) {
+    const Outcome outcome = run_on(click_lines(20) + line);
+    EXPECT_TRUE(outcome.status == 1 && outcome.output.contains("line 21: " + message))
+        << outcome.output;
+  };
+  expect_refusal("1,2,3", "expected 40 fields separated by tabs, but found 1");
+  expect_refusal(std::string(39, '\t'), "field 1 is not a label");
+  expect_refusal("0\t1x" + std::string(38, '\t'), "field 2 is not a number");
+  expect_refusal("0" + std::string(39, '\t') + "g", "field 40 is not a hexadecimal id");
+  EXPECT_TRUE(run("clicks --data nowhere").output.contains("cannot read nowhere"));
 }
 
 TEST(Examples, RecoverAConductivityFieldAndDrawIt) {
@@ -56,9 +88,13 @@ TEST(Examples, ScoreTheSameOnASimulatedDevice) {
   expect_same("inverse_problem --epochs 1 --out /dev/null", "relative error");
 }
 
-constexpr std::array kEveryModel = {"gcn",         "gcn --model gat",
-                                    "recommender", "recommender --layers 2",
-                                    "logistic",    "inverse_problem --out /dev/null"};
+constexpr std::array kEveryModel = {"gcn",
+                                    "gcn --model gat",
+                                    "recommender --optimizer adamw",
+                                    "recommender",
+                                    "recommender --layers 2",
+                                    "logistic",
+                                    "inverse_problem --out /dev/null"};
 
 TEST(Examples, GiveTheSameBitsOnAnyNumberOfThreads) {
   const std::string path = testing::TempDir() + "trained";
