@@ -59,7 +59,7 @@ def lacuna_simd_library(name, srcs, deps, visibility = None):
       visibility: of all these targets.
     """
     for isa, flags in _ISAS.items():
-        cc_library(
+        cc_library_in_units(
             name = name + "_" + isa,
             srcs = srcs,
             copts = ["-O3"] + ARITHMETIC + flags,

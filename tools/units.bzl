@@ -7,7 +7,7 @@ that the private names of one target's files must differ. clang-tidy still check
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
 # Few enough that an edit is quick to compile, and that every core has work.
-_MOST_FILES = 8
+_MOST_FILES = 12
 
 def _unit(ctx):
     unit = ctx.actions.declare_file(ctx.label.name + ".cc")

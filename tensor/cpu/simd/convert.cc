@@ -53,5 +53,6 @@ template <Isa, class T>
   BOTH_WAYS(T, BFloat16) template void transpose_block<kIsa>(const Block<T>&, T*, int64_t);
 LACUNA_FOR_FLOATING_TYPES(INSTANTIATE)
 BOTH_WAYS(Half, BFloat16)
+#undef INSTANTIATE
 
 }  // namespace lacuna::cpu

@@ -197,5 +197,6 @@ void multiply_by_vector(const Block<T>& matrix, const T* vector, T* out) {
   template void multiply_direct<kIsa>(const MatrixProduct<T>&, T*); \
   template void multiply_by_vector<kIsa>(const Block<T>&, const T*, T*);
 LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lacuna::cpu

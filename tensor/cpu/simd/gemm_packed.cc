@@ -34,5 +34,6 @@ void multiply_packed(const MatrixProduct<T>& p) {
 
 #define INSTANTIATE(T) template void multiply_packed<kIsa>(const MatrixProduct<T>&);
 LACUNA_FOR_FLOATING_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lacuna::cpu

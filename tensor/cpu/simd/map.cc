@@ -42,5 +42,6 @@ void map_tile(int functor, const MapTile<T>& tile) {
 
 #define INSTANTIATE(T) template void map_tile<kIsa>(int, const MapTile<T>&);
 LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lacuna::cpu

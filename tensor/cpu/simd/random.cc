@@ -20,5 +20,6 @@ void fill_uniform(Philox stream, T* out, int64_t count) {
 
 #define INSTANTIATE(T) template void fill_uniform<kIsa>(Philox, T*, int64_t);
 LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lacuna::cpu

@@ -177,5 +177,6 @@ LACUNA_FOR_FLOATING_TYPES(INSTANTIATE_SETTLING)
 
 #define INSTANTIATE(T) template void update_rows<kIsa, T>(const UpdateArgs&, const UpdateRows&);
 LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lacuna::cpu
