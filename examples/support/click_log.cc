@@ -33,9 +33,8 @@ bool parse(std::string_view field, Number& number, Base... base) {
 Impression parse_line(std::string_view line) {
   constexpr int64_t kFields = 1 + Impressions::kNumbers + Impressions::kIds;
   if (const int64_t fields = 1 + std::ranges::count(line, '\t'); fields != kFields)
-    throw std::runtime_error(lc::to_text("expected ", kFields,
-                                         " fields separated by tabs, but found ", fields,
-                                         "; the file must be plain text, not compressed"));
+    throw std::runtime_error(
+        lc::to_text("expected ", kFields, " fields separated by tabs, but found ", fields));
   int column = 0;
   const auto next_field = [&] {
     const std::string_view field = line.substr(0, line.find('\t'));
@@ -49,8 +48,8 @@ Impression parse_line(std::string_view line) {
 
   Impression parsed;
   const std::string_view label = next_field();
-  expect(label == "0" || label == "1", "a label of 0 or 1");
-  parsed.label = label == "1";
+  expect(!label.empty() && parse(label, parsed.label) && (parsed.label == 0 || parsed.label == 1),
+         "a label of 0 or 1");
   for (float& number : parsed.numbers) {
     expect(parse(next_field(), number) && std::isfinite(number), "a number");
     number = std::copysign(std::log1p(std::abs(number)), number);
@@ -71,12 +70,14 @@ void read_log(const std::string& path, const UseImpression& use) {
     std::string_view line = text;
     if (number == 1 && line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
     if (line.ends_with('\r')) line.remove_suffix(1);
-    if (line.empty()) continue;
+    if (line.find_first_not_of(' ') == std::string_view::npos) continue;
     Impression parsed;
     try {
       parsed = parse_line(line);
     } catch (const std::runtime_error& problem) {
-      throw std::runtime_error(lc::to_text(path, ", line ", number, ": ", problem.what()));
+      throw std::runtime_error(
+          lc::to_text(path, ", line ", number, ": ", problem.what(),
+                      number > 1 ? "" : "; the file must be uncompressed, and have no header"));
     }
     use(parsed);
   }

@@ -121,6 +121,13 @@ TEST(HashEmbedding, GivesANewIdNothingOfTheOneThatItEvicts) {
   EXPECT_TRUE(near(table(tensor({30, 40})), start - 0.5, 1e-6));
 }
 
+TEST(HashEmbedding, RefusesAGraphThatUsedTheWeightItselfBeforeItGrew) {
+  const nn::HashEmbedding table(2);
+  const std::vector losses = {table.weight.sum(), embedding(table.weight, tensor({0})).sum()};
+  table(arange(5));
+  for (const Tensor& loss : losses) EXPECT_THROW(loss.backward(), Error);
+}
+
 struct Hashed : nn::Module {
   nn::HashEmbedding& users = register_module<nn::HashEmbedding>(
       "users", 4, nn::HashEmbeddingOptions{.max_rows = 30, .min_count = 2});
