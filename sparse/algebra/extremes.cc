@@ -14,11 +14,13 @@ namespace {
 constexpr std::string_view kAggregate = "aggregate";
 
 template <fn::WinnerFold R>
-DenseTensor fold_winners(const RowLists& rows, const DenseTensor& weights,
-                         const DenseTensor& gathered, const DenseTensor& own,
-                         const DenseTensor& target = {}) {
+DenseTensor fold_winners(RowLists rows, const DenseTensor& weights, const DenseTensor& gathered,
+                         const DenseTensor& own, const DenseTensor& target = {}) {
+  // Unlike a plain sum, these need contiguous rows in the compute dtype.
+  const PickedRows picked(gathered, rows.columns);
+  rows.columns = picked.index;
   const RowFold product(std::derived_from<R, fn::Min> ? Fold::kMin : Fold::kSum, rows, weights,
-                        gathered);
+                        picked.rows);
   product.run_on_winners(fn::WinnerFolds::kIndex<R>, own, target);
   return product.out();
 }
