@@ -54,7 +54,7 @@ std::string click_lines(int count, const std::string& ending = "\n") {
 
 TEST(Examples, ReadClicksInCriteosFormat) {
   const auto run_on = [](const std::string& text) {
-    return run("clicks --epochs 10 --data " + file_of(text));
+    return run("clicks --epochs 30 --data " + file_of(text));
   };
   EXPECT_EQ(run_on(click_lines(300)).score("auc"), 1);
   EXPECT_EQ(run_on("\xEF\xBB\xBF" + click_lines(300, "\r\n") + "\r\n").score("auc"), 1);
