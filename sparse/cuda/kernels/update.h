@@ -108,4 +108,10 @@ struct SumAndUpdate {
   }
 };
 
+// With a budget for three blocks, these would spill.
+template <>
+inline constexpr int kResidentBlocks<SumAndUpdate<fn::Adam, float>> = 2;
+template <bool kFull>
+inline constexpr int kResidentBlocks<SumAndUpdate<fn::RmsProp<kFull>, float>> = 2;
+
 }  // namespace lacuna::cuda
