@@ -21,7 +21,8 @@ struct GpuThread {
 
   template <class V>
   LACUNA_DEVICE V shuffle(V value, int lane) const {
-    uint32_t words[sizeof(V) / sizeof(uint32_t)];
+    constexpr size_t kWordBytes = sizeof(uint32_t);
+    uint32_t words[sizeof(V) / kWordBytes];
     static_assert(sizeof words == sizeof value);
     memcpy(words, &value, sizeof value);
     LACUNA_UNROLL
