@@ -17,8 +17,12 @@
 /// The instruction set of the CPU kernels.
 /// \namespace lacuna::cuda
 /// The CUDA devices of this machine.
+/// \namespace lacuna::data
+/// Batches of examples and of graphs, and samples of large graphs.
 /// \namespace lacuna::distributed
 /// Training on several processes over MPI.
+/// \namespace lacuna::indexing
+/// The subscripts of Tensor::index().
 /// \namespace lacuna::io
 /// Checkpoints and file formats.
 /// \namespace lacuna::metrics
@@ -49,23 +53,34 @@
 #include "lacuna/autograd/gradcheck.h"
 #include "lacuna/autograd/ops/activations.h"
 #include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/bitwise.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/convert.h"
+#include "lacuna/autograd/ops/distances.h"
+#include "lacuna/autograd/ops/division.h"
+#include "lacuna/autograd/ops/einsum.h"
 #include "lacuna/autograd/ops/embedding.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/in_place.h"
 #include "lacuna/autograd/ops/indexing.h"
 #include "lacuna/autograd/ops/join.h"
 #include "lacuna/autograd/ops/losses.h"
+#include "lacuna/autograd/ops/margin_losses.h"
 #include "lacuna/autograd/ops/matmul.h"
 #include "lacuna/autograd/ops/matrix_parts.h"
 #include "lacuna/autograd/ops/normalization.h"
+#include "lacuna/autograd/ops/products.h"
 #include "lacuna/autograd/ops/random.h"
 #include "lacuna/autograd/ops/ranking.h"
+#include "lacuna/autograd/ops/rearrange.h"
 #include "lacuna/autograd/ops/reductions.h"
+#include "lacuna/autograd/ops/scans.h"
+#include "lacuna/autograd/ops/sets.h"
 #include "lacuna/autograd/ops/solve.h"
 #include "lacuna/autograd/ops/sparse.h"
 #include "lacuna/autograd/ops/statistics.h"
+#include "lacuna/autograd/ops/subscripts.h"
+#include "lacuna/autograd/ops/trigonometry.h"
 #include "lacuna/autograd/ops/unary.h"
 #include "lacuna/autograd/ops/views.h"
 #include "lacuna/autograd/span.h"
@@ -78,6 +93,11 @@
 #include "lacuna/tensor/runtime/memory.h"
 #include "lacuna/tensor/runtime/stream.h"
 #include "lacuna/tensor/runtime/threads.h"
+#include "lacuna/train/data/data_loader.h"
+#include "lacuna/train/data/graph_batch.h"
+#include "lacuna/train/data/negative_edges.h"
+#include "lacuna/train/data/neighbor_sampler.h"
+#include "lacuna/train/data/subgraph.h"
 #include "lacuna/train/inspect/dot.h"
 #include "lacuna/train/inspect/profiler.h"
 #include "lacuna/train/io/checkpoint.h"

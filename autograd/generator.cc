@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "lacuna/autograd/internal/thread_generator.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/engine/variable_state.h"
 #include "lacuna/tensor/dense/random_stream.h"
@@ -40,7 +41,7 @@ void Generator::set_state(const Tensor& state) const {
 
 const Generator& default_generator() {
   static const auto* const generator = new Generator;  // never destroyed, for static destructors
-  return *generator;
+  return internal::thread_generator ? *internal::thread_generator : *generator;
 }
 
 }  // namespace lacuna

@@ -37,7 +37,8 @@ class Generator {
 };
 
 /// Returns the generator that random operations use when they are given none. Its seed is 0 until
-/// one is set.
+/// one is set. While a data::DataLoader prepares a batch, that batch has a default generator of its
+/// own.
 const Generator& default_generator();
 
 /// Seeds the default generator.

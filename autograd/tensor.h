@@ -26,6 +26,13 @@ class MutableGrad;
 class Operand;
 class TensorData;
 
+namespace indexing {
+class TensorIndex;
+}  // namespace indexing
+
+/// A list of subscripts, usually written in braces; see subscripts.h.
+using Subscripts = std::vector<indexing::TensorIndex>;
+
 /// A dense or sparse array that can record how it was computed. It is a handle, one pointer wide:
 /// copies of it refer to the same tensor.
 ///
@@ -190,6 +197,8 @@ class Tensor : public engine::Variable {
   Tensor to(const TensorOptions& options) const;
   /// Converts the tensor to the device and dtype of another.
   Tensor to(const Tensor& other) const { return to(other.options()); }
+  /// Another name for to() with a tensor.
+  Tensor type_as(const Tensor& other) const { return to(other); }
   /// Copies the tensor to the CPU, unless it is there already.
   Tensor cpu() const { return to(kCPU); }
   /// Copies the tensor to the current CUDA device, unless it is on a CUDA device already.
@@ -219,6 +228,10 @@ class Tensor : public engine::Variable {
   Tensor view(IntArrayRef sizes) const;
   /// Gives the elements another shape; see lacuna::reshape().
   Tensor reshape(IntArrayRef sizes) const;
+  /// Views a dense tensor in the shape of another.
+  Tensor view_as(const Tensor& other) const { return view(other.sizes()); }
+  /// Gives the elements the shape of another tensor.
+  Tensor reshape_as(const Tensor& other) const { return reshape(other.sizes()); }
   /// Merges a range of dimensions into one; see lacuna::flatten().
   Tensor flatten(int64_t start_dim = 0, int64_t end_dim = -1) const;
   /// Removes all dimensions of size 1; see lacuna::squeeze().
@@ -246,6 +259,10 @@ class Tensor : public engine::Variable {
   Tensor select(int64_t dim, int64_t index) const;
   /// Takes one slice along the first dimension; see lacuna::select().
   Tensor operator[](int64_t index) const { return select(0, index); }
+  /// Splits a dimension into several; see lacuna::unflatten().
+  Tensor unflatten(int64_t dim, IntArrayRef sizes) const;
+  /// Moves a dimension to another position; see lacuna::movedim().
+  Tensor movedim(int64_t source, int64_t destination) const;
   ///@}
 
   /// \name Splits, triangles and diagonals
@@ -269,6 +286,21 @@ class Tensor : public engine::Variable {
   Tensor diag(int64_t offset = 0) const;
   ///@}
 
+  /// \name Rearranged copies
+  ///@{
+
+  /// Moves the elements round; see lacuna::roll().
+  Tensor roll(IntArrayRef shifts, IntArrayRef dims = {}) const;
+  /// Reverses the order of the elements; see lacuna::flip().
+  Tensor flip(IntArrayRef dims) const;
+  /// Joins copies of the tensor; see lacuna::repeat().
+  Tensor repeat(IntArrayRef repeats) const;
+  /// Joins copies of the tensor along its last dimensions; see lacuna::tile().
+  Tensor tile(IntArrayRef repeats) const;
+  /// Repeats each slice in place; see lacuna::repeat_interleave().
+  Tensor repeat_interleave(const Operand& repeats, std::optional<int64_t> dim = std::nullopt) const;
+  ///@}
+
   /// \name Indexing
   ///@{
 
@@ -279,7 +311,7 @@ class Tensor : public engine::Variable {
   /// Takes the elements at the given indices; see lacuna::gather().
   Tensor gather(int64_t dim, const Tensor& index) const;
   /// Returns a copy with elements replaced at the given indices; see lacuna::scatter().
-  Tensor scatter(int64_t dim, const Tensor& index, const Tensor& source) const;
+  Tensor scatter(int64_t dim, const Tensor& index, const Operand& source) const;
   /// Returns a copy with elements added at the given indices; see lacuna::scatter_add().
   Tensor scatter_add(int64_t dim, const Tensor& index, const Tensor& source) const;
   /// Returns a copy with elements reduced into the given indices; see lacuna::scatter_reduce().
@@ -287,6 +319,42 @@ class Tensor : public engine::Variable {
                         std::string_view reduce, bool include_self = true) const;
   /// Returns the indices of the elements that are not zero; see lacuna::nonzero().
   Tensor nonzero() const;
+  /// Takes the part that the subscripts select; see lacuna::index().
+  Tensor index(const Subscripts& subscripts) const;
+  /// Returns a copy with the selected part replaced; see lacuna::index_put().
+  Tensor index_put(const Subscripts& subscripts, const Operand& values,
+                   bool accumulate = false) const;
+  /// Returns a copy with slices replaced at the given indices; see lacuna::index_copy().
+  Tensor index_copy(int64_t dim, const Tensor& index, const Tensor& source) const;
+  /// Returns a copy with slices filled at the given indices; see lacuna::index_fill().
+  Tensor index_fill(int64_t dim, const Tensor& index, const Operand& value) const;
+  /// Takes the elements at which a mask is true; see lacuna::masked_select().
+  Tensor masked_select(const Tensor& mask) const;
+  /// Takes the elements at indices that broadcast; see lacuna::take_along_dim().
+  Tensor take_along_dim(const Tensor& indices, std::optional<int64_t> dim = std::nullopt) const;
+  ///@}
+
+  /// \name Indexed writes
+  /// These follow the rules in in_place.h. All but scatter_reduce_() cost only the part that they
+  /// write, unless they are recorded or the tensor is sparse.
+  ///@{
+
+  /// Overwrites or adds to the part that the subscripts select; see lacuna::index_put().
+  const Tensor& index_put_(const Subscripts& subscripts, const Operand& values,
+                           bool accumulate = false) const;
+  /// Adds slices at the given indices; see lacuna::index_add().
+  const Tensor& index_add_(int64_t dim, const Tensor& index, const Tensor& source) const;
+  /// Overwrites the slices at the given indices; see lacuna::index_copy().
+  const Tensor& index_copy_(int64_t dim, const Tensor& index, const Tensor& source) const;
+  /// Fills the slices at the given indices; see lacuna::index_fill().
+  const Tensor& index_fill_(int64_t dim, const Tensor& index, const Operand& value) const;
+  /// Overwrites the elements at the given indices; see lacuna::scatter().
+  const Tensor& scatter_(int64_t dim, const Tensor& index, const Operand& source) const;
+  /// Adds to the elements at the given indices; see lacuna::scatter_add().
+  const Tensor& scatter_add_(int64_t dim, const Tensor& index, const Tensor& source) const;
+  /// Reduces elements into the given indices; see lacuna::scatter_reduce().
+  const Tensor& scatter_reduce_(int64_t dim, const Tensor& index, const Tensor& source,
+                                std::string_view reduce, bool include_self = true) const;
   ///@}
 
   /// \name Arithmetic
@@ -306,6 +374,32 @@ class Tensor : public engine::Variable {
   Tensor maximum(const Tensor& other) const;
   /// Takes the smaller of each pair of elements; see lacuna::minimum().
   Tensor minimum(const Tensor& other) const;
+  /// Keeps the bits that are set in both; see lacuna::bitwise_and().
+  Tensor bitwise_and(const Operand& other) const;
+  /// Keeps the bits that are set in either; see lacuna::bitwise_or().
+  Tensor bitwise_or(const Operand& other) const;
+  /// Keeps the bits that are set in exactly one; see lacuna::bitwise_xor().
+  Tensor bitwise_xor(const Operand& other) const;
+  /// Shifts the bits left; see lacuna::bitwise_left_shift().
+  Tensor bitwise_left_shift(const Operand& other) const;
+  /// Shifts the bits right; see lacuna::bitwise_right_shift().
+  Tensor bitwise_right_shift(const Operand& other) const;
+  /// Flips every bit; see lacuna::bitwise_not().
+  Tensor bitwise_not() const;
+  /// Computes the remainder that has the sign of `other`; see lacuna::remainder().
+  Tensor remainder(const Operand& other) const;
+  /// Computes the remainder that has this tensor's sign; see lacuna::fmod().
+  Tensor fmod(const Operand& other) const;
+  /// Divides and rounds down; see lacuna::floor_divide().
+  Tensor floor_divide(const Operand& other) const;
+  /// Divides and rounds to a whole number; see lacuna::div().
+  Tensor div(const Operand& other, std::string_view rounding_mode) const;
+  /// Computes the logarithm of the sum of two exponentials; see lacuna::logaddexp().
+  Tensor logaddexp(const Tensor& other) const;
+  /// Interpolates linearly toward `end`; see lacuna::lerp().
+  Tensor lerp(const Tensor& end, const Operand& weight) const;
+  /// Computes the angle of each point (other, this); see lacuna::atan2().
+  Tensor atan2(const Tensor& other) const;
   ///@}
 
   /// \name In-place operations
@@ -319,6 +413,10 @@ class Tensor : public engine::Variable {
   const Tensor& mul_(const Operand& other) const;
   /// Divides by `other` in place, by the rules in in_place.h.
   const Tensor& div_(const Operand& other) const;
+  /// Limits each element to a range in place; see lacuna::clamp().
+  const Tensor& clamp_(std::optional<Scalar> min, std::optional<Scalar> max = std::nullopt) const;
+  /// Writes `value` where the mask is true; see lacuna::masked_fill().
+  const Tensor& masked_fill_(const Tensor& mask, Scalar value) const;
   /// Overwrites the elements with those of `source`, which is broadcast to this tensor's shape and
   /// converted to its dtype, device and layout.
   const Tensor& copy_(const Tensor& source) const;
@@ -361,6 +459,14 @@ class Tensor : public engine::Variable {
   /// Whether all elements are close to those of `other`; see lacuna::allclose().
   bool allclose(const Tensor& other, double rtol = 1e-5, double atol = 1e-8,
                 bool equal_nan = false) const;
+  /// Tests where neither element is zero; see lacuna::logical_and().
+  Tensor logical_and(const Tensor& other) const;
+  /// Tests where either element is not zero; see lacuna::logical_or().
+  Tensor logical_or(const Tensor& other) const;
+  /// Tests where exactly one element is not zero; see lacuna::logical_xor().
+  Tensor logical_xor(const Tensor& other) const;
+  /// Tests each element for being zero; see lacuna::logical_not().
+  Tensor logical_not() const;
   ///@}
 
   /// \name Functions of each element
@@ -414,6 +520,36 @@ class Tensor : public engine::Variable {
   Tensor softmax(int64_t dim) const;
   /// Computes the logarithm of the softmax along a dimension; see lacuna::log_softmax().
   Tensor log_softmax(int64_t dim) const;
+  /// Rounds each element to the nearest; see lacuna::round().
+  Tensor round(int64_t decimals = 0) const;
+  /// Rounds each element toward zero; see lacuna::trunc().
+  Tensor trunc() const;
+  /// Takes the fractional part of each element; see lacuna::frac().
+  Tensor frac() const;
+  /// Computes the logarithm to base 2 of each element; see lacuna::log2().
+  Tensor log2() const;
+  /// Replaces NaN and infinities by numbers; see lacuna::nan_to_num().
+  Tensor nan_to_num(std::optional<double> nan = std::nullopt,
+                    std::optional<double> posinf = std::nullopt,
+                    std::optional<double> neginf = std::nullopt) const;
+  /// Computes the tangent of each element; see lacuna::tan().
+  Tensor tan() const;
+  /// Computes the arc sine of each element; see lacuna::asin().
+  Tensor asin() const;
+  /// Computes the arc cosine of each element; see lacuna::acos().
+  Tensor acos() const;
+  /// Computes the arc tangent of each element; see lacuna::atan().
+  Tensor atan() const;
+  /// Computes the hyperbolic sine of each element; see lacuna::sinh().
+  Tensor sinh() const;
+  /// Computes the hyperbolic cosine of each element; see lacuna::cosh().
+  Tensor cosh() const;
+  /// Computes the inverse hyperbolic sine of each element; see lacuna::asinh().
+  Tensor asinh() const;
+  /// Computes the inverse hyperbolic cosine of each element; see lacuna::acosh().
+  Tensor acosh() const;
+  /// Computes the inverse hyperbolic tangent of each element; see lacuna::atanh().
+  Tensor atanh() const;
   ///@}
 
   /// \name Reductions
@@ -471,6 +607,19 @@ class Tensor : public engine::Variable {
   std::tuple<Tensor, Tensor> sort(int64_t dim = -1, bool descending = false) const;
   /// Returns the indices that sort the elements; see lacuna::argsort().
   Tensor argsort(int64_t dim = -1, bool descending = false) const;
+  /// Counts the elements that are not zero; see lacuna::count_nonzero().
+  Tensor count_nonzero(IntArrayRef dims = {}) const;
+  /// Computes the cumulative products along a dimension; see lacuna::cumprod().
+  Tensor cumprod(int64_t dim) const;
+  /// Returns the `k`-th smallest elements along a dimension and their indices; see
+  /// lacuna::kthvalue().
+  std::tuple<Tensor, Tensor> kthvalue(int64_t k, int64_t dim = -1, bool keepdim = false) const;
+  /// Returns the medians along a dimension and their indices; see lacuna::median().
+  std::tuple<Tensor, Tensor> median(int64_t dim, bool keepdim = false) const;
+  /// Returns the median of all elements; see lacuna::median().
+  Tensor median() const;
+  /// Counts how often each number occurs; see lacuna::bincount().
+  Tensor bincount(const Tensor& weights = {}, int64_t minlength = 0) const;
   ///@}
 
   /// \name Products
@@ -484,6 +633,14 @@ class Tensor : public engine::Variable {
   Tensor bmm(const Tensor& other) const;
   /// Computes the inner product of two vectors; see lacuna::dot().
   Tensor dot(const Tensor& other) const;
+  /// Adds a matrix product to this tensor; see lacuna::addmm().
+  Tensor addmm(const Tensor& a, const Tensor& b, Scalar beta = 1, Scalar alpha = 1) const;
+  /// Multiplies this matrix by a vector; see lacuna::mv().
+  Tensor mv(const Tensor& vector) const;
+  /// Computes the outer product of two vectors; see lacuna::outer().
+  Tensor outer(const Tensor& other) const;
+  /// Computes the Kronecker product; see lacuna::kron().
+  Tensor kron(const Tensor& other) const;
   ///@}
 
   /// \name Sparse tensors

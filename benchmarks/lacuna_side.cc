@@ -75,6 +75,17 @@ std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
   };
 }
 
+Tensor class_loss(const Tensor& logits, const Tensor& labels) {
+  return fw::cross_entropy(logits, labels);
+}
+
+std::function<Tensor(const Tensor&)> sampler_on(const Tensor& graph,
+                                                const std::vector<int64_t>& fanouts) {
+  return [sampler = fw::data::NeighborSampler(graph, fanouts)](const Tensor& seeds) {
+    return sampler.sample(seeds).nodes;
+  };
+}
+
 Tensor pruned_weight(const Tensor& dense) { return dense.to_sparse_csr(); }
 
 Tensor solve(const Tensor& a, const Tensor& b, bool positive_definite) {

@@ -21,7 +21,8 @@ END {
   for (side in turns) {
     if (side == "Lacuna") continue
     if (fastest == "" || ms[side] < ms[fastest]) fastest = side
-    if ("Lacuna" in loss && differ(loss["Lacuna"], loss[side]))
+    # Each sampler draws other neighbours.
+    if (step != "sample" && "Lacuna" in loss && differ(loss["Lacuna"], loss[side]))
       faults = faults "the losses differ: " loss["Lacuna"] " for Lacuna and " loss[side] " for " side "\n"
   }
   printf "| %-18s | %9s | %11s | %7s | %-17s | %7s | %7s | %9s | %11s |\n", step, figure(ms["Lacuna"]),

@@ -70,6 +70,13 @@ Product bag_maximum(const Tensor& graph);
 std::function<Tensor(const Tensor& q, const Tensor& k, const Tensor& v)> attention_on(
     const Tensor& graph);
 
+/// The mean cross entropy.
+Tensor class_loss(const Tensor& logits, const Tensor& labels);
+
+/// Draws the neighbourhood of some seeds, and returns its nodes. libtorch cannot.
+std::function<Tensor(const Tensor& seeds)> sampler_on(const Tensor& graph,
+                                                      const std::vector<int64_t>& fanouts);
+
 /// A checkpoint of one tensor, which is on the disk once this returns.
 void save(const Tensor& x, const std::string& path);
 Tensor load(const std::string& path);

@@ -61,9 +61,11 @@ Call call_of(const Case& op, const Sizes& sizes, const std::vector<Tensor>& argu
   return {[=] { return op.apply(x, indices); }, arguments};
 }
 
-Tensor draw_dense(const Argument& argument, Inputs& inputs) {
-  return argument.range == Argument::Range::kAny ? inputs.reals(argument.sizes, 1.8)
-                                                 : inputs.reals(argument.sizes, 0.45) + 0.5;
+Tensor draw_dense(const Argument& argument, Inputs& inputs, fw::ScalarType dtype = fw::kFloat) {
+  if (argument.is_integer()) return argument.as_integers(inputs.reals(argument.sizes), 1000);
+  return (argument.range == Argument::Range::kAny ? inputs.reals(argument.sizes, 1.8)
+                                                  : inputs.reals(argument.sizes, 0.45) + 0.5)
+      .to(dtype);
 }
 
 // `arrangement` is that of the first argument.
@@ -72,12 +74,12 @@ void add_dense(const std::string& dtype_name, fw::ScalarType dtype, const std::s
   const std::string form = '/' + dtype_name + '/' + arrangement;
   const Sizes sizes = {.m = side, .n = side, .h = side / 2, .q = side, .w = 8};
   for (const Case& op : table::dense_cases(sizes) + table::value_cases(sizes)) {
-    if (!op.is_in_torch()) continue;
+    if (!op.is_in_torch() || (op.arguments[0].is_integer() && dtype != fw::kFloat)) continue;
     add_forward_and_both(op.name + form, [=] {
       Inputs inputs(fw::kCPU);
       std::vector<Tensor> x;
       x.reserve(op.arguments.size());
-      for (const Argument& each : op.arguments) x.push_back(draw_dense(each, inputs).to(dtype));
+      for (const Argument& each : op.arguments) x.push_back(draw_dense(each, inputs, dtype));
       if (arrangement == "transposed")
         x[0] = x[0].transpose(0, -1).contiguous().transpose(0, -1).detach();
       if (arrangement == "broadcast") x[0] = x[0][0].expand(x[0].sizes()).detach();

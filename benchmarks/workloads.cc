@@ -28,10 +28,6 @@ Tensor ids_by_step(const Setting& s, int64_t count, int64_t bound) {
   return s.inputs.skewed_ids(s.steps * count, bound).view({s.steps, count});
 }
 
-Tensor classification_loss(const Tensor& logits, const Tensor& labels) {
-  return fw::nll_loss(fw::log_softmax(logits, 1), labels);
-}
-
 Step chain(const Setting& s) {
   const Tensor start = s.inputs.reals(s.scaled(8));
   const Tensor w = s.inputs.parameter(start.sizes(), 1);
@@ -57,7 +53,7 @@ Step mlp(const Setting& s, int64_t batch, std::vector<int64_t> widths) {
     Tensor h = fw::linear(x, layers[0], layers[1]);
     for (size_t i = 2; i < layers.size(); i += 2)
       h = fw::linear(h.relu(), layers[i], layers[i + 1]);
-    return classification_loss(h, labels);
+    return class_loss(h, labels);
   });
 }
 
@@ -157,7 +153,7 @@ Step gcn(const Setting& s) {
   const Tensor second = s.inputs.parameter({s.wide(64), s.wide(40)}, 0.1);
   return training(adam({first, second}, 0.01), [=](int) {
     const Tensor hidden = propagate(features.matmul(first)).relu();
-    return classification_loss(propagate(hidden.matmul(second)), labels);
+    return class_loss(propagate(hidden.matmul(second)), labels);
   });
 }
 
@@ -169,6 +165,15 @@ Step attention(const Setting& s) {
   const Tensor v = s.inputs.parameter({nodes, s.wide(32)}, 1);
   const Tensor target = s.inputs.reals({nodes, s.wide(32)});
   return training(sgd({q, k, v}, 100), [=](int) { return fw::mse_loss(attend(q, k, v), target); });
+}
+
+// In place of a loss, a step gives the nodes that it reached.
+Step sample(const Setting& s) {
+  const int64_t nodes = s.scaled(100'000);
+  const auto draw = sampler_on(s.inputs.graph(nodes, 15 * nodes), {15, 10});
+  std::vector<Tensor> seeds(s.steps);
+  for (Tensor& batch : seeds) batch = fw::randperm(nodes).slice(0, 0, 1024).clone();
+  return [=](int i) { return draw(seeds[i]); };
 }
 
 Step build(const Setting& s) {
@@ -214,7 +219,7 @@ Step direct_solve(const Setting& s) {
   return [=](int) { return bench::solve(a, b, kPositiveDefinite); };
 }
 
-constexpr std::array<Workload, 24> kWorkloads = {{
+constexpr std::array<Workload, 25> kWorkloads = {{
     {"chain", 100, chain},
     {"mlp_small", 5000, [](const Setting& s) { return mlp(s, 32, {64, 128, 10}); }},
     {"mlp_large", 30, [](const Setting& s) { return mlp(s, 512, {784, 1024, 1024, 10}); }},
@@ -231,6 +236,7 @@ constexpr std::array<Workload, 24> kWorkloads = {{
     {"spmm_expert", 15, spmm<Form::kExpert>},
     {"gcn", 12, gcn<Form::kPlain>},
     {"gcn_expert", 12, gcn<Form::kExpert>},
+    {"sample", 100, sample},
     {"attention", 15, attention},
     {"build", 8, build},
     {"pruned", 30, [](const Setting& s) { return pruned(s, 0.9, 1); }},

@@ -61,9 +61,11 @@ struct Attentional : lc::nn::Module {
 
 template <class Model>
 void train(const examples::Flags& flags) {
-  const auto data = examples::CitationGraph::load(flags.text("data"));
+  using examples::CitationGraph;
+  const auto data = flags.text("data").empty() ? CitationGraph::generate(2800, 2)
+                                               : CitationGraph::read(flags.text("data"));
   const Tensor graph = lc::nn::normalized_adjacency(data.adjacency);
-  const Tensor features = data.features / data.features.norm(1, 1, true).clamp_min(1e-12);
+  const Tensor features = lc::normalize(data.features, {.p = 1});
 
   Model model(features.size(1), data.classes);
   lc::optim::Adam optimizer = model.optimizer();

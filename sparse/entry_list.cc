@@ -1,5 +1,6 @@
 #include "lacuna/sparse/entry_list.h"
 
+#include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/indices.h"
 #include "lacuna/tensor/dense/rows.h"
 
@@ -42,6 +43,13 @@ Coordinates EntryList::coordinates() const {
 
 const DenseTensor& EntryList::offsets() const {
   return side_->offsets.get([&] { return kept(groups(0).offsets_of_all()); });
+}
+
+const dense::Segments& EntryList::rows_on_host() const {
+  return side_->rows_on_host.get([&] {
+    return dense::Segments{dense::to_device(offsets(), kCPU),
+                           dense::to_device(coordinate(1), kCPU)};
+  });
 }
 
 const Groups& EntryList::groups(int64_t dim) const {

@@ -44,6 +44,9 @@ class EntryList {
   /// The CSR offsets. They are the only derived data whose size grows with the number of rows.
   const DenseTensor& offsets() const;
 
+  /// A matrix's offsets and columns on the CPU, for work that only the host does.
+  const dense::Segments& rows_on_host() const;
+
   /// The entries grouped by one coordinate.
   const Groups& groups(int64_t dim) const;
 
@@ -73,6 +76,7 @@ class EntryList {
     int64_t count;
     std::unique_ptr<Axis[]> axes;
     Lazy<DenseTensor> offsets;
+    Lazy<dense::Segments> rows_on_host;
     PlanCache plans;
   };
 

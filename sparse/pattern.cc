@@ -17,14 +17,18 @@ DenseTensor ravel(IntArrayRef sizes, const Coordinates& coordinates) {
   return keys;
 }
 
-Pattern Pattern::from_keys(IntArrayRef sizes, const DenseTensor& keys) {
+Coordinates unravel(IntArrayRef sizes, const DenseTensor& keys) {
   Coordinates coordinates(sizes.size());
   coordinates[0] = keys;
   for (size_t d = sizes.size() - 1; d > 0; --d) {
     std::tie(coordinates[0], coordinates[d]) =
         dense::unravel(coordinates[0], sizes[d], product(sizes.slice(0, d + 1)));
   }
-  return Pattern(EntryList(sizes, coordinates));
+  return coordinates;
+}
+
+Pattern Pattern::from_keys(IntArrayRef sizes, const DenseTensor& keys) {
+  return from_sorted(sizes, unravel(sizes, keys));
 }
 
 std::pair<Pattern, Groups> Pattern::from_coordinates(IntArrayRef sizes,

@@ -13,6 +13,9 @@ namespace lacuna {
 /// The row-major position of each entry in an array of the given sizes.
 DenseTensor ravel(IntArrayRef sizes, const Coordinates& coordinates);
 
+/// The inverse of ravel().
+Coordinates unravel(IntArrayRef sizes, const DenseTensor& keys);
+
 /// Which entries a sparse tensor stores: in bounds, in row-major order, and without repeats.
 class Pattern : public EntryList {
  public:
@@ -24,6 +27,14 @@ class Pattern : public EntryList {
                               int64_t column_count) {
     return Pattern(EntryList(offsets, columns, column_count, /*is_canonical=*/true));
   }
+
+  /// From valid coordinates that are in row-major order, without repeats.
+  static Pattern from_sorted(IntArrayRef sizes, const Coordinates& coordinates) {
+    return Pattern(EntryList(sizes, coordinates));
+  }
+
+  /// From a list that is canonical.
+  static Pattern of(const EntryList& canonical) { return Pattern(canonical); }
 
   /// From valid coordinates in any order, with repeats. Group i lists the coordinates that were
   /// merged into entry i.

@@ -44,6 +44,16 @@ inline void check_dim(std::string_view op, std::string_view what, const Tensor& 
   }
 }
 
+/// Checks the arguments of a masked fill, and returns its value as a tensor.
+inline Tensor mask_filler(std::string_view op, const Tensor& x, const Tensor& mask, Scalar value) {
+  const DenseTensor& flags = dense_of(op, mask);
+  if (flags.dtype() != kBool) fail(op, "expected a Bool tensor, but got ", flags.dtype());
+  if (!broadcasts_to(flags.sizes(), value_of(op, x).sizes()))
+    fail(op, "a mask of shape ", flags.sizes(), " does not broadcast to ", x.sizes());
+  check_same_device(op, x.device(), flags.device());
+  return x.new_full({}, checked_fit(op, value, x.dtype()));
+}
+
 /// Products do not promote: a mix of dtypes there is nearly always a mistake, and a costly one.
 inline void check_same_dtype_and_device(std::string_view op, const Tensor& a, const Tensor& b) {
   const DenseTensor& first = value_of(op, a).stored();

@@ -81,12 +81,6 @@ Tensor put_distinct(const Tensor& x, const DenseTensor& index, int64_t rows) {
                 wrt(x, [index](Grad g) { return take_distinct(g, index); }));
 }
 
-Tensor replace_rows(const Tensor& x, const DenseTensor& index, const Tensor& rows) {
-  const Tensor is_new = put_distinct(x.new_ones(concat(index.numel(), Dims(x.dim() - 1, 1)), kBool),
-                                     index, x.size(0));
-  return where(is_new, put_distinct(rows, index, x.size(0)), x);
-}
-
 Tensor sum_groups(const Groups& groups, const Tensor& x) {
   return record("sum_groups", sparse::fold_groups(Fold::kSum, groups, dense_of("sum_groups", x)),
                 wrt(x, [groups](Grad g) { return spread(groups, g); }));
@@ -115,18 +109,16 @@ Tensor extreme_of_groups(Fold fold, const Groups& groups, const Tensor& x) {
 
 Tensor put_summed(const Tensor& x, const DenseTensor& index, int64_t rows) {
   if (x.is_meta()) return put_distinct(x, index, rows);  // there are no values to repeat
-  return record("put",
-                sparse::fold_into_rows(Fold::kSum, Groups(index, rows), dense_of("put", x), rows),
+  return record("put", sparse::fold_into_rows(Fold::kSum, index, dense_of("put", x), rows),
                 wrt(x, [index](Grad g) { return take(g, index); }));
 }
 
 Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const Tensor& x) {
   constexpr const char* kOp = "scatter";
   const int64_t rows = start.size(0);
-  DenseTensor folded = x.is_meta()
-                           ? dense::clone(dense_of(kOp, start))
-                           : sparse::fold_into_rows(fold, Groups(index, rows), dense_of(kOp, x),
-                                                    rows, dense_of(kOp, start));
+  DenseTensor folded = x.is_meta() ? dense::clone(dense_of(kOp, start))
+                                   : sparse::fold_into_rows(fold, index, dense_of(kOp, x), rows,
+                                                            dense_of(kOp, start));
   if (fold == Fold::kSum) {
     return record(kOp, std::move(folded), wrt(start, kHandOn),
                   wrt(x, [index](Grad g) { return take(g, index); }));

@@ -25,9 +25,6 @@ Tensor take_distinct(const Tensor& x, const DenseTensor& index);
 /// The adjoint: scatters the rows of `x` into a tensor of `rows` rows of zeros.
 Tensor put_distinct(const Tensor& x, const DenseTensor& index, int64_t rows);
 
-/// A copy of `x` in which `rows` replace the rows at an index without repeats.
-Tensor replace_rows(const Tensor& x, const DenseTensor& index, const Tensor& rows);
-
 /// The sum of the rows of each group.
 Tensor sum_groups(const Groups& groups, const Tensor& x);
 

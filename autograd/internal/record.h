@@ -216,6 +216,9 @@ inline Tensor constant(std::string_view op, const Tensor& x) { return Tensor(val
 /// The derivative of an operation that only copies, broadcasts or casts.
 inline constexpr auto kHandOn = [](Grad g) { return g; };
 
+/// The derivative of a step function.
+inline constexpr auto kFlat = [](Grad g) { return g.new_zeros(g.sizes()); };
+
 /// Applies the elementwise functor F to dense tensors, without recording it.
 template <class F, class... Tensors>
 DenseTensor map(std::string_view op, const Tensors&... inputs) {

@@ -12,6 +12,7 @@
 #include "lacuna/autograd/internal/sparse_reductions.h"
 #include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/factories.h"
 #include "lacuna/engine/linear_nodes.h"
 #include "lacuna/engine/variable_state.h"
 #include "lacuna/tensor/dense/map.h"
@@ -40,14 +41,6 @@ std::pair<Tensor, Tensor> matched(std::string_view op, const Tensor& a, const Te
   if (!a.is_sparse() || !b.is_sparse()) return {left, right};
   const int64_t sparse_dim = std::max(left.sparse_dim(), right.sparse_dim());
   return {with_sparse_dim(op, left, sparse_dim), with_sparse_dim(op, right, sparse_dim)};
-}
-
-// Applies `combine` to a sparse tensor's values and a dense tensor's elements at the same
-// positions.
-Tensor on_pattern(std::string_view op, const Tensor& sparse, const Tensor& dense,
-                  Tensor (*combine)(const Operand&, const Operand&)) {
-  const Tensor full = expanded(sparse, common_sizes(op, sparse, dense));
-  return full.with_values(combine(full.values(), at_entries_of(full, dense)));
 }
 
 // When sparse dimensions broadcast, two entries pair up if their other coordinates agree. Computing
@@ -91,6 +84,34 @@ Tensor on_intersection(const Tensor& a, const Tensor& b) {
 
 }  // namespace
 
+Tensor on_pattern(std::string_view op, const Tensor& sparse, const Tensor& dense,
+                  const Combine& combine) {
+  const Tensor full = expanded(sparse, common_sizes(op, sparse, dense));
+  return full.with_values(combine(full.values(), at_entries_of(full, dense)));
+}
+
+Tensor combine_entries(std::string_view op, const Tensor& a, const Tensor& b,
+                       const Combine& combine) {
+  const Traced traced(op);
+  if (!a.is_sparse())
+    return combine_entries(op, b, a,
+                           [&](const Tensor& y, const Tensor& x) { return combine(x, y); });
+  const Dims sizes = common_sizes(op, a, b);
+  if (!b.is_sparse() && b.sizes() == sizes) return combine(a.to_dense(), b);
+
+  // Unless `b` is a dense tensor, the host can tell by itself what becomes of a zero.
+  const Device device = b.is_sparse() || is_number(b) ? kCPU : b.device();
+  const auto zero_of = [&](const Tensor& x) { return zeros(1, x.options().device(device)); };
+  const Tensor unstored = combine(zero_of(a), b.is_sparse() ? zero_of(b) : b);
+  if (unstored.any().item<bool>()) fail_would_fill(op, a);
+  if (!b.is_sparse()) return on_pattern(op, a, b, combine);
+
+  const auto [left, right] = matched(op, a, b);
+  const Tensor either = ones_like(left, kBool) + ones_like(right, kBool);
+  return either.with_values(
+      combine(left.sparse_mask(either).values(), right.sparse_mask(either).values()));
+}
+
 Tensor add_sparse(const char* op, const Tensor& a, const Tensor& b, Scalar alpha) {
   const Traced traced(op);
   if (is_number(a) || is_number(b)) fail_would_fill(op, a.is_sparse() ? a : b);
@@ -109,13 +130,14 @@ Tensor add_sparse(const char* op, const Tensor& a, const Tensor& b, Scalar alpha
 Tensor mul_sparse(const Tensor& a, const Tensor& b) {
   const Traced traced("mul");
   if (a.is_sparse() && b.is_sparse()) return on_intersection(a, b);
-  return a.is_sparse() ? on_pattern("mul", a, b, mul) : on_pattern("mul", b, a, mul);
+  return a.is_sparse() ? on_pattern("mul", a, b, std::multiplies())
+                       : on_pattern("mul", b, a, std::multiplies());
 }
 
 Tensor div_sparse(const Tensor& a, const Tensor& b) {
   const Traced traced("div");
   if (b.is_sparse()) fail_would_fill("div", b);
-  return on_pattern("div", a, b, div);
+  return on_pattern("div", a, b, std::divides());
 }
 
 }  // namespace lacuna::internal

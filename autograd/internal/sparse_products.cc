@@ -1,12 +1,15 @@
 #include "lacuna/autograd/internal/sparse_products.h"
 
 #include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/masks.h"
 #include "lacuna/autograd/internal/sparse_reductions.h"
 #include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/matmul.h"
 #include "lacuna/engine/variable_state.h"
 #include "lacuna/tensor/dense/indices.h"
+#include "lacuna/tensor/dense/rows.h"
 
 namespace lacuna::internal {
 namespace {
@@ -62,6 +65,41 @@ Tensor multiply_along(const sparse::Matrix& matrix, const Tensor& weights, const
   return spmm(matrix, weights, x.transpose(0, dim)).transpose(0, dim).clone();
 }
 
+// The same as reduce_rows, for a canonical matrix and a sparse `x`.
+Tensor reduce_sparse_rows(const char* op, const sparse::Matrix& matrix, const Tensor& weights,
+                          const Tensor& x, Reduce reduce) {
+  as_matrix(op, x);
+  const Groups& rows = matrix.row_groups();
+  const Tensor degrees = spread(rows, Tensor(rows.counts()));
+  Tensor factors = weights.defined() ? unrounded(weights)
+                                     : x.new_ones(matrix.entries.count(), compute_dtype(x.dtype()));
+  if (reduce == Reduce::kMean) {
+    check_floating(op, x);
+    factors = factors / degrees;
+  }
+  if (reduce == Reduce::kSum || reduce == Reduce::kMean) {
+    const Sparsity sparsity(Pattern::of(matrix.entries),
+                            matrix.transposed ? kSparseCsc : kSparseCsr);
+    return multiply_matrices(make_sparse(sparsity, factors), x.to(factors.dtype())).to(x.dtype());
+  }
+
+  // Each entry of the matrix brings a sparse row. An element of the result that gets fewer terms
+  // than its row has entries gets a zero too.
+  const Tensor brought = take_sparse(unrounded(x), 0, matrix.column_of_each());
+  const Sparsity& terms = sparse_of(op, brought).sparsity();
+  const DenseTensor& entry = terms.coordinate(0);
+  const auto [sparsity, groups] = Sparsity::from_coordinates(
+      {matrix.rows(), x.size(1)},
+      {dense::take_rows(matrix.t().column_of_each(), entry), terms.coordinate(1)}, kSparseCsr);
+  const Tensor best = reduce_groups(groups, brought.values() * take(factors, entry), reduce);
+  const Tensor is_complete =
+      Tensor(groups.counts()) == reduce_groups(groups, take(degrees, entry), Reduce::kMax);
+  return make_sparse(
+             sparsity,
+             where(is_complete | (reduce == Reduce::kMax ? ~(best <= 0) : ~(best >= 0)), best, 0))
+      .to(x.dtype());
+}
+
 }  // namespace
 
 sparse::Matrix as_matrix(std::string_view op, const Tensor& x) {
@@ -84,12 +122,26 @@ Tensor mean_weights(std::string_view op, const sparse::Matrix& matrix, const Ten
 
 Tensor reduce_rows(const char* op, const sparse::Matrix& matrix, const Tensor& weights,
                    const Tensor& x, Reduce reduce, GradientLayout gradient, Ties ties) {
-  dense_of(op, x);
+  if (x.is_sparse())
+    return reduce_sparse_rows(op, matrix, weights, with_only_sparse_dims(x), reduce);
   if (reduce == Reduce::kSum) return spmm(matrix, weights, x, gradient);
   if (reduce == Reduce::kMean)
     return spmm(matrix, mean_weights(op, matrix, weights, x), x, gradient);
   return extreme_of_rows(op, reduce == Reduce::kMax ? Fold::kMax : Fold::kMin, matrix, weights, x,
                          gradient, ties);
+}
+
+void check_features(std::string_view op, const sparse::Matrix& matrix, const Tensor& x) {
+  check_dim(op, "the features", x, 2);
+  if (x.size(0) != matrix.columns())
+    fail(op, "there are ", matrix.columns(), " nodes, but the features have shape ", x.sizes());
+  check_same_device(op, matrix.entries.device(), x.device());
+}
+
+Tensor reduce_neighbors(const char* op, const sparse::Matrix& matrix, const Tensor& x,
+                        Reduce reduce) {
+  check_features(op, matrix, x);
+  return reduce_rows(op, matrix, {}, x, reduce, GradientLayout::kDense, Ties::kShare);
 }
 
 Tensor sparse_matmul(const Tensor& left, const Tensor& right) {

@@ -29,6 +29,13 @@ Tensor mean_weights(std::string_view op, const sparse::Matrix& matrix, const Ten
 Tensor reduce_rows(const char* op, const sparse::Matrix& matrix, const Tensor& weights,
                    const Tensor& x, Reduce reduce, GradientLayout gradient, Ties ties);
 
+/// Throws unless `x` has a row for each column of the matrix, and its device.
+void check_features(std::string_view op, const sparse::Matrix& matrix, const Tensor& x);
+
+/// Reduces, for each row of the matrix, the rows of `x` that it has entries for.
+Tensor reduce_neighbors(const char* op, const sparse::Matrix& matrix, const Tensor& x,
+                        Reduce reduce);
+
 /// A product whose inner sizes agree, and of which an operand is sparse.
 Tensor sparse_matmul(const Tensor& left, const Tensor& right);
 

@@ -75,8 +75,8 @@ Tensor multiply_groups(const Groups& groups, const Tensor& x) {
     const DenseTensor seconds = dense::true_positions(dense_of(kOp, ~is_first));
     const DenseTensor pairs = dense_of(kOp, Tensor(dense::count_below(firsts, seconds)) - 1);
     const Tensor kept = take_distinct(factors, firsts);
-    factors =
-        replace_rows(kept, pairs, take_distinct(kept, pairs) * take_distinct(factors, seconds));
+    factors = kept.index_copy(0, Tensor(pairs),
+                              take_distinct(kept, pairs) * take_distinct(factors, seconds));
     ranks = dense::take_rows(halves, firsts);
   }
   return factors;

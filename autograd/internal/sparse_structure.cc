@@ -38,6 +38,16 @@ Tensor move_slices(const Tensor& x, int64_t dim, const DenseTensor& index,
   return assemble(sizes, coordinates, take(x.values(), entries), x.layout());
 }
 
+// Rows of the pattern, which for CSC are the columns of `x`. They need no search and no sort.
+Tensor take_whole_rows(const Tensor& x, const DenseTensor& index) {
+  const Pattern& pattern = sparsity_of(x).pattern();
+  const auto [offsets, entries] = dense::take_segments({pattern.offsets(), {}}, index, x.nnz());
+  const Pattern taken =
+      Pattern::from_offsets(dense::cast(offsets, dense::index_dtype(entries.numel())),
+                            dense::take_rows(pattern.coordinate(1), entries), pattern.sizes()[1]);
+  return make_sparse({taken, x.layout()}, take(x.values(), entries));
+}
+
 // Finds the range of `sorted` whose indices lie between the window's first and last.
 engine::Window find_span(const DenseTensor& sorted, const engine::Window& window) {
   const int64_t reach = window.length > 0 ? (window.length - 1) * window.step + 1 : 0;
@@ -176,7 +186,10 @@ Tensor take_sparse(const Tensor& x, int64_t dim, const DenseTensor& index) {
   checked_numel("index_select", sizes);
   if (dim >= sparsity.dim())
     return x.with_values(take(x.values(), index, dim - sparsity.dim() + 1));
-
+  // The offsets cost no more than the entries, and are then kept.
+  if (sparsity.dim() == 2 && dim == (sparsity.by_column() ? 1 : 0) &&
+      sparsity.size(dim) <= sparsity.nnz())
+    return take_whole_rows(x, index);
   return move_slices(x, dim, index, {}, index.numel());
 }
 
@@ -234,6 +247,14 @@ Tensor keep_entries(const Tensor& x, const Tensor& keep) {
   if (entries.numel() == x.nnz()) return x.clone();
   return make_sparse({sparsity.pattern().subset(entries), x.layout()},
                      take_distinct(x.values(), entries));
+}
+
+DenseTensor nonzero_positions(std::string_view op, const Tensor& x) {
+  const Tensor truth = constant(op, x).to(kBool);
+  if (!x.is_sparse()) return dense::true_positions(dense_of(op, truth));
+  const Tensor entries = to_layout(with_sparse_dim(op, truth, x.dim()), kSparse);
+  return dense::take_rows(sparsity_of(entries).positions(),
+                          nonzero_positions(op, entries.values()));
 }
 
 Tensor reshape_sparse(const Tensor& x, IntArrayRef sizes) {

@@ -48,6 +48,9 @@ Tensor at_entries_of(const Tensor& sparse, const Tensor& x);
 /// The entries for which a Bool vector holds. If that is all of them, the pattern is shared.
 Tensor keep_entries(const Tensor& x, const Tensor& keep);
 
+/// The row-major positions, in ascending order, of the elements of any tensor that are not zero.
+DenseTensor nonzero_positions(std::string_view op, const Tensor& x);
+
 /// The layout of `x` if that can have so many sparse dimensions, else COO.
 inline Layout layout_like(const Tensor& x, int64_t sparse_dim) {
   return sparse_dim == 2 ? x.layout() : kSparse;

@@ -59,7 +59,8 @@ Tensor softmax_in_groups(const Groups& groups, const Tensor& values, bool logari
       return spread(groups, sum_groups(groups, Tensor(map<F>("softmax", x...))));
     }
   };
-  if (const DenseTensor& stored = dense_of("softmax", values); dense::has_rowwise_kernel(stored)) {
+  if (const DenseTensor& stored = dense_of("softmax", values);
+      dense::has_rowwise_kernel(stored, softmax_function(logarithm), /*is_ragged=*/true)) {
     const dense::Rowwise rowwise = {.function = softmax_function(logarithm),
                                     .offsets = groups.segments(),
                                     .order = groups.order()};
@@ -87,7 +88,8 @@ Tensor dense_softmax(const Tensor& x, int64_t dim, bool logarithm) {
   };
   const DenseTensor& all = dense_of("softmax", x);
   std::optional<dense::Rowwise> rowwise;
-  if (dim == x.dim() - 1 && !is_half_type(x.dtype()) && dense::has_rowwise_kernel(all))
+  if (dim == x.dim() - 1 && !is_half_type(x.dtype()) &&
+      dense::has_rowwise_kernel(all, softmax_function(logarithm)))
     rowwise = {.function = softmax_function(logarithm), .length = x.size(dim)};
   return record_softmax(dense::softmax(all, dim, logarithm), x, logarithm, total, rowwise);
 }

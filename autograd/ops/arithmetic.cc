@@ -49,6 +49,9 @@ Tensor pow_number(const Tensor& x, const Tensor& exponent) {
 
 template <class F>
 Tensor extreme(const char* op, const Tensor& a, const Tensor& b) {
+  if (a.is_sparse() || b.is_sparse())
+    return combine_entries(op, a, b,
+                           [op](const Tensor& x, const Tensor& y) { return extreme<F>(op, x, y); });
   const auto share = [](Grad g, Saved own, Saved other) {
     const Tensor loses = std::same_as<F, fn::Maximum> ? own < other : own > other;
     return unmasked(where(loses, 0, where(own == other, g / 2, g)), own);
@@ -131,6 +134,33 @@ Tensor minimum(const Operand& a, const Operand& b) {
   return extreme<fn::Minimum>("minimum", *a, *b);
 }
 
+Tensor logaddexp(const Tensor& a, const Tensor& b) {
+  const auto share = [](Grad g, Saved own, Saved other) {
+    const auto composed = [](Grad g_, Saved x, Saved y) {
+      const Tensor cancels = x.isinf() & (x == y);
+      return unmasked(g_ * (where(cancels, 0, x) - where(cancels, 0, y)).sigmoid(), x);
+    };
+    return fused<fn::LogAddExpBackward>(composed, g, own, other);
+  };
+  return record("logaddexp", map<fn::LogAddExp>("logaddexp", a, b), wrt(a, share, a, b),
+                wrt(b, share, b, a));
+}
+
+Tensor lerp(const Tensor& start, const Tensor& end, const Operand& weight) {
+  constexpr const char* kOp = "lerp";
+  check_floating(kOp, start);
+  check_same_dtype_and_device(kOp, start, end);
+  if (start.is_sparse() || end.is_sparse() || weight->is_sparse()) {
+    const Tensor from = unrounded(start);
+    return (from + (unrounded(end) - from) * weight).to(start.dtype());
+  }
+  const auto by_start = [](Grad g, Saved w) { return g * (1 - w); };
+  const auto by_weight = [](Grad g, Saved a, Saved b) { return weigh(g, b - a); };
+  return record(kOp, map<fn::Lerp>(kOp, start, end, *weight),
+                wrt(start, in_steps(by_start), *weight), wrt(end, weigh, *weight),
+                wrt(*weight, in_steps(by_weight), start, end));
+}
+
 Tensor Tensor::add(const Operand& other, Scalar alpha) const {
   return lacuna::add(*this, other, alpha);
 }
@@ -142,5 +172,9 @@ Tensor Tensor::div(const Operand& other) const { return lacuna::div(*this, other
 Tensor Tensor::pow(const Operand& exponent) const { return lacuna::pow(*this, exponent); }
 Tensor Tensor::maximum(const Tensor& other) const { return lacuna::maximum(*this, other); }
 Tensor Tensor::minimum(const Tensor& other) const { return lacuna::minimum(*this, other); }
+Tensor Tensor::logaddexp(const Tensor& other) const { return lacuna::logaddexp(*this, other); }
+Tensor Tensor::lerp(const Tensor& end, const Operand& weight) const {
+  return lacuna::lerp(*this, end, weight);
+}
 
 }  // namespace lacuna

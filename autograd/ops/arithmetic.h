@@ -8,6 +8,7 @@
 ///     sparse ± sparse                   the union of the patterns
 ///     sparse × dense, sparse ÷ dense    the sparse one's pattern
 ///     sparse × sparse                   the intersection
+///     maximum, minimum                  the union of the patterns
 ///
 /// A sparse result has the layout of the first sparse operand. What would fill a sparse tensor,
 /// such as adding a number to it or dividing by it, is an error.
@@ -38,6 +39,11 @@ Tensor maximum(const Operand& a, const Operand& b);
 /// Takes the smaller of each pair of elements. The result is NaN if either is, and equal elements
 /// share the gradient evenly.
 Tensor minimum(const Operand& a, const Operand& b);
+
+/// Computes log(exp(a) + exp(b)) of dense tensors, without overflow.
+Tensor logaddexp(const Tensor& a, const Tensor& b);
+/// Interpolates linearly, as start + weight·(end - start). The result is sparse if both ends are.
+Tensor lerp(const Tensor& start, const Tensor& end, const Operand& weight);
 
 /// Adds element by element; see add().
 inline Tensor operator+(const Operand& a, const Operand& b) { return add(a, b); }

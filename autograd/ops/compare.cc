@@ -6,6 +6,8 @@
 
 #include "lacuna/autograd/internal/checks.h"
 #include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_arithmetic.h"
+#include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/factories.h"
 
@@ -17,10 +19,12 @@ namespace {
 
 template <class F>
 Tensor compare(std::string_view op, const Operand& a, const Operand& b) {
-  return Tensor(map<F>(op, *a, *b));
+  if (!a->is_sparse() && !b->is_sparse()) return Tensor(map<F>(op, *a, *b));
+  return combine_entries(op, constant(op, *a), constant(op, *b),
+                         [op](const Tensor& x, const Tensor& y) { return compare<F>(op, x, y); });
 }
 
-Tensor truth(std::string_view op, const Tensor& x) { return Tensor(dense_of(op, x)).to(kBool); }
+Tensor truth(std::string_view op, const Tensor& x) { return constant(op, x).to(kBool); }
 
 const Tensor& checked_bool(std::string_view op, const Tensor& x) {
   if (dense_of(op, x).dtype() != kBool) fail(op, "expected a Bool tensor, but got ", x.dtype());
@@ -56,17 +60,12 @@ Tensor logical_or(const Tensor& a, const Tensor& b) {
   return compare<fn::Maximum>(kOp, truth(kOp, a), truth(kOp, b));
 }
 
+Tensor logical_xor(const Tensor& a, const Tensor& b) {
+  constexpr std::string_view kOp = "logical_xor";
+  return compare<fn::NotEqual>(kOp, truth(kOp, a), truth(kOp, b));
+}
+
 Tensor logical_not(const Tensor& x) { return compare<fn::Equal>("logical_not", x, 0); }
-
-Tensor operator&(const Tensor& a, const Tensor& b) {
-  return logical_and(checked_bool("operator&", a), checked_bool("operator&", b));
-}
-
-Tensor operator|(const Tensor& a, const Tensor& b) {
-  return logical_or(checked_bool("operator|", a), checked_bool("operator|", b));
-}
-
-Tensor operator~(const Tensor& x) { return logical_not(checked_bool("operator~", x)); }
 
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
   DenseTensor merged = map<fn::Where>("where", checked_bool("where", condition), *a, *b);
@@ -79,10 +78,10 @@ Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
 
 Tensor masked_fill(const Tensor& x, const Tensor& mask, Scalar value) {
   constexpr std::string_view kOp = "masked_fill";
-  if (!broadcasts_to(checked_bool(kOp, mask).sizes(), dense_of(kOp, x).sizes())) {
-    fail(kOp, "a mask of shape ", mask.sizes(), " does not broadcast to ", x.sizes());
-  }
-  return where(mask, x.new_full({}, checked_fit(kOp, value, x.dtype())), x);
+  const Tensor filler = mask_filler(kOp, x, mask, value);
+  if (!x.is_sparse()) return where(mask, filler, x);
+  if (value.to<bool>()) fail_would_fill(kOp, x);
+  return x.with_values(where(at_entries_of(x, mask), filler, x.values()));
 }
 
 Tensor isnan(const Tensor& x) {
@@ -131,5 +130,9 @@ Tensor Tensor::masked_fill(const Tensor& mask, Scalar value) const {
 Tensor Tensor::isnan() const { return lacuna::isnan(*this); }
 Tensor Tensor::isinf() const { return lacuna::isinf(*this); }
 Tensor Tensor::isfinite() const { return lacuna::isfinite(*this); }
+Tensor Tensor::logical_and(const Tensor& other) const { return lacuna::logical_and(*this, other); }
+Tensor Tensor::logical_or(const Tensor& other) const { return lacuna::logical_or(*this, other); }
+Tensor Tensor::logical_xor(const Tensor& other) const { return lacuna::logical_xor(*this, other); }
+Tensor Tensor::logical_not() const { return lacuna::logical_not(*this); }
 
 }  // namespace lacuna

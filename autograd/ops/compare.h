@@ -2,28 +2,35 @@
 
 /// \file
 /// Comparisons and logical operations. Those that work element by element broadcast their operands.
+///
+/// A sparse operand gives a sparse result if the answer is false wherever nothing is stored, as in
+/// `s > 0` or `s != t`. If it would be true there, as in `s == 0`, that is an error. Beside a dense
+/// tensor of the result's shape, the result is dense.
 
+#include "lacuna/autograd/ops/bitwise.h"
 #include "lacuna/autograd/tensor.h"
 
 namespace lacuna {
 
-/// Returns a Bool tensor that is true where `a` equals `b`. Tensors must be dense.
+/// Returns a Bool tensor that is true where `a` equals `b`.
 Tensor eq(const Operand& a, const Operand& b);
-/// Returns a Bool tensor that is true where `a` differs from `b`. Tensors must be dense.
+/// Returns a Bool tensor that is true where `a` differs from `b`.
 Tensor ne(const Operand& a, const Operand& b);
-/// Returns a Bool tensor that is true where `a` is less than `b`. Tensors must be dense.
+/// Returns a Bool tensor that is true where `a` is less than `b`.
 Tensor lt(const Operand& a, const Operand& b);
-/// Returns a Bool tensor that is true where `a` is at most `b`. Tensors must be dense.
+/// Returns a Bool tensor that is true where `a` is at most `b`.
 Tensor le(const Operand& a, const Operand& b);
-/// Returns a Bool tensor that is true where `a` is greater than `b`. Tensors must be dense.
+/// Returns a Bool tensor that is true where `a` is greater than `b`.
 Tensor gt(const Operand& a, const Operand& b);
-/// Returns a Bool tensor that is true where `a` is at least `b`. Tensors must be dense.
+/// Returns a Bool tensor that is true where `a` is at least `b`.
 Tensor ge(const Operand& a, const Operand& b);
 
-/// Returns a Bool tensor that is true where neither of two dense tensors is zero.
+/// Returns a Bool tensor that is true where neither of two tensors is zero.
 Tensor logical_and(const Tensor& a, const Tensor& b);
-/// Returns a Bool tensor that is true where at least one of two dense tensors is not zero.
+/// Returns a Bool tensor that is true where at least one of two tensors is not zero.
 Tensor logical_or(const Tensor& a, const Tensor& b);
+/// Returns a Bool tensor that is true where exactly one of two tensors is not zero.
+Tensor logical_xor(const Tensor& a, const Tensor& b);
 /// Returns a Bool tensor that is true where a dense tensor is zero.
 Tensor logical_not(const Tensor& x);
 
@@ -31,7 +38,8 @@ Tensor logical_not(const Tensor& x);
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b);
 
 /// Returns a copy of `x` with `value` where the Bool mask is true. The mask is broadcast to the
-/// shape of `x`, and the result has the dtype of `x`.
+/// shape of `x`, and the result has the dtype of `x`. A sparse `x` takes only 0, and keeps its
+/// pattern.
 Tensor masked_fill(const Tensor& x, const Tensor& mask, Scalar value);
 
 /// Returns a Bool tensor that is true where `x` is NaN. A sparse tensor keeps its pattern.
@@ -65,11 +73,5 @@ inline Tensor operator<=(const Operand& a, const Operand& b) { return le(a, b); 
 inline Tensor operator>(const Operand& a, const Operand& b) { return gt(a, b); }
 /// Compares element by element; see ge().
 inline Tensor operator>=(const Operand& a, const Operand& b) { return ge(a, b); }
-/// Computes logical_and() of two tensors, which must be Bool.
-Tensor operator&(const Tensor& a, const Tensor& b);
-/// Computes logical_or() of two tensors, which must be Bool.
-Tensor operator|(const Tensor& a, const Tensor& b);
-/// Computes logical_not() of a tensor, which must be Bool.
-Tensor operator~(const Tensor& x);
 
 }  // namespace lacuna

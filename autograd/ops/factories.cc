@@ -227,6 +227,17 @@ Tensor arange(Scalar start, Scalar end, Scalar step, const TensorOptions& option
   return internal::make_leaf(dense::arange(count, start, step, dtype, options.device()), options);
 }
 
+Tensor linspace(Scalar start, Scalar end, int64_t steps, const TensorOptions& options) {
+  constexpr std::string_view kOp = "linspace";
+  checked_numel(kOp, steps);
+  const auto first = checked_fit(kOp, start, options.dtype()).to<double>();
+  const auto last = checked_fit(kOp, end, options.dtype()).to<double>();
+  const double step = steps > 1 ? (last - first) / static_cast<double>(steps - 1) : 0;
+  const DenseTensor points = dense::arange(steps, first, step, options.dtype(), options.device());
+  if (steps > 1) dense::copy_into(points.as_strided({}, {}, steps - 1), dense::number(end));
+  return internal::make_leaf(points, options);
+}
+
 Tensor eye(int64_t n, const TensorOptions& options) {
   checked_numel("eye", {n, n});
   const DenseTensor matrix = dense::zeros({n, n}, options.dtype(), options.device());

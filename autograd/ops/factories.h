@@ -96,6 +96,10 @@ Tensor arange(Scalar start, Scalar end, const TensorOptions& options = {});
 /// is Long if all three are integers, or else Float.
 Tensor arange(Scalar start, Scalar end, Scalar step, const TensorOptions& options = {});
 
+/// Makes a vector of `steps` evenly spaced numbers, of which the first is `start` and the last
+/// `end`.
+Tensor linspace(Scalar start, Scalar end, int64_t steps, const TensorOptions& options = {});
+
 /// Makes the dense n × n identity matrix.
 Tensor eye(int64_t n, const TensorOptions& options = {});
 

@@ -8,8 +8,10 @@
 #include "lacuna/autograd/internal/checks.h"
 #include "lacuna/autograd/internal/primitives.h"
 #include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/selection.h"
 #include "lacuna/autograd/internal/sparse_reductions.h"
 #include "lacuna/autograd/internal/sparse_structure.h"
+#include "lacuna/autograd/internal/writes.h"
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/join.h"
@@ -90,6 +92,10 @@ class RowIndex {
   }
 
   const DenseTensor& rows() const { return rows_; }
+  Selection selection(const char* op, const Tensor& x, const Tensor& index) const {
+    return by_slice_ ? Selection::of_slices(op, x, dim_, rows_)
+                     : Selection::of_elements(op, x, rows_, index.sizes());
+  }
   Tensor as_rows(const Tensor& x) const {
     return !by_slice_ ? x.flatten() : dim_ == 0 ? x : x.transpose(0, dim_);
   }
@@ -105,12 +111,38 @@ class RowIndex {
 
 // The part of a scatter's source that the index covers.
 Tensor covered(std::string_view op, Tensor source, const Tensor& x, const Tensor& index) {
+  if (is_number(source)) return source;
   check_same_dtype_and_device(op, x, source);
   check_fits(op, index, source, std::nullopt);
   for (int64_t d = 0; d < index.dim(); ++d) {
     if (source.size(d) > index.size(d)) source = source.narrow(d, 0, index.size(d));
   }
   return source;
+}
+
+Selection scattered_to(const char* op, const Tensor& x, int64_t dim, const Tensor& index) {
+  return RowIndex(op, x, dim, index).selection(op, x, index);
+}
+
+Selection slices_at(const char* op, const Tensor& x, int64_t dim, const Tensor& index) {
+  dim = existing_dim(op, dim, value_of(op, x).sizes());
+  return Selection::of_slices(op, x, dim, checked_vector(op, x, dim, index));
+}
+
+// The slices that `source` goes to, which must have its shape.
+Selection slices_for(const char* op, const Tensor& x, int64_t dim, const Tensor& index,
+                     const Tensor& source) {
+  Selection slices = slices_at(op, x, dim, index);
+  if (dense_of(op, source).sizes() != slices.sizes()) {
+    fail(op, "the source must have shape ", slices.sizes(), ", not ", source.sizes());
+  }
+  check_same_dtype_and_device(op, x, source);
+  return slices;
+}
+
+const Tensor& single_value(std::string_view op, const Tensor& value) {
+  check_dim(op, "the value", value, 0);
+  return value;
 }
 
 Tensor reduce_by_name(std::string_view name, const Groups& groups, const Tensor& x) {
@@ -135,20 +167,36 @@ Tensor index_select(const Tensor& x, int64_t dim, const Tensor& index) {
 }
 
 Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
-  constexpr std::string_view kOp = "index_add";
+  constexpr const char* kOp = "index_add";
   const Traced traced(kOp);
-  dim = existing_dim(kOp, dim, dense_of(kOp, x).sizes());
-  const DenseTensor checked = checked_vector(kOp, x, dim, index);
-  Dims expected = x.sizes().dims();
-  expected[dim] = index.numel();
-  if (dense_of(kOp, source).sizes() != expected) {
-    fail(kOp, "the source must have shape ", IntArrayRef(expected), ", not ", source.sizes());
-  }
-  check_same_dtype_and_device(kOp, x, source);
-  if (dim == 0) return fold_into(Fold::kSum, x, checked, source);
-  return fold_into(Fold::kSum, x.transpose(0, dim), checked, source.transpose(0, dim))
+  const Selection slices = slices_for(kOp, x, dim, index, source);
+  if (x.is_sparse()) return slices.written(x, source, /*accumulate=*/true);
+  if (wrap_dim(kOp, dim, x.dim()) == 0) return fold_into(Fold::kSum, x, slices.rows(), source);
+  return fold_into(Fold::kSum, x.transpose(0, dim), slices.rows(), source.transpose(0, dim))
       .transpose(0, dim)
       .clone();
+}
+
+Tensor index_copy(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
+  const Traced traced("index_copy");
+  return slices_for("index_copy", x, dim, index, source).written(x, source, /*accumulate=*/false);
+}
+
+Tensor index_fill(const Tensor& x, int64_t dim, const Tensor& index, const Operand& value) {
+  constexpr const char* kOp = "index_fill";
+  const Traced traced(kOp);
+  return slices_at(kOp, x, dim, index).written(x, single_value(kOp, *value), /*accumulate=*/false);
+}
+
+Tensor masked_select(const Tensor& x, const Tensor& mask) {
+  constexpr const char* kOp = "masked_select";
+  const Traced traced(kOp);
+  const Dims sizes = broadcast_sizes(kOp, value_of(kOp, x).sizes(), value_of(kOp, mask).sizes());
+  if (mask.dtype() != kBool) fail(kOp, "the mask must be Bool, not ", mask.dtype());
+  check_same_device(kOp, x.device(), mask.device());
+  const DenseTensor positions = nonzero_positions(kOp, mask.expand(sizes));
+  const Tensor whole = x.sizes() == sizes ? x : x.expand(sizes);
+  return Selection::of_elements(kOp, whole, positions, positions.numel()).read(whole).to_dense();
 }
 
 Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
@@ -160,16 +208,28 @@ Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
   return places.from_rows(take(places.as_rows(x), places.rows()), index.sizes());
 }
 
-Tensor scatter(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
-  const Traced traced("scatter");
-  const RowIndex places("scatter", x, dim, index);
-  const Tensor rows = places.as_rows(x);
-  const Tensor incoming = places.as_rows(covered("scatter", source, x, index));
-  const Groups groups(places.rows(), rows.size(0));
-  const Tensor last = extreme_of_groups(Fold::kMax, groups, arange(groups.members(), x.device()));
-  return places.from_rows(
-      replace_rows(rows, groups.keys(), take_distinct(incoming, dense_of("scatter", last))),
-      x.sizes());
+Tensor take_along_dim(const Tensor& x, const Tensor& indices, std::optional<int64_t> dim) {
+  constexpr std::string_view kOp = "take_along_dim";
+  const bool have_one_rank = dense_of(kOp, x).dim() == dense_of(kOp, indices).dim();
+  if (!dim) return gather(x.flatten(), 0, indices.flatten());
+  if (!have_one_rank)
+    fail(kOp, "shapes ", x.sizes(), " and ", indices.sizes(),
+         " differ in their number of dimensions");
+  const int64_t along = existing_dim(kOp, *dim, x.sizes());
+  const auto with_length = [&](IntArrayRef sizes, int64_t length) {
+    Dims changed = sizes.dims();
+    changed[along] = length;
+    return changed;
+  };
+  const Dims common = broadcast_sizes(kOp, with_length(x.sizes(), 1), indices.sizes());
+  return gather(x.expand(with_length(common, x.size(along))), along, indices.expand(common));
+}
+
+Tensor scatter(const Tensor& x, int64_t dim, const Tensor& index, const Operand& source) {
+  constexpr const char* kOp = "scatter";
+  const Traced traced(kOp);
+  const Selection places = scattered_to(kOp, x, dim, index);
+  return places.written(x, covered(kOp, *source, x, index), /*accumulate=*/false);
 }
 
 Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
@@ -182,7 +242,7 @@ Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tens
 
 Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
                       std::string_view reduce, bool include_self) {
-  constexpr std::string_view kOp = "scatter_reduce";
+  constexpr const char* kOp = "scatter_reduce";
   const Traced traced(kOp);
   if (reduce == "sum" && include_self) return scatter_add(x, dim, index, source);
   const RowIndex places(kOp, x, dim, index);
@@ -198,8 +258,10 @@ Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const T
     terms = cat({take_distinct(rows, groups.keys()), terms});
     groups = Groups(dense::cat(kOp, std::array{groups.keys(), places.rows()}, 0), rows.size(0));
   }
-  return places.from_rows(replace_rows(rows, groups.keys(), reduce_by_name(reduce, groups, terms)),
-                          x.sizes());
+  return places.from_rows(
+      Selection::of_slices(kOp, rows, 0, groups.keys())
+          .written(rows, reduce_by_name(reduce, groups, terms), /*accumulate=*/false),
+      x.sizes());
 }
 
 Tensor one_hot(const Tensor& index, int64_t classes) {
@@ -213,9 +275,50 @@ Tensor one_hot(const Tensor& index, int64_t classes) {
 }
 
 Tensor nonzero(const Tensor& x) {
-  const Tensor plain(dense_of("nonzero", x));
-  if (x.dim() == 0) return x.new_empty({plain.item<bool>() ? 1 : 0, 0}, kLong);
-  return plain.to_sparse().indices().t().clone();
+  const DenseTensor positions = nonzero_positions("nonzero", x);
+  const DenseTensor all = DenseTensor::empty({positions.numel(), x.dim()}, kLong, x.device());
+  if (all.numel() == 0) return Tensor(all);
+  for (int64_t dim = 0; const DenseTensor& coordinate : unravel(x.sizes(), positions))
+    dense::copy_into(dense::slice(dense::transpose(all, 0, 1), 0, dim++, 1), coordinate);
+  return Tensor(all);
+}
+
+const Tensor& Tensor::index_add_(int64_t dim, const Tensor& index, const Tensor& source) const {
+  const Traced traced("index_add_");
+  return slices_for("index_add_", *this, dim, index, source)
+      .write(*this, source, /*accumulate=*/true);
+}
+
+const Tensor& Tensor::index_copy_(int64_t dim, const Tensor& index, const Tensor& source) const {
+  const Traced traced("index_copy_");
+  return slices_for("index_copy_", *this, dim, index, source)
+      .write(*this, source, /*accumulate=*/false);
+}
+
+const Tensor& Tensor::index_fill_(int64_t dim, const Tensor& index, const Operand& value) const {
+  constexpr const char* kOp = "index_fill_";
+  const Traced traced(kOp);
+  return slices_at(kOp, *this, dim, index)
+      .write(*this, single_value(kOp, *value), /*accumulate=*/false);
+}
+
+const Tensor& Tensor::scatter_(int64_t dim, const Tensor& index, const Operand& source) const {
+  constexpr const char* kOp = "scatter_";
+  const Traced traced(kOp);
+  const Selection places = scattered_to(kOp, *this, dim, index);
+  return places.write(*this, covered(kOp, *source, *this, index), /*accumulate=*/false);
+}
+
+const Tensor& Tensor::scatter_add_(int64_t dim, const Tensor& index, const Tensor& source) const {
+  constexpr const char* kOp = "scatter_add_";
+  const Traced traced(kOp);
+  const Selection places = scattered_to(kOp, *this, dim, index);
+  return places.write(*this, covered(kOp, source, *this, index), /*accumulate=*/true);
+}
+
+const Tensor& Tensor::scatter_reduce_(int64_t dim, const Tensor& index, const Tensor& source,
+                                      std::string_view reduce, bool include_self) const {
+  return assign("scatter_reduce_", *this, scatter_reduce(dim, index, source, reduce, include_self));
 }
 
 Tensor Tensor::index_select(int64_t dim, const Tensor& index) const {
@@ -229,7 +332,7 @@ Tensor Tensor::gather(int64_t dim, const Tensor& index) const {
 }
 Tensor Tensor::nonzero() const { return lacuna::nonzero(*this); }
 
-Tensor Tensor::scatter(int64_t dim, const Tensor& index, const Tensor& source) const {
+Tensor Tensor::scatter(int64_t dim, const Tensor& index, const Operand& source) const {
   return lacuna::scatter(*this, dim, index, source);
 }
 Tensor Tensor::scatter_add(int64_t dim, const Tensor& index, const Tensor& source) const {
@@ -238,6 +341,18 @@ Tensor Tensor::scatter_add(int64_t dim, const Tensor& index, const Tensor& sourc
 Tensor Tensor::scatter_reduce(int64_t dim, const Tensor& index, const Tensor& source,
                               std::string_view reduce, bool include_self) const {
   return lacuna::scatter_reduce(*this, dim, index, source, reduce, include_self);
+}
+Tensor Tensor::index_copy(int64_t dim, const Tensor& index, const Tensor& source) const {
+  return lacuna::index_copy(*this, dim, index, source);
+}
+Tensor Tensor::index_fill(int64_t dim, const Tensor& index, const Operand& value) const {
+  return lacuna::index_fill(*this, dim, index, value);
+}
+Tensor Tensor::masked_select(const Tensor& mask) const {
+  return lacuna::masked_select(*this, mask);
+}
+Tensor Tensor::take_along_dim(const Tensor& indices, std::optional<int64_t> dim) const {
+  return lacuna::take_along_dim(*this, indices, dim);
 }
 
 }  // namespace lacuna

@@ -82,6 +82,10 @@ Tensor nll_loss(const Tensor& log_probabilities, const Tensor& labels,
                 const ClassLossOptions& options = {});
 /// Computes the cross entropy between logits and class labels. It is nll_loss() of the
 /// log_softmax() over the classes, and takes the same shapes.
+///
+/// Floating-point labels are instead the probability of each class. They have the shape of the
+/// logits, and may be sparse. A mean then divides by the number of examples, even if there are
+/// weights.
 Tensor cross_entropy(const Tensor& logits, const Tensor& labels,
                      const ClassLossOptions& options = {});
 

@@ -36,9 +36,12 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {});
 /// of heads, shapes [m, k, heads] and [k, n, heads] give [m, n, heads].
 Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b);
 
-/// Multiplies a sparse matrix by a dense tensor, with `reduce` in place of the sum over each row's
+/// Multiplies a sparse matrix by a tensor, with `reduce` in place of the sum over each row's
 /// stored entries. A row without entries gives 0, and ties share the gradient evenly. With a
 /// trailing dimension of heads, shapes [m, n, heads] and [n, k, heads] give [m, k, heads].
+///
+/// `x` may also be a sparse matrix, whose unstored elements count as zeros. The result is then
+/// sparse.
 Tensor aggregate(const Tensor& a, const Tensor& x, Reduce reduce);
 
 }  // namespace lacuna

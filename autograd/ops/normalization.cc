@@ -156,7 +156,7 @@ Tensor layer_norm(const Tensor& x, IntArrayRef normalized_shape, const Tensor& w
   const Dims all_dims = wrap_dims(kOp, {}, x.dim());
   const IntArrayRef dims = IntArrayRef(all_dims).slice(lead);
   check_floating(kOp, x);
-  const Tensor standard = dense::has_rowwise_kernel(dense_of(kOp, x))
+  const Tensor standard = dense::has_rowwise_kernel(dense_of(kOp, x), RowFunction::kStandardize)
                               ? standardize_rows(kOp, unrounded(x), dims, eps)
                               : standardize(kOp, x, dims, eps).result;
   return scale_and_shift(kOp, standard, weight, bias, normalized_shape, x.dtype());

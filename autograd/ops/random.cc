@@ -9,13 +9,17 @@
 #include "lacuna/autograd/internal/leaves.h"
 #include "lacuna/autograd/internal/primitives.h"
 #include "lacuna/autograd/internal/record.h"
+#include "lacuna/autograd/internal/sparse_ranking.h"
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/division.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/indices.h"
 #include "lacuna/tensor/dense/map.h"
 #include "lacuna/tensor/dense/random.h"
+#include "lacuna/tensor/dense/rows.h"
+#include "lacuna/tensor/dense/sort.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
 
 namespace lacuna {
@@ -67,9 +71,16 @@ void check_holds(std::string_view op, DType dtype, int64_t first, int64_t last) 
   }
 }
 
+Tensor stored_numbers(const Tensor& x) { return x.is_sparse() ? x.values() : x; }
+
+// The next two take a matrix of weights, dense or CSR, and return where they drew. For a sparse
+// matrix those are positions among its values, and for a dense one they equal its columns modulo
+// its width.
+
 // Weights become whole numbers first, so that their running sums are exact and a zero is never
 // drawn.
-Tensor draw_with_replacement(const Tensor& weights, int64_t samples, const Generator& generator) {
+DenseTensor draw_with_replacement(const Tensor& weights, int64_t samples,
+                                  const Generator& generator) {
   constexpr std::string_view kOp = "multinomial";
   const int64_t rows = weights.size(0);
   const double resolution = std::ldexp(1, 61 - std::bit_width(static_cast<uint64_t>(rows)));
@@ -78,10 +89,21 @@ Tensor draw_with_replacement(const Tensor& weights, int64_t samples, const Gener
   const Tensor within =
       (rand({rows, samples}, generator, weights.options()) * totals).to(kLong).minimum(totals - 1);
   const Tensor points = totals.cumsum(0) - totals + within + 1;
-  const Tensor found(dense::count_below(dense_of(kOp, shares.flatten().cumsum(0)),
-                                        dense_of(kOp, points.flatten())));
-  return found.view({rows, samples}) -
-         arange(rows, weights.device()).unsqueeze(1) * weights.size(1);
+  return dense::count_below(dense_of(kOp, stored_numbers(shares).flatten().cumsum(0)),
+                            dense_of(kOp, points.flatten()));
+}
+
+// An exponential race: each index draws an arrival time whose rate is its weight, and the earliest
+// ones are the sample.
+DenseTensor draw_without_replacement(const Tensor& weights, int64_t samples,
+                                     const Generator& generator) {
+  constexpr std::string_view kOp = "multinomial";
+  const Tensor w = stored_numbers(weights);
+  const Tensor times = -(-rand(w.sizes(), generator, w.options())).log1p();
+  const DenseTensor speeds = dense_of(kOp, where(w > 0, w.log() - times.log(), -HUGE_VAL));
+  if (!weights.is_sparse()) return dense::top_k(speeds, samples, 1, /*largest=*/true);
+  return internal::best_entries(sparse_of(kOp, weights).sparsity().pattern(), speeds, samples,
+                                /*largest=*/true);
 }
 
 }  // namespace
@@ -152,26 +174,27 @@ Tensor multinomial(const Tensor& weights, int64_t samples, bool replacement,
   constexpr std::string_view kOp = "multinomial";
   const Traced traced(kOp);
   internal::check_floating(kOp, weights);
-  if (dense_of(kOp, weights).dim() != 1)
+  if (weights.dim() != 1)
     internal::check_dim(kOp, "unless it is a vector, the tensor of weights", weights, 2);
   if (samples < 1) fail(kOp, "the number of samples must be positive, not ", samples);
-  const Tensor w = internal::constant(kOp, weights)
-                       .to(kDouble)
-                       .reshape({weights.dim() == 1 ? 1 : weights.size(0), weights.size(-1)});
-  if (!(w.isfinite() & (w >= 0)).all().item<bool>())
+  const Tensor given = internal::constant(kOp, weights).to(kDouble);
+  const Tensor w =
+      weights.is_sparse()
+          ? internal::as_sparse_rows(given, given.dim() - 1)
+          : given.reshape({weights.dim() == 1 ? 1 : weights.size(0), weights.size(-1)});
+  if (const Tensor stored = stored_numbers(w);
+      !(stored.isfinite() & (stored >= 0)).all().item<bool>())
     fail(kOp, "the weights must be finite and not negative");
   if (const int64_t needed = replacement ? 1 : samples;
       ((w > 0).sum(1) < needed).any().item<bool>()) {
     fail(kOp, "each row needs at least ", needed, " positive weights");
   }
-  const auto without_replacement = [&] {
-    // An exponential race: each index draws an arrival time whose rate is its weight, and the
-    // earliest ones are the sample.
-    const Tensor times = -(-rand(w.sizes(), generator, w.options())).log1p();
-    return std::get<1>(where(w > 0, w.log() - times.log(), -HUGE_VAL).topk(samples));
-  };
+  const DenseTensor places =
+      (replacement ? draw_with_replacement : draw_without_replacement)(w, samples, generator);
   const Tensor drawn =
-      replacement ? draw_with_replacement(w, samples, generator) : without_replacement();
+      w.is_sparse()
+          ? Tensor(dense::take_rows(sparse_of(kOp, w).sparsity().coordinate(1), places)).to(kLong)
+          : Tensor(places).to(kLong) % larger(w.size(1), 1);
   return internal::shaped(drawn, concat(weights.sizes().slice(0, weights.dim() - 1), samples));
 }
 

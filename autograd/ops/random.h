@@ -44,7 +44,8 @@ Tensor randperm(int64_t n, const Generator& generator, const TensorOptions& opti
 Tensor bernoulli(const Tensor& probabilities, const Generator& generator = default_generator());
 
 /// Draws `samples` Long indices in proportion to a vector of weights, or to each row of a matrix of
-/// them. The weights must be finite and not negative, and need not sum to 1.
+/// them. The weights must be finite and not negative, and need not sum to 1. They may be sparse,
+/// and then the cost follows their entries.
 Tensor multinomial(const Tensor& weights, int64_t samples, bool replacement = false,
                    const Generator& generator = default_generator());
 

@@ -1,8 +1,10 @@
 #pragma once
 
 /// \file
-/// Sorting and selection in dense tensors. NaN ranks above every number, and equal elements keep
-/// their order.
+/// Sorting and selection. NaN ranks above every number, and equal elements keep their order.
+///
+/// topk(), argmax(), argmin(), max() and min() also take sparse tensors. They give the dense
+/// result, in which unstored elements count as zeros, at the cost of the entries and the result.
 
 #include <cstdint>
 #include <optional>
@@ -29,6 +31,15 @@ std::tuple<Tensor, Tensor> max(const Tensor& x, int64_t dim, bool keepdim = fals
 /// Returns the smallest elements along a dimension, and their indices. In a tie, the first gets the
 /// whole gradient.
 std::tuple<Tensor, Tensor> min(const Tensor& x, int64_t dim, bool keepdim = false);
+
+/// Returns the `k`-th smallest elements along a dimension, counting from 1, and their indices.
+std::tuple<Tensor, Tensor> kthvalue(const Tensor& x, int64_t k, int64_t dim = -1,
+                                    bool keepdim = false);
+/// Returns the medians along a dimension, and their indices. Of two middle elements it takes the
+/// lower. If there is a NaN, it takes the first NaN.
+std::tuple<Tensor, Tensor> median(const Tensor& x, int64_t dim, bool keepdim = false);
+/// Returns the median of all elements. Those that are equal to it share the gradient evenly.
+Tensor median(const Tensor& x);
 
 /// Sorts stably along a dimension, and returns the sorted elements and their original indices.
 std::tuple<Tensor, Tensor> sort(const Tensor& x, int64_t dim = -1, bool descending = false);

@@ -16,7 +16,6 @@
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/map_reduce.h"
 #include "lacuna/tensor/dense/reduce.h"
-#include "lacuna/tensor/dense/scan.h"
 #include "lacuna/tensor/dense/views.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
 
@@ -54,12 +53,6 @@ Tensor extreme(const char* op, Fold fold, const Tensor& x, IntArrayRef dims, boo
     return ties * share.to(g.dtype());
   };
   return record(op, dense::reshape(best, shape.result()), wrt(x, derivative, x, kResult));
-}
-
-Tensor running_sums(const Tensor& x, int64_t dim, bool reversed) {
-  const DenseTensor sums = dense::running_sums(dense_of("cumsum", x), dim, reversed);
-  return record("cumsum", x.is_floating_point() ? dense::cast(sums, x.dtype()) : sums,
-                wrt(x, [=](Grad g) { return running_sums(g, dim, !reversed); }));
 }
 
 // For each element, `factor` times the product of the other elements along `dim`. A pairwise
@@ -128,16 +121,16 @@ Tensor all(const Tensor& x, IntArrayRef dims, bool keepdim) {
   return test_elements("all", x, dims, keepdim, /*all=*/true);
 }
 
+Tensor count_nonzero(const Tensor& x, IntArrayRef dims) {
+  return sum(constant("count_nonzero", x).to(kBool), dims);
+}
+
 Tensor prod(const Tensor& x, IntArrayRef dims, bool keepdim) {
   const Traced traced("prod");
   const ReducedShape shape("prod", x, dims, keepdim);
   Tensor result = dense_of("prod", x).dim() == 0 ? x.to(compute_dtype(x.dtype())).clone() : x;
   for (const int64_t dim : shape.dims()) result = product_along(result, dim);
   return shaped(x.is_floating_point() ? result.to(x.dtype()) : result, shape.result());
-}
-
-Tensor cumsum(const Tensor& x, int64_t dim) {
-  return running_sums(x, wrap_dim("cumsum", dim, dense_of("cumsum", x).dim()), /*reversed=*/false);
 }
 
 Tensor sum_to_size(const Tensor& x, IntArrayRef sizes) {
@@ -184,6 +177,6 @@ Tensor Tensor::all(IntArrayRef dims, bool keepdim) const {
 Tensor Tensor::prod(IntArrayRef dims, bool keepdim) const {
   return lacuna::prod(*this, dims, keepdim);
 }
-Tensor Tensor::cumsum(int64_t dim) const { return lacuna::cumsum(*this, dim); }
+Tensor Tensor::count_nonzero(IntArrayRef dims) const { return lacuna::count_nonzero(*this, dims); }
 
 }  // namespace lacuna

@@ -28,13 +28,12 @@ Tensor amin(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
 Tensor any(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
 /// Tests whether no element is zero, over the given dimensions or over all.
 Tensor all(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
+/// Counts the elements that are not zero, over the given dimensions or over all.
+Tensor count_nonzero(const Tensor& x, IntArrayRef dims = {});
 
 /// Multiplies the elements of a dense tensor over the given dimensions, or over all. Its
 /// derivatives are exact even where elements are zero.
 Tensor prod(const Tensor& x, IntArrayRef dims = {}, bool keepdim = false);
-
-/// Computes the cumulative sums of a dense tensor along a dimension. Integers and Bool give Long.
-Tensor cumsum(const Tensor& x, int64_t dim);
 
 /// Sums `x` down to a shape that broadcasts to its own. It is the adjoint of broadcast_to().
 Tensor sum_to_size(const Tensor& x, IntArrayRef sizes);

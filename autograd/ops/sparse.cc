@@ -175,6 +175,36 @@ Tensor sparse_diag(const Tensor& diagonal) {
   return assemble({n, n}, {places, places}, diagonal, kSparse);
 }
 
+Tensor find_entries(const Tensor& x, const Tensor& indices) {
+  constexpr std::string_view kOp = "find_entries";
+  const Traced traced(kOp);
+  const Sparsity& sparsity = sparse_of(kOp, x).sparsity();
+  if (dense_of(kOp, indices).dim() != 2 || indices.size(0) != sparsity.dim())
+    fail(kOp, "the indices must be [", sparsity.dim(), ", entries], but their shape is ",
+         indices.sizes());
+  check_same_device(kOp, x.device(), indices.device());
+  Coordinates wanted;
+  for (int64_t dim = 0; dim < sparsity.dim(); ++dim)
+    wanted.push_back(
+        dense::checked_indices(kOp, "the indices", dense_of(kOp, indices[dim]), x.size(dim)));
+  if (sparsity.by_column()) std::swap(wanted[0], wanted[1]);
+  return copy_as_long(
+      dense::find(sparsity.pattern().keys(), ravel(sparsity.pattern().sizes(), wanted)));
+}
+
+Tensor incidence_matrix(const Tensor& index, int64_t rows, DType dtype) {
+  constexpr std::string_view kOp = "incidence_matrix";
+  const Traced traced(kOp);
+  check_dim(kOp, "the index", index, 1);
+  const int64_t count = dense_of(kOp, index).numel();
+  checked_numel(kOp, {rows, count});
+  const DenseTensor columns = dense::arange(count, 0, 1, dense::index_dtype(count), index.device());
+  const Pattern by_column = Pattern::from_sorted(
+      {count, rows},
+      {columns, dense::checked_indices(kOp, "the indices", dense_of(kOp, index), rows)});
+  return make_sparse({by_column.transposed(), kSparseCsr}, index.new_ones(count, dtype));
+}
+
 Tensor prune(const Tensor& x, double threshold) {
   const Traced traced("prune");
   const Tensor small = Tensor(sparse_of("prune", x).values()).abs() <= threshold;

@@ -35,6 +35,16 @@ Tensor sparse_eye(int64_t n, const TensorOptions& options = {});
 /// too.
 Tensor sparse_diag(const Tensor& diagonal);
 
+/// Returns the position in `x.values()` of the entry at each column of `indices`, or -1 where
+/// nothing is stored. Given the indices that `x` was made from, it maps each of them to the entry
+/// that it was merged into.
+Tensor find_entries(const Tensor& x, const Tensor& indices);
+
+/// Makes the CSR matrix of ones, with `rows` rows, whose column i has its only entry in row
+/// `index[i]`. Passing it to aggregate() reduces the rows of a tensor by that index: the messages
+/// of an edge list by their receivers, or nodes by their graph.
+Tensor incidence_matrix(const Tensor& index, int64_t rows, DType dtype = kFloat);
+
 /// Drops the entries of a sparse tensor whose magnitude is at most `threshold`. An entry with dense
 /// dimensions is dropped if all its elements are that small. Only the entries that are kept get a
 /// gradient.

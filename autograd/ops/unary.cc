@@ -1,6 +1,7 @@
 #include "lacuna/autograd/ops/unary.h"
 
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <optional>
 #include <utility>
@@ -17,7 +18,25 @@ using namespace internal;
 
 namespace {
 
-constexpr auto kFlat = [](Grad g) { return g.new_zeros(g.sizes()); };
+template <class F>
+Tensor rounded_by(const char* op, const Tensor& x) {
+  if (x.defined() && !x.is_floating_point()) return x.clone();
+  return unary<F, Uses::kNothing>(op, x, kFlat);
+}
+
+// The derivative of factor · log(x).
+auto slope_of_logarithm(double factor) {
+  const auto composed = [](Grad g, Saved x) { return g / where((g == 0) & (x == 0), 1, x); };
+  return [=](Grad g, Saved x) {
+    return fused<fn::LogBackward>(composed, factor == 1 ? g : unrounded(g) * factor, x);
+  };
+}
+
+double largest_finite(DType dtype) {
+  if (dtype == kHalf) return 0x1.ffcp15;
+  if (dtype == kBFloat16) return 0x1.fep127;
+  return dtype == kFloat ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+}
 
 }  // namespace
 
@@ -54,20 +73,11 @@ Tensor rsqrt(const Tensor& input) {
 Tensor exp(const Tensor& input) { return unary<fn::Exp, Uses::kOutput>("exp", input, weigh); }
 
 Tensor log(const Tensor& input) {
-  return unary<fn::Log, Uses::kInput>("log", input,
-                                      by_functor<fn::LogBackward>([](Grad g, Saved x) {
-                                        return g / where((g == 0) & (x == 0), 1, x);
-                                      }));
+  return unary<fn::Log, Uses::kInput>("log", input, slope_of_logarithm(1));
 }
 
-Tensor sin(const Tensor& input) {
-  return unary<fn::Sin, Uses::kInput>("sin", input,
-                                      in_steps([](Grad g, Saved x) { return g * cos(x); }));
-}
-
-Tensor cos(const Tensor& input) {
-  return unary<fn::Cos, Uses::kInput>("cos", input,
-                                      in_steps([](Grad g, Saved x) { return g * -sin(x); }));
+Tensor log2(const Tensor& input) {
+  return unary<fn::Log2, Uses::kInput>("log2", input, slope_of_logarithm(std::numbers::log2e));
 }
 
 Tensor expm1(const Tensor& input) {
@@ -88,14 +98,41 @@ Tensor erf(const Tensor& input) {
 
 Tensor reciprocal(const Tensor& input) { return 1 / input; }
 
-Tensor floor(const Tensor& input) {
-  if (input.defined() && !input.is_floating_point()) return input.clone();
-  return unary<fn::Floor, Uses::kNothing>("floor", input, kFlat);
+Tensor floor(const Tensor& input) { return rounded_by<fn::Floor>("floor", input); }
+Tensor ceil(const Tensor& input) { return rounded_by<fn::Ceil>("ceil", input); }
+Tensor trunc(const Tensor& input) { return rounded_by<fn::Trunc>("trunc", input); }
+
+Tensor round(const Tensor& input, int64_t decimals) {
+  if (decimals == 0) return rounded_by<fn::Round>("round", input);
+  if (input.is_sparse()) return input.with_values(round(input.values(), decimals));
+  const Tensor x = widened("round", input);
+  const double scale =
+      checked_fit("round", std::pow(10, std::abs(static_cast<double>(decimals))), x.dtype())
+          .to<double>();
+  // A number that overflows when it is scaled has no such decimals.
+  const Tensor rounded = decimals > 0 ? round(x * scale) / scale : round(x / scale) * scale;
+  return (decimals > 0 ? where(rounded.isfinite(), rounded, round(x)) : rounded).to(input.dtype());
 }
 
-Tensor ceil(const Tensor& input) {
-  if (input.defined() && !input.is_floating_point()) return input.clone();
-  return unary<fn::Ceil, Uses::kNothing>("ceil", input, kFlat);
+Tensor frac(const Tensor& input) {
+  check_floating("frac", input);
+  return input - trunc(constant("frac", input));
+}
+
+Tensor nan_to_num(const Tensor& input, std::optional<double> nan, std::optional<double> posinf,
+                  std::optional<double> neginf) {
+  constexpr const char* kOp = "nan_to_num";
+  if (input.is_sparse()) return input.with_values(nan_to_num(input.values(), nan, posinf, neginf));
+  const DType dtype = dense_of(kOp, input).dtype();
+  if (!is_floating_point(dtype)) return input.clone();
+  const auto fitted = [&](double number) { return checked_fit(kOp, number, dtype); };
+  const double high = posinf.value_or(largest_finite(dtype));
+  const double low = neginf.value_or(-largest_finite(dtype));
+  Tensor y(
+      map<fn::NanToNum>(kOp, input, *Operand(fitted(nan.value_or(0))), *Operand(fitted(high))));
+  if (low != -high) y = where(input == -HUGE_VAL, fitted(low), y);
+  return record(kOp, dense_of(kOp, y),
+                wrt(input, [](Grad g, Saved x) { return where(x.isfinite(), g, 0); }, input));
 }
 
 Tensor clamp(const Tensor& input, std::optional<Scalar> min, std::optional<Scalar> max) {
@@ -138,8 +175,6 @@ Tensor Tensor::sqrt() const { return lacuna::sqrt(*this); }
 Tensor Tensor::rsqrt() const { return lacuna::rsqrt(*this); }
 Tensor Tensor::exp() const { return lacuna::exp(*this); }
 Tensor Tensor::log() const { return lacuna::log(*this); }
-Tensor Tensor::sin() const { return lacuna::sin(*this); }
-Tensor Tensor::cos() const { return lacuna::cos(*this); }
 
 Tensor Tensor::expm1() const { return lacuna::expm1(*this); }
 Tensor Tensor::log1p() const { return lacuna::log1p(*this); }
@@ -152,5 +187,13 @@ Tensor Tensor::clamp(std::optional<Scalar> min, std::optional<Scalar> max) const
 }
 Tensor Tensor::clamp_min(Scalar min) const { return lacuna::clamp_min(*this, min); }
 Tensor Tensor::clamp_max(Scalar max) const { return lacuna::clamp_max(*this, max); }
+Tensor Tensor::round(int64_t decimals) const { return lacuna::round(*this, decimals); }
+Tensor Tensor::trunc() const { return lacuna::trunc(*this); }
+Tensor Tensor::frac() const { return lacuna::frac(*this); }
+Tensor Tensor::log2() const { return lacuna::log2(*this); }
+Tensor Tensor::nan_to_num(std::optional<double> nan, std::optional<double> posinf,
+                          std::optional<double> neginf) const {
+  return lacuna::nan_to_num(*this, nan, posinf, neginf);
+}
 
 }  // namespace lacuna

@@ -26,6 +26,8 @@ Tensor rsqrt(const Tensor& input);
 Tensor exp(const Tensor& input);
 /// Computes the natural logarithm of each element of a dense tensor.
 Tensor log(const Tensor& input);
+/// Computes the logarithm to base 2 of each element of a dense tensor.
+Tensor log2(const Tensor& input);
 /// Computes exp(x) - 1 for each element, accurately near zero. A sparse tensor keeps its pattern.
 Tensor expm1(const Tensor& input);
 /// Computes log(1 + x) for each element, accurately near zero. A sparse tensor keeps its pattern.
@@ -38,10 +40,20 @@ Tensor reciprocal(const Tensor& input);
 Tensor floor(const Tensor& input);
 /// Rounds each element up to a whole number. A sparse tensor keeps its pattern.
 Tensor ceil(const Tensor& input);
-/// Computes the sine of each element, in radians. A sparse tensor keeps its pattern.
-Tensor sin(const Tensor& input);
-/// Computes the cosine of each element of a dense tensor, in radians.
-Tensor cos(const Tensor& input);
+/// Rounds each element to the nearest number with so many decimals, and a half to the even one. A
+/// sparse tensor keeps its pattern.
+Tensor round(const Tensor& input, int64_t decimals = 0);
+/// Rounds each element toward zero. A sparse tensor keeps its pattern.
+Tensor trunc(const Tensor& input);
+/// Computes x - trunc(x) for each element. A sparse tensor keeps its pattern.
+Tensor frac(const Tensor& input);
+
+/// Replaces NaN and the two infinities by numbers. By default those are zero, and the largest and
+/// lowest numbers of the dtype. What is replaced gets no gradient. A sparse tensor keeps its
+/// pattern.
+Tensor nan_to_num(const Tensor& input, std::optional<double> nan = std::nullopt,
+                  std::optional<double> posinf = std::nullopt,
+                  std::optional<double> neginf = std::nullopt);
 
 /// Limits each element to the range from `min` to `max`, of which one may be left out. If `min` is
 /// above `max`, the result is `max`. At a bound the gradient is 0. For a sparse tensor the range

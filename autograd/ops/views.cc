@@ -62,6 +62,13 @@ Tensor flatten(const Tensor& x, int64_t start_dim, int64_t end_dim) {
   return reshape_to("flatten", x, sizes);
 }
 
+Tensor unflatten(const Tensor& x, int64_t dim, IntArrayRef sizes) {
+  const IntArrayRef from = value_of("unflatten", x).sizes();
+  dim = existing_dim("unflatten", dim, from);
+  const Dims parts = dense::infer_sizes("unflatten", from[dim], sizes);
+  return reshape_to("unflatten", x, concat(concat(from.slice(0, dim), parts), from.slice(dim + 1)));
+}
+
 Tensor squeeze(const Tensor& x) {
   Dims sizes;
   for (const int64_t size : value_of("squeeze", x).sizes()) {
@@ -97,6 +104,18 @@ Tensor permute(const Tensor& x, IntArrayRef dims) {
   if (x.is_sparse()) return permute_sparse(x, order);
   return record_view("permute", dense::permute(dense_of("permute", x), order), x,
                      [inverse](Grad g) { return g.permute(inverse); });
+}
+
+Tensor movedim(const Tensor& x, int64_t source, int64_t destination) {
+  const auto rank = std::ssize(value_of("movedim", x).sizes());
+  source = wrap_dim("movedim", source, rank);
+  destination = wrap_dim("movedim", destination, rank);
+  Dims order = wrap_dims("movedim", {}, rank);
+  if (source != destination) {
+    order.erase(source);
+    order.insert(destination, source);
+  }
+  return permute(x, order);
 }
 
 Tensor transpose(const Tensor& x, int64_t dim0, int64_t dim1) {
@@ -138,14 +157,8 @@ Tensor narrow(const Tensor& x, int64_t dim, int64_t start, int64_t length) {
 Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end,
              int64_t step) {
   dim = existing_dim("slice", dim, value_of("slice", x).sizes());
-  if (step <= 0) fail("slice", "the step must be positive, not ", step);
-  const int64_t size = x.size(dim);
-  const auto clamped = [&](int64_t i) {
-    return std::clamp<int64_t>(i < 0 ? i + size : i, 0, size);
-  };
-  const int64_t first = clamped(start.value_or(0));
-  const int64_t span = clamped(end.value_or(size)) - first;
-  return take_range("slice", x, {dim, first, span > 0 ? (span - 1) / step + 1 : 0, step});
+  return take_range("slice", x,
+                    engine::Window::of_slice("slice", dim, x.size(dim), start, end, step));
 }
 
 Tensor select(const Tensor& x, int64_t dim, int64_t index) {
@@ -181,6 +194,12 @@ Tensor Tensor::slice(int64_t dim, std::optional<int64_t> start, std::optional<in
 }
 Tensor Tensor::select(int64_t dim, int64_t index) const {
   return lacuna::select(*this, dim, index);
+}
+Tensor Tensor::unflatten(int64_t dim, IntArrayRef sizes) const {
+  return lacuna::unflatten(*this, dim, sizes);
+}
+Tensor Tensor::movedim(int64_t source, int64_t destination) const {
+  return lacuna::movedim(*this, source, destination);
 }
 
 }  // namespace lacuna

@@ -17,6 +17,8 @@ namespace lacuna {
 Tensor reshape(const Tensor& x, IntArrayRef sizes);
 /// Merges the dimensions from `start_dim` to `end_dim`, inclusive, into one, as reshape() would.
 Tensor flatten(const Tensor& x, int64_t start_dim = 0, int64_t end_dim = -1);
+/// Splits dimension `dim` into several, of which one size may be -1, as reshape() would.
+Tensor unflatten(const Tensor& x, int64_t dim, IntArrayRef sizes);
 /// Removes all dimensions of size 1.
 Tensor squeeze(const Tensor& x);
 /// Removes dimension `dim` if its size is 1.
@@ -27,6 +29,9 @@ Tensor unsqueeze(const Tensor& x, int64_t dim);
 /// Reorders the dimensions, so that dimension i of the result is dimension `dims[i]` of `x`. Sparse
 /// matrices behave as in transpose().
 Tensor permute(const Tensor& x, IntArrayRef dims);
+/// Moves dimension `source` to position `destination`, and keeps the order of the others; see
+/// permute().
+Tensor movedim(const Tensor& x, int64_t source, int64_t destination);
 /// Swaps two dimensions. A CSR matrix becomes CSC and the reverse, sharing the values; a COO tensor
 /// is sorted anew.
 Tensor transpose(const Tensor& x, int64_t dim0, int64_t dim1);

@@ -242,6 +242,14 @@ std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
 }
 
 // The zeros are stored, as torch.nn.utils.prune stores them.
+Tensor class_loss(const Tensor& logits, const Tensor& labels) {
+  return fw::cross_entropy_loss(logits, labels);
+}
+
+std::function<Tensor(const Tensor&)> sampler_on(const Tensor&, const std::vector<int64_t>&) {
+  throw std::runtime_error("libtorch has no neighbour sampler");
+}
+
 Tensor pruned_weight(const Tensor& dense) { return dense; }
 
 Tensor solve(const Tensor& /*a*/, const Tensor& /*b*/, bool /*positive_definite*/) {

@@ -1,5 +1,6 @@
 #include "examples/support/citation_graph.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "examples/support/planted.h"
@@ -11,21 +12,27 @@ namespace lc = lacuna;
 
 // The codes of split.mtx.
 constexpr int kTrain = 1;
+constexpr int kValidation = 2;
 constexpr int kTest = 3;
 
-CitationGraph generate() {
+}  // namespace
+
+CitationGraph CitationGraph::generate(int64_t nodes, int64_t citations) {
   constexpr int64_t kTopics = 7;
-  constexpr int64_t kNodes = 400 * kTopics;
-  const lc::Tensor cites = PlantedLinks{kNodes, kNodes, kTopics, 2, 0.75}.draw();
+  if (nodes < 2 * kTopics)
+    throw std::invalid_argument("a graph needs at least " + std::to_string(2 * kTopics) + " nodes");
+  const int64_t open = nodes - std::min<int64_t>(1000, nodes / 2);
+  const lc::Tensor cites = PlantedLinks{nodes, nodes, kTopics, citations, 0.75}.draw();
   return {.adjacency = lc::ones_like(cites + cites.t()),
-          .features = PlantedLinks{kNodes, 200 * kTopics, kTopics, 18, 0.3}.draw(),
-          .labels = lc::arange(kTopics).expand({kNodes / kTopics, kTopics}).flatten(),
-          .train_nodes = lc::arange(20 * kTopics),
-          .test_nodes = lc::arange(kNodes - 1000, kNodes),
+          .features = PlantedLinks{nodes, 200 * kTopics, kTopics, 18, 0.3}.draw(),
+          .labels = lc::arange(nodes) % kTopics,
+          .train_nodes = lc::arange(std::min(20 * kTopics, open)),
+          .open_nodes = lc::arange(open),
+          .test_nodes = lc::arange(open, nodes),
           .classes = kTopics};
 }
 
-CitationGraph read(const std::string& folder) {
+CitationGraph CitationGraph::read(const std::string& folder) {
   const auto read_file = [&](const char* name) {
     return lc::io::read_matrix_market(folder + "/" + name).to(lc::default_device());
   };
@@ -43,14 +50,13 @@ CitationGraph read(const std::string& folder) {
     if (nodes.numel() > 0) return nodes;
     throw std::runtime_error(folder + "/split.mtx marks no node with " + std::to_string(part));
   };
-  return {adjacency,        features,        labels,
-          nodes_in(kTrain), nodes_in(kTest), labels.max().item<int64_t>() + 1};
-}
-
-}  // namespace
-
-CitationGraph CitationGraph::load(const std::string& folder) {
-  return folder.empty() ? generate() : read(folder);
+  return {.adjacency = adjacency,
+          .features = features,
+          .labels = labels,
+          .train_nodes = nodes_in(kTrain),
+          .open_nodes = lc::nonzero((split != kValidation) & (split != kTest)).flatten(),
+          .test_nodes = nodes_in(kTest),
+          .classes = labels.max().item<int64_t>() + 1};
 }
 
 }  // namespace examples

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "lacuna/lacuna.h"
 
@@ -10,21 +12,29 @@ namespace examples {
 /// community i % communities, and each row's links go to its own with the given probability.
 struct PlantedLinks {
   int64_t rows;
-  int64_t columns;  // a multiple of `communities`
+  int64_t columns;
   int64_t communities;
   int64_t links_per_row;
   double loyalty;
 
+  /// It is drawn in bands of rows, so that a large one needs little more memory than its own.
   lacuna::Tensor draw() const {
+    const int64_t height = communities << 15;
+    std::vector<lacuna::Tensor> bands;
+    for (int64_t first = 0; first < rows; first += height)
+      bands.push_back(draw_band(std::min(height, rows - first)));
+    return lacuna::cat(bands);
+  }
+
+  lacuna::Tensor draw_band(int64_t height) const {
     namespace lc = lacuna;
-    const int64_t count = rows * links_per_row;
-    const lc::Tensor row = lc::arange(rows).expand({links_per_row, rows}).flatten();
-    const lc::Tensor home = row - (row / communities).to(lc::kLong) * communities;
+    const int64_t count = height * links_per_row;
+    const lc::Tensor row = lc::arange(height).repeat(links_per_row);
     const lc::Tensor community =
-        lc::where(lc::rand(count) < loyalty, home, lc::randint(communities, count));
+        lc::where(lc::rand(count) < loyalty, row % communities, lc::randint(communities, count));
     const lc::Tensor column = lc::randint(columns / communities, count) * communities + community;
     return lc::ones_like(
-        lc::sparse_coo_tensor(lc::stack({row, column}), lc::ones(count), {rows, columns}));
+        lc::sparse_coo_tensor(lc::stack({row, column}), lc::ones(count), {height, columns}));
   }
 };
 

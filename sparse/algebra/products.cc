@@ -83,8 +83,16 @@ DenseTensor fold_groups(Fold fold, const Groups& groups, const DenseTensor& x) {
   return groups.order().defined() ? dense::take_rows(x, groups.order()) : dense::clone(x);
 }
 
-DenseTensor fold_into_rows(Fold fold, const Groups& groups, const DenseTensor& x, int64_t rows,
+DenseTensor fold_into_rows(Fold fold, const DenseTensor& index, const DenseTensor& x, int64_t rows,
                            const DenseTensor& start) {
+  if (fold == Fold::kSum && x.device().is_cpu() && x.numel() == index.numel()) {
+    const DType wide = compute_dtype(x.dtype());
+    const DenseTensor sums = start.defined()
+                                 ? dense::clone(start, wide)
+                                 : dense::zeros(concat(rows, x.sizes().slice(1)), wide, x.device());
+    if (dense::try_add_at(sums, x, index)) return dense::narrowed("index_add", sums, x.dtype());
+  }
+  const Groups groups(index, rows);
   const auto fold_at = [&](const DenseTensor& offsets, int64_t count, const DenseTensor& first) {
     return fold_rows(fold, {count, groups.members(), offsets, groups.order()}, {}, x, first);
   };

@@ -59,9 +59,9 @@ std::pair<DenseTensor, DenseTensor> spmm_and_sddmm(const Matrix& matrix, const D
 /// A segment reduction: reduces the rows of `x` in each group to one, in a new tensor.
 DenseTensor fold_groups(Fold fold, const Groups& groups, const DenseTensor& x);
 
-/// The same, with each result in the row that is its group's key, among `rows` rows. The other rows
-/// are zero; or if `start` is defined, the results are reduced into a copy of it.
-DenseTensor fold_into_rows(Fold fold, const Groups& groups, const DenseTensor& x, int64_t rows,
+/// Reduces each row of `x` into the row that the index names, among `rows` rows. The other rows are
+/// zero; or if `start` is defined, the results are reduced into a copy of it.
+DenseTensor fold_into_rows(Fold fold, const DenseTensor& index, const DenseTensor& x, int64_t rows,
                            const DenseTensor& start = {});
 
 /// For each member, its group's row of `x`, in a new tensor.

@@ -16,6 +16,18 @@ void CpuBackend::softmax(const SoftmaxArgs& args) {
   });
 }
 
+void CpuBackend::rowwise(const RowwiseArgs& args) {
+  const int64_t length = args.members / args.segments;
+  if (!args.gradient.data)
+    return softmax(
+        {args.out, args.in, args.segments, length, args.function == RowFunction::kLogSoftmax});
+  visit_floating_dtype(args.in.dtype, [&]<class T>(T) {
+    parallel_for(args.segments, grain_for(4 * length + 64), [&](int64_t begin, int64_t end) {
+      dispatch<T>([&]<Isa I>() { softmax_backward_rows<I, T>(args, begin, end); });
+    });
+  });
+}
+
 void CpuBackend::uniform(const UniformArgs& args) {
   visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
     parallel_for(args.count, kChunkWork / 4, [&](int64_t begin, int64_t end) {

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <cstring>
 #include <type_traits>
 
 #include "lacuna/tensor/cpu/backend.h"
 #include "lacuna/tensor/cpu/simd/prefetch.h"
+#include "lacuna/tensor/runtime/host/scratch.h"
 #include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::cpu {
@@ -29,7 +31,9 @@ template <class Bytes>
 template <class Bytes>
 void move_all(const MoveRowsArgs& args, Bytes bytes) {
   const int64_t stride = args.in_stride * element_size(args.in.dtype);
-  parallel_for(args.planes * args.count, grain_for(bytes / 4 + 4), [&](int64_t begin, int64_t end) {
+  const int64_t least = grain_for(bytes / 4 + 4);
+  const int64_t grain = args.may_repeat ? ceil_div(least, args.count) * args.count : least;
+  parallel_for(args.planes * args.count, grain, [&](int64_t begin, int64_t end) {
     for (int64_t plane = begin / args.count; plane * args.count < end; ++plane) {
       move_range(args.out.data + plane * args.out_rows * bytes, args.to,
                  args.in.data + plane * args.in_rows * stride, args.from, stride, bytes,
@@ -47,6 +51,26 @@ void CpuBackend::move_rows(const MoveRowsArgs& args) {
   if (bytes == 4) return move_all(args, std::integral_constant<int64_t, 4>());
   if (bytes == 8) return move_all(args, std::integral_constant<int64_t, 8>());
   move_all(args, bytes);
+}
+
+// Sums of floats are kept in double, since they may be long.
+bool CpuBackend::try_add_at(const AddAtArgs& args) {
+  visit_compute_dtype(args.out.dtype, [args]<class T>(T) {
+    const auto add_to = [args](LongSum<T>* totals) {
+      const T* in = args.in.as<T>();
+      for (int64_t i = 0; i < args.count; ++i) totals[args.index[i]] += in ? in[i] : 1;
+    };
+    T* out = args.out.as<T>();
+    if constexpr (std::same_as<LongSum<T>, T>) {
+      add_to(out);
+    } else {
+      const Scratch<LongSum<T>> totals(args.size);
+      std::copy_n(out, args.size, totals.data());
+      add_to(totals.data());
+      for (int64_t i = 0; i < args.size; ++i) out[i] = static_cast<T>(totals[i]);
+    }
+  });
+  return true;
 }
 
 }  // namespace lacuna::cpu

@@ -21,7 +21,7 @@ class CudaBackend final : public Backend {
   void check(const CheckArgs& args) override;
 
   bool try_reduce_terms(const ReduceArgs& args, const MapArgs& terms) override;
-  bool has_rowwise() const override { return true; }
+  bool has_rowwise(RowFunction /*function*/, bool /*is_ragged*/) const override { return true; }
   void rowwise(const RowwiseArgs& args) override;
   bool try_join(const JoinArgs& args) override;
   bool multiplies_halves() const override { return true; }

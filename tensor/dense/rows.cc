@@ -16,13 +16,8 @@ bool lies_in_rows(const DenseTensor& x, int64_t dim) {
   return x.is_contiguous() || (dim == 0 && slice(x, 0, 0, 1).is_contiguous());
 }
 
-// All the memory that a tensor spans, as a vector.
-DenseTensor span_of(const DenseTensor& x) {
-  return x.as_strided({strided_extent(x.sizes(), x.strides())}, {1});
-}
-
 void move_rows(const DenseTensor& out, const DenseTensor& to, const DenseTensor& in,
-               const DenseTensor& from, int64_t dim) {
+               const DenseTensor& from, int64_t dim, bool may_repeat = false) {
   if (in.numel() == 0 || out.numel() == 0) return;
   const DenseTensor source = lies_in_rows(in, dim) ? in : contiguous(in);
   const int64_t width = product(in.sizes().slice(dim + 1));
@@ -36,7 +31,8 @@ void move_rows(const DenseTensor& out, const DenseTensor& to, const DenseTensor&
                      .planes = product(in.sizes().slice(0, dim)),
                      .count = (to.defined() ? to : from).numel(),
                      .width = width,
-                     .in_stride = source.is_contiguous() ? width : source.stride(0)});
+                     .in_stride = source.is_contiguous() ? width : source.stride(0),
+                     .may_repeat = may_repeat});
 }
 
 }  // namespace
@@ -75,6 +71,42 @@ DenseTensor put_rows(const DenseTensor& x, const DenseTensor& index, int64_t row
 
 void put_rows_into(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index) {
   move_rows(DeferredUpdates::with_rows_settled(out, index), index, x, {}, 0);
+}
+
+void overwrite_rows(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index,
+                    int64_t dim) {
+  if (x.numel() == 0) return;
+  DenseTensor rows = x;
+  DenseTensor to = index;
+  if (out.device().is_cuda()) {
+    // Threads would race for a row, so repeats are dropped first. The host waits for their number,
+    // and so also learns of a bad index before anything is written.
+    const Sorted sorted = sort_keys(index, out.size(dim));
+    if (const DenseTensor runs = run_offsets(sorted.keys); runs.defined()) {
+      const DenseTensor last = take_rows(
+          sorted.order, map<fn::Sub>("scatter", slice(runs, 0, 1, runs.numel() - 1), number(1)));
+      rows = take_rows(x, last, dim);
+      to = take_rows(index, last);
+    }
+  }
+  const bool may_repeat = out.device().is_cpu();
+  if (out.is_contiguous())
+    return move_rows(dim == 0 ? DeferredUpdates::with_rows_settled(out, to) : out, to, rows, {},
+                     dim, may_repeat);
+  move_rows(span_of(out), places_of_rows(out, to, dim), reshape(rows, rows.numel()), {}, 0,
+            may_repeat);
+}
+
+bool try_add_at(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index) {
+  constexpr int64_t kMostPlacesForEachTerm = 16;
+  if (out.dim() == 0 || out.numel() != out.size(0) || !out.is_contiguous() ||
+      out.dtype() != compute_dtype(out.dtype()) ||
+      out.numel() > kMostPlacesForEachTerm * index.numel())
+    return false;
+  const DenseTensor terms = x.defined() ? contiguous(x, out.dtype()) : x;
+  const Launch launch("index_add", out.device());
+  return launch->try_add_at(
+      {launch.write(out), out.numel(), launch.read(index), launch.read(terms), index.numel()});
 }
 
 void put_at_places(const DenseTensor& out, const DenseTensor& x, const DenseTensor& places) {

@@ -17,6 +17,20 @@ DenseTensor put_rows(const DenseTensor& x, const DenseTensor& index, int64_t row
 /// The same into a contiguous tensor, whose other rows stay as they are.
 void put_rows_into(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index);
 
+/// Overwrites the slices of `out` along `dim`, whatever its strides, at an index that may have
+/// repeats. Of those, the last is kept. `x` has the dtype of `out`, and does not overlap it.
+void overwrite_rows(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index,
+                    int64_t dim = 0);
+
+/// Adds the elements of `x`, or ones if it is undefined, to those of a vector, if that is quicker
+/// than sorting the index. Otherwise it returns false.
+bool try_add_at(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index);
+
+/// All the memory that a tensor spans, as a vector.
+inline DenseTensor span_of(const DenseTensor& x) {
+  return x.as_strided({strided_extent(x.sizes(), x.strides())}, {1});
+}
+
 /// The memory offset in `x` of each element of the slices at `index`, whatever its strides.
 DenseTensor places_of_rows(const DenseTensor& x, const DenseTensor& index, int64_t dim = 0);
 

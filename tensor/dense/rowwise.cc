@@ -5,8 +5,8 @@
 
 namespace lacuna::dense {
 
-bool has_rowwise_kernel(const DenseTensor& x) {
-  return backend_for(x.device().type()).has_rowwise() && x.numel() > 0;
+bool has_rowwise_kernel(const DenseTensor& x, RowFunction function, bool is_ragged) {
+  return backend_for(x.device().type()).has_rowwise(function, is_ragged) && x.numel() > 0;
 }
 
 DenseTensor apply_rowwise(const Rowwise& rowwise, const DenseTensor& x,

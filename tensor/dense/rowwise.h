@@ -19,8 +19,8 @@ struct Rowwise {
   double eps = 0;
 };
 
-/// Whether the tensor has elements, and is on such a device.
-bool has_rowwise_kernel(const DenseTensor& x);
+/// Whether the tensor has elements, and is on a device that has this kernel.
+bool has_rowwise_kernel(const DenseTensor& x, RowFunction function, bool is_ragged = false);
 
 /// The function of `x` or, with a gradient, its derivative at the result `x`.
 DenseTensor apply_rowwise(const Rowwise& rowwise, const DenseTensor& x,

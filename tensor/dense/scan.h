@@ -8,7 +8,10 @@
 
 namespace lacuna::dense {
 
-/// Running sums along `dim`, from its start or from its end, in the compute dtype of `x`.
-DenseTensor running_sums(const DenseTensor& x, int64_t dim, bool reversed = false);
+/// Each value of total = factor × total + term along `dim`, from its start or from its end, in the
+/// compute dtype. If the factors are undefined these are running sums, and if the terms are,
+/// running products. Otherwise the two have one shape and dtype.
+DenseTensor scan(const DenseTensor& terms, const DenseTensor& factors, int64_t dim,
+                 bool reversed = false);
 
 }  // namespace lacuna::dense

@@ -58,4 +58,21 @@ DenseTensor sorted_order(const DenseTensor& x, int64_t dim, bool descending) {
   return contiguous(transpose(reshape(order, rows.sizes()), dim, -1), kLong);
 }
 
+DenseTensor search_rows(const DenseTensor& sorted, const DenseTensor& wanted, DType dtype,
+                        bool counts_equals) {
+  DenseTensor out = DenseTensor::empty(wanted.sizes(), kLong, wanted.device());
+  if (out.numel() == 0) return out;
+  const DenseTensor rows = contiguous(cast(sorted, dtype), compute_dtype(dtype));
+  const DenseTensor values = contiguous(cast(wanted, dtype), compute_dtype(dtype));
+  const Launch launch("searchsorted", out.device());
+  visit_compute_dtype(dtype, [&]<class T>(T) {
+    launch->for_each(
+        out.numel(),
+        fn::SearchRow<T>{launch.write(out).as<int64_t>(), launch.read(rows).as<T>(),
+                         sorted.sizes().back(), launch.read(values).as<T>(),
+                         sorted.dim() > 1 ? wanted.sizes().back() : out.numel(), counts_equals});
+  });
+  return out;
+}
+
 }  // namespace lacuna::dense

@@ -127,7 +127,17 @@ struct MoveRowsArgs {
   int64_t planes;
   int64_t count;
   int64_t width;
-  int64_t in_stride;  // from one row of `in` to the next
+  int64_t in_stride;        // from one row of `in` to the next
+  bool may_repeat = false;  // only on the CPU: a row of `out` keeps the last row that it gets
+};
+
+/// out[index[i]] += in[i] for each i below `count`, in a compute dtype. Without data, `in` is ones.
+struct AddAtArgs {
+  Output out;
+  int64_t size;
+  IndexInput index;
+  Input in;
+  int64_t count;
 };
 
 /// Fills a compute dtype with Philox::uniform, block after block.

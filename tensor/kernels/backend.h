@@ -32,13 +32,20 @@ class Backend {
     return false;
   }
 
+  /// Sums single elements into their places without sorting them, or returns false if this back end
+  /// could not do so in a fixed order.
+  virtual bool try_add_at(const AddAtArgs& /*args*/) { return false; }
+
   /// Throws for the first bad element: at once, or on CUDA after the next wait.
   virtual void check(const CheckArgs& args) = 0;
 
-  /// A back end on which each call is costly does these in one. For any other, the caller composes
-  /// them.
+  /// A back end on which each call is costly does this in one. For any other, the caller composes
+  /// it.
   virtual bool try_join(const JoinArgs& /*args*/) { return false; }
-  virtual bool has_rowwise() const { return false; }
+
+  /// Whether rowwise() has a function, for rows that are equally long or ragged. If not, the caller
+  /// composes it.
+  virtual bool has_rowwise(RowFunction /*function*/, bool /*is_ragged*/) const { return false; }
   virtual void rowwise(const RowwiseArgs& /*args*/) {}
 
   virtual bool multiplies_halves() const { return false; }

@@ -30,6 +30,8 @@ template <int Arity>
 using Arithmetic = Functor<Kind::kArithmetic, Arity>;
 template <int Arity>
 using Floating = Functor<Kind::kFloating, Arity>;
+template <int Arity>
+using Integer = Functor<Kind::kInteger, Arity>;
 using Predicate = Functor<Kind::kPredicate, 2>;
 
 // clang-format off
@@ -88,6 +90,7 @@ struct LessEqual : Predicate { LACUNA_APPLY(V a, V b) { return select(a <= b, V(
 
 struct Exp : Floating<1> { LACUNA_APPLY(V x) { return exp(x); } };
 struct Log : Floating<1> { LACUNA_APPLY(V x) { return log(x); } };
+struct Log2 : Floating<1> { LACUNA_APPLY(V x) { return log2(x); } };
 struct LogBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return g / select(g == V(0), select(x == V(0), V(1), x), x); } };
 struct Expm1 : Floating<1> { LACUNA_APPLY(V x) { return expm1(x); } };
 struct Log1p : Floating<1> { LACUNA_APPLY(V x) { return log1p(x); } };
@@ -101,6 +104,94 @@ struct RsqrtBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return g * V(-0.5)
 struct DivisorBackward : Floating<3> { LACUNA_APPLY(V g, V a, V b) { return Weigh::apply(-g, a / b / b); } };
 struct Sin : Floating<1> { LACUNA_APPLY(V x) { return sin(x); } };
 struct Cos : Floating<1> { LACUNA_APPLY(V x) { return cos(x); } };
+struct Tan : Floating<1> { LACUNA_APPLY(V x) { return sin(x) / cos(x); } };
+struct Atan2 : Floating<2> { LACUNA_APPLY(V y, V x) { return atan2(y, x); } };
+struct Asin : Floating<1> { LACUNA_APPLY(V x) { return atan2(x, sqrt((V(1) - x) * (V(1) + x))); } };
+struct Acos : Floating<1> { LACUNA_APPLY(V x) { return atan2(sqrt((V(1) - x) * (V(1) + x)), x); } };
+
+// These two start from half the argument, so that they overflow only where their result does.
+struct Sinh : Floating<1> {
+  LACUNA_APPLY(V x) {
+    const V excess = expm1(abs(x) * V(0.5));
+    const V root = excess + V(1);
+    const V inverse = V(1) / root;
+    return copysign(excess * (V(1) + inverse) * V(0.5) * (root + inverse), x);
+  }
+};
+struct Cosh : Floating<1> {
+  LACUNA_APPLY(V x) {
+    const V root = exp(abs(x) * V(0.5));
+    return root * V(0.5) * root + V(0.5) / (root * root);
+  }
+};
+
+// Beyond this, 1 is lost beside a number's square even in double, and asinh and acosh are log(2x).
+inline constexpr double kDwarfsOne = 0x1p28;
+struct Asinh : Floating<1> {
+  LACUNA_APPLY(V x) {
+    const V size = abs(x);
+    const auto is_large = size > V(kDwarfsOne);
+    const V excess = select(is_large, size - V(1), size + x * x / (V(1) + sqrt(V(1) + x * x)));
+    return copysign(log1p(excess) + select(is_large, V(std::numbers::ln2), V(0)), x);
+  }
+};
+struct Acosh : Floating<1> {
+  LACUNA_APPLY(V x) {
+    const auto is_large = x > V(kDwarfsOne);
+    const V excess = select(is_large, x - V(1), x - V(1) + sqrt(x - V(1)) * sqrt(x + V(1)));
+    return log1p(excess) + select(is_large, V(std::numbers::ln2), V(0));
+  }
+};
+struct Atanh : Floating<1> {
+  LACUNA_APPLY(V x) { return copysign(V(0.5) * log1p(V(2) * abs(x) / (V(1) - abs(x))), x); }
+};
+
+struct Round : Floating<1> { LACUNA_APPLY(V x) { return rint(x); } };
+struct Trunc : Floating<1> { LACUNA_APPLY(V x) { return copysign(floor(abs(x)), x); } };
+struct NanToNum : Floating<3> { LACUNA_APPLY(V x, V nan, V highest) { return select(is_nan(x), nan, select(abs(x) < V(kInfinity), x, select(x < V(0), -highest, highest))); } };
+// It measures from the nearer end, so that both ends are exact.
+struct Lerp : Floating<3> { LACUNA_APPLY(V a, V b, V weight) { return select(abs(weight) < V(0.5), a + weight * (b - a), b - (b - a) * (V(1) - weight)); } };
+// a - b, or zero for two equal infinities.
+struct Lead : Floating<2> { LACUNA_APPLY(V a, V b) { return select(a == b, V(0), a - b); } };
+struct LogAddExp : Floating<2> { LACUNA_APPLY(V a, V b) { return maximum(a, b) + log1p(exp(-abs(Lead::apply(a, b)))); } };
+struct LogAddExpBackward : Floating<3> { LACUNA_APPLY(V g, V own, V other) { return Unmasked::apply(g / (V(1) + exp(Lead::apply(other, own))), own); } };
+
+struct Fmod : Arithmetic<2> { LACUNA_APPLY(V a, V b) { return modulo(a, b); } };
+// `if_so` where the rest of a division by `b` is not zero and has the other sign, and so a quotient that was rounded
+// toward zero is above its floor.
+template <class V>
+LACUNA_PORTABLE V where_signs_differ(V rest, V b, V if_so, V if_not) {
+  return select(b < V(0), select(rest > V(0), if_so, if_not), select(rest < V(0), if_so, if_not));
+}
+struct Remainder : Arithmetic<2> {
+  LACUNA_APPLY(V a, V b) {
+    const V rest = modulo(a, b);
+    return where_signs_differ<V>(rest, b, rest + b, rest);
+  }
+};
+struct TruncDivide : Floating<2> { LACUNA_APPLY(V a, V b) { return Trunc::apply(a / b); } };
+// floor(a / b) would be wrong where the quotient rounds up to a whole number.
+struct FloorDivide : Floating<2> {
+  LACUNA_APPLY(V a, V b) {
+    const V rest = modulo(a, b);
+    const V whole = rint((a - rest) / b);
+    return select(b == V(0), a / b, where_signs_differ(rest, b, whole - V(1), whole));
+  }
+};
+struct Quotient : Integer<2> { LACUNA_APPLY(V a, V b) { return quotient(a, b); } };
+struct FloorQuotient : Integer<2> {
+  LACUNA_APPLY(V a, V b) {
+    const V whole = quotient(a, b);
+    return where_signs_differ<V>(modulo(a, b), b, whole - 1, whole);
+  }
+};
+struct BitAnd : Integer<2> { LACUNA_APPLY(V a, V b) { return a & b; } };
+struct BitOr : Integer<2> { LACUNA_APPLY(V a, V b) { return a | b; } };
+struct BitXor : Integer<2> { LACUNA_APPLY(V a, V b) { return a ^ b; } };
+struct ShiftLeft : Integer<2> { LACUNA_APPLY(V x, V count) { return shift_left(x, count); } };
+struct ShiftRight : Integer<2> { LACUNA_APPLY(V x, V count) { return shift_right(x, count); } };
+// A negative index counts from the end. One that is out of range stays as it is, for the error to name.
+struct WrapIndex : Integer<2> { LACUNA_APPLY(V index, V size) { return index + (index < 0 && index >= -size) * size; } };
 
 struct Relu : Arithmetic<1> { LACUNA_APPLY(V x) { return select(x < V(0), V(0), x); } };
 struct ReluBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return select(y <= V(0), V(0), g); } };
@@ -212,7 +303,7 @@ struct BoxMuller : Floating<2> {
 struct DropoutScale : Floating<3> { LACUNA_APPLY(V u, V p, V scale) { return select(u < p, V(0), scale); } };
 struct Drop : Floating<2> { LACUNA_APPLY(V x, V scale) { return select(x == V(-kInfinity), x, x * scale); } };
 struct RoundDown : Floating<2> { LACUNA_APPLY(V u, V steps) { return floor(u * steps) / steps; } };
-struct IntoRange : Functor<Kind::kInteger, 3> { LACUNA_APPLY(V r, V low, V count) { return low + r % count; } };
+struct IntoRange : Integer<3> { LACUNA_APPLY(V r, V low, V count) { return low + r % count; } };
 
 #undef LACUNA_APPLY
 // clang-format on
@@ -228,7 +319,10 @@ using Elementwise =
              TanhGeluBackward, SubScaled, Standardize, AbsoluteError, AbsoluteErrorBackward,
              AbsBackward, SqrtBackward, RsqrtBackward, DivisorBackward, Weigh, CancelsInfinity,
              Unmasked, ShareUnmasked, FiniteOrZero, LogBackward, AbsMul, SigmoidBackwardFromInput,
-             LogisticLoss, LogisticSlope, SquaredDeviation, Drop, Divergence, ShareSlope>;
+             LogisticLoss, LogisticSlope, SquaredDeviation, Drop, Divergence, ShareSlope, Log2, Tan,
+             Atan2, Asin, Acos, Sinh, Cosh, Asinh, Acosh, Atanh, Round, Trunc, NanToNum, Lerp,
+             LogAddExp, LogAddExpBackward, Fmod, Remainder, TruncDivide, FloorDivide, Quotient,
+             FloorQuotient, BitAnd, BitOr, BitXor, ShiftLeft, ShiftRight, WrapIndex>;
 
 /// Whether a functor is ever asked to compute in T.
 template <class F, class T>

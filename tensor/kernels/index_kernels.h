@@ -225,7 +225,8 @@ using IndexKernel =
                  fn::PickLabel<float>, fn::PickLabel<double>, fn::SpreadLabels<float>,
                  fn::SpreadLabels<double>, fn::ScanPiece<float>, fn::ScanPiece<double>,
                  fn::ScanPiece<int64_t>, fn::SortKey<float>, fn::SortKey<double>,
-                 fn::SortKey<int64_t>, fn::ExtendGap<float>, fn::ExtendGap<double>>;
+                 fn::SortKey<int64_t>, fn::SearchRow<float>, fn::SearchRow<double>,
+                 fn::SearchRow<int64_t>, fn::ExtendGap<float>, fn::ExtendGap<double>>;
 
 using IndexTest =
     std::variant<fn::IsTrue, fn::Descends, fn::Stalls, fn::StallsAtStart, fn::BoundsRun>;

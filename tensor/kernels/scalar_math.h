@@ -12,8 +12,8 @@
 
 namespace lacuna::fn {
 
-using std::abs, std::cos, std::erf, std::exp, std::expm1, std::floor, std::log, std::log1p,
-    std::sin, std::sqrt, std::tanh;
+using std::abs, std::atan2, std::copysign, std::cos, std::erf, std::exp, std::expm1, std::floor,
+    std::log, std::log1p, std::log2, std::rint, std::sin, std::sqrt, std::tanh;
 
 template <class T>
 LACUNA_PORTABLE T select(bool condition, T if_true, T if_false) {
@@ -56,6 +56,26 @@ LACUNA_PORTABLE int64_t power(int64_t base, int64_t exponent) {
     if (exponent % 2 != 0) result *= base;
   }
   return result;
+}
+
+/// The remainder that has the sign of `a`.
+template <std::floating_point T>
+LACUNA_PORTABLE T modulo(T a, T b) {
+  return std::fmod(a, b);
+}
+
+// These two avoid the divisions on which a processor traps. The operations report a zero divisor.
+LACUNA_PORTABLE int64_t modulo(int64_t a, int64_t b) { return b == 0 || b == -1 ? 0 : a % b; }
+LACUNA_PORTABLE int64_t quotient(int64_t a, int64_t b) {
+  return b == 0 || b == -1 ? static_cast<int64_t>(static_cast<uint64_t>(a) * b) : a / b;
+}
+
+// A count that is negative or too large shifts every bit out.
+LACUNA_PORTABLE int64_t shift_left(int64_t x, int64_t count) {
+  return static_cast<uint64_t>(count) < 64 ? x << count : 0;
+}
+LACUNA_PORTABLE int64_t shift_right(int64_t x, int64_t count) {
+  return x >> (static_cast<uint64_t>(count) < 64 ? count : 63);
 }
 
 }  // namespace lacuna::fn

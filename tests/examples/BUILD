@@ -7,6 +7,7 @@ EXAMPLES = [
     "inverse_problem",
     "logistic",
     "recommender",
+    "sage",
 ]
 
 [

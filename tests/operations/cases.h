@@ -26,6 +26,7 @@ namespace optim = torch::optim;
 using namespace lacuna;
 #endif
 
+using indexing::Ellipsis, indexing::None, indexing::Slice;
 using Shape = std::vector<int64_t>;
 
 /// The sizes that the rows' arguments are made of. Expressions work at any sizes. References are
@@ -49,7 +50,15 @@ struct Indices {
 
 /// An argument of an operation, whose numbers are drawn at random.
 struct Argument {
-  enum class Range : uint8_t { kAny, kPositive, kProbability };
+  /// The last two are Long, and never zero.
+  enum class Range : uint8_t { kAny, kPositive, kProbability, kInteger, kPositiveInteger };
+
+  bool is_integer() const { return range >= Range::kInteger; }
+  /// Turns reals of either sign into such integers.
+  Tensor as_integers(const Tensor& reals, double scale) const {
+    const Tensor size = (reals.abs() * scale + 1).to(kLong);
+    return range == Range::kInteger ? where(reals < 0, -size, size) : size;
+  }
 
   bool operator==(const Argument&) const = default;
 
@@ -63,6 +72,8 @@ inline Argument positive(const Shape& sizes) { return {sizes, 0, Argument::Range
 inline Argument probability(const Shape& sizes) {
   return {sizes, 0, Argument::Range::kProbability};
 }
+inline Argument integers(const Shape& sizes) { return {sizes, 0, Argument::Range::kInteger}; }
+inline Argument counts(const Shape& sizes) { return {sizes, 0, Argument::Range::kPositiveInteger}; }
 inline Argument stored(const Shape& sizes, int sparse_dim = 2) { return {sizes, sparse_dim}; }
 
 // Traits that the tests need to know.
@@ -171,6 +182,7 @@ std::vector<Case> sparse_cases(const Sizes& sizes = {});
 
 /// Operations that have no derivative, or give another dtype. The tests check only their values.
 std::vector<Case> value_cases(const Sizes& sizes = {});
+std::vector<Case> sparse_value_cases(const Sizes& sizes = {});
 
 inline std::vector<Case> operator+(std::vector<Case> first, const std::vector<Case>& second) {
   first.insert(first.end(), second.begin(), second.end());

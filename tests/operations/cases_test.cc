@@ -54,6 +54,7 @@ std::vector<Trial> differentiable_trials() {
 std::vector<Trial> all_trials() {
   std::vector<Trial> trials = differentiable_trials();
   add_trials(trials, kDenseForms, value_cases);
+  add_trials(trials, kSparseForms, sparse_value_cases);
   return trials;
 }
 

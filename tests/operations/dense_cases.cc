@@ -14,8 +14,13 @@ namespace {
 
 Tensor beside_ones(const Tensor& ids) { return stack({ids, ones_like(ids)}, 1); }
 
+Tensor signs_by_id(const Tensor& ids, const Tensor& like) {
+  return (ids % 2 * 2 - 1).type_as(like);
+}
+
 #ifdef LACUNA_PEER
 
+namespace F = torch::nn::functional;
 constexpr int64_t kNone = at::Reduction::None;
 constexpr int64_t kMean = at::Reduction::Mean;
 constexpr bool kSparseGradient = true;
@@ -46,6 +51,17 @@ Terms arriving_in_row(const Plain& source, int row, int column) {
 Terms joined(Terms terms, double own) {
   terms.all.push_back(own);
   return terms;
+}
+
+// The last of the positions at which kIds has an id.
+int last_with(int id) { return static_cast<int>(OVER_IF(t, 5, kIds.at(t) == id, t).max()); }
+
+double distance(const Plain& a, int i, const Plain& b, int j, double p, double eps = 0) {
+  return std::pow(SUM(t, a.size(1), std::pow(std::abs(a(i, t) - b(j, t) + eps), p)), 1 / p);
+}
+double cosine(const Plain& a, int i, const Plain& b, int j) {
+  return SUM(t, 4, a(i, t) * b(j, t)) /
+         std::sqrt(SUM(t, 4, a(i, t) * a(i, t)) * SUM(t, 4, b(j, t) * b(j, t)));
 }
 
 bool is_in_bag(int position, int bag) { return bag == (position < 3 ? 0 : 2); }
@@ -88,6 +104,14 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"pow_to_numbers", {p}, OP(a.pow(0) + a.pow(1) + a.pow(-0.5) + a.pow(-1)), same, IS(1 + a + 1 / std::sqrt(a) + 1 / a)},
       {"maximum", {d, row}, OP(maximum(a, b)), same, IS(std::max<double>(a, b)), kTakesMasks},
       {"minimum", {d, d}, OP(minimum(a, b)), same, IS(std::min<double>(a, b))},
+      {"remainder", {d, row}, OP(remainder(a * 4, b)), same, IS(wrapped(a * 4, b))},
+      {"fmod", {d, row}, OP(fmod(a * 4, b)), same, IS(std::fmod(a * 4, b))},
+      {"floor_divide", {d, row}, LACUNA(floor_divide(a * 4, b)), TORCH(div(a * 4, b, "floor")), same, IS(std::floor(a * 4 / b))},
+      {"div_trunc", {d, row}, OP(div(a * 4, b, "trunc")), same, IS(std::trunc(a * 4 / b))},
+      {"logaddexp", {d, row}, OP(logaddexp(a, b)), same, IS(std::log(std::exp(a) + std::exp(b))), kTakesMasks},
+      {"lerp", {d, d, row}, OP(lerp(a, b, c)), same, IS(a + c * (b - a))},
+      {"lerp_number", {d, d}, OP(lerp(a, b, 0.3)), same, IS(0.7 * a + 0.3 * b)},
+      {"atan2", {d, row}, OP(atan2(a, b)), same, IS(std::atan2(a(i, j), b(j)))},
       {"where", {d, row}, OP(where(a > 0, a, b)), same, IS(a > 0 ? a : b)},
       {"masked_fill", {d, row}, OP(masked_fill(a, b <= 0, 7)), same, IS(b <= 0 ? 7 : a(i, j))},
       {"clamp", {d}, OP(clamp(a, -0.5, 1)), same, IS(std::clamp<double>(a, -0.5, 1))},
@@ -102,6 +126,11 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"sign", {d}, OP(sign(a)), same, IS(a > 0 ? 1 : -1)},
       {"floor", {d}, OP(floor(a)), same, IS(std::floor(a))},
       {"ceil", {d}, OP(ceil(a)), same, IS(std::ceil(a))},
+      {"round", {d}, OP(round(a)), same, IS(std::nearbyint(a))},
+      {"round_decimals", {d}, OP(round(a, 1)), same, IS(std::nearbyint(a * 10) / 10)},
+      {"trunc", {d}, OP(trunc(a)), same, IS(std::trunc(a))},
+      {"frac", {d}, OP(frac(a)), same, IS(a - std::trunc(a))},
+      {"nan_to_num", {d}, OP(nan_to_num(a, 1.0, 9.0, -7.0)), same, IS(a), kTakesMasks},
       {"square", {d}, OP(square(a)), same, IS(a * a)},
       {"reciprocal", {d}, OP(reciprocal(a)), same, IS(1 / a)},
       {"sqrt", {p}, OP(sqrt(a)), same, IS(std::sqrt(a))},
@@ -109,9 +138,19 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"exp", {d}, OP(exp(a)), same, IS(std::exp(a)), kTakesMasks},
       {"expm1", {d}, OP(expm1(a)), same, IS(std::expm1(a))},
       {"log", {p}, OP(log(a)), same, IS(std::log(a))},
+      {"log2", {p}, OP(log2(a)), same, IS(std::log2(a))},
       {"log1p", {p}, OP(log1p(a)), same, IS(std::log1p(a))},
       {"sin", {d}, OP(sin(a)), same, IS(std::sin(a))},
       {"cos", {d}, OP(cos(a)), same, IS(std::cos(a))},
+      {"tan", {d}, OP(tan(a)), same, IS(std::tan(a))},
+      {"asin", {probability(same)}, OP(asin(a)), same, IS(std::asin(a))},
+      {"acos", {probability(same)}, OP(acos(a)), same, IS(std::acos(a))},
+      {"atan", {d}, OP(atan(a)), same, IS(std::atan(a))},
+      {"sinh", {d}, OP(sinh(a)), same, IS(std::sinh(a))},
+      {"cosh", {d}, OP(cosh(a)), same, IS(std::cosh(a))},
+      {"asinh", {d}, OP(asinh(a)), same, IS(std::asinh(a))},
+      {"acosh", {p}, OP(acosh(a + 1)), same, IS(std::acosh(a + 1)), kSeveralSteps},
+      {"atanh", {probability(same)}, OP(atanh(a)), same, IS(std::atanh(a))},
       {"erf", {d}, OP(erf(a)), same, IS(std::erf(a))},
       {"relu", {d}, OP(relu(a)), same, IS(std::max<double>(a, 0)), kTakesMasks},
       {"leaky_relu", {d}, OP(leaky_relu(a, 0.2)), same, IS(a > 0 ? a : 0.2 * a)},
@@ -150,6 +189,12 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"logsumexp", {d}, OP(a.logsumexp(1)), {m}, IS(OVER(t, 4, a(i, t)).log_sum_exp()), kTakesMasks},
       {"cumsum_middle", {cube}, OP(a.cumsum(1)), {m, h, 2}, IS(SUM(t, j + 1, a(i, t, k)))},
       {"cumsum", {d}, OP(a.cumsum(1)), same, IS(SUM(t, j + 1, a(i, t)))},
+      {"cumprod", {d}, OP(a.cumprod(1)), same, IS(OVER(t, j + 1, a(i, t)).product()), kHasNoMasks},
+      {"cumprod_zeros", {cube}, OP((a * (a < 1)).cumprod(1)), {m, h, 2}, IS(OVER(t, j + 1, a(i, t, k) * (a(i, t, k) < 1)).product()), kHasNoMasks},
+      {"median", {scores}, OP(a.median()), {}, IS(OVER(t, 20, a.flat(t)).sorted(9)), kTakesMasks},
+      {"median_rows", {d}, OP(std::get<0>(a.median(1))), {m}, IS(OVER(t, 4, a(i, t)).sorted(1)), kTakesMasks},
+      {"kthvalue", {d}, OP(std::get<0>(a.kthvalue(3))), {m}, IS(OVER(t, 4, a(i, t)).sorted(2)), kTakesMasks},
+      {"bincount_weights", {strided({q})}, OP(bincount(ids, a, 4)), {4}, IS(SUM(t, 5, a(t) * (kIds.at(t) == i)))},
       {"sort_columns", {d}, LACUNA(std::get<0>(a.sort(0))), TORCH(std::get<0>(a.sort(std::optional(true), 0))), same, IS(OVER(t, a.size(0), a(t, j)).sorted(i)), kTakesMasks},
       {"sort", {d}, LACUNA(std::get<0>(a.sort(1, true))), TORCH(std::get<0>(a.sort(std::optional(true), 1, true))), same, IS(OVER(t, 4, a(i, t)).sorted(3 - j)), kTakesMasks},
       {"topk", {d}, OP(std::get<0>(a.topk(2))), {m, 2}, IS(OVER(t, 4, a(i, t)).sorted(3 - j)), kTakesMasks},
@@ -177,6 +222,19 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"cross_entropy_smoothed", {scores}, LACUNA(cross_entropy(a, ids, {.ignore_index = 0, .label_smoothing = 0.2})), TORCH(cross_entropy_loss(a, ids, {}, kMean, 0, 0.2)), {}, IS(OVER_IF(r, 5, kIds.at(r) > 0, SUM(t, 4, surprise(a, r, t) * smoothed(r, t))).mean()), kTakesMasks},
       {"cross_entropy_weighted", {scores, probability({n})}, LACUNA(cross_entropy(a, ids, {.weight = b, .label_smoothing = 0.2})), TORCH(cross_entropy_loss(a, ids, b.detach(), kMean, -100, 0.2)), {}, IS(SUM(r, 5, SUM(t, 4, b(t) * surprise(a, r, t) * smoothed(r, t))) / SUM(r, 5, b(kIds.at(r)))), kOptionalArguments | kTakesMasks},
       {"cross_entropy_grid", {strided({q, n, 2})}, LACUNA(cross_entropy(a, beside_ones(ids), {kNone})), TORCH(cross_entropy_loss(a, beside_ones(ids), {}, kNone)), {q, 2}, IS(OVER(t, 4, a(i, t, j)).log_sum_exp() - a(i, j == 0 ? kIds.at(i) : 1, j)), kTakesMasks},
+      {"cross_entropy_probabilities", {scores, probability({q, n})}, LACUNA(cross_entropy(a, b)), TORCH(cross_entropy_loss(a, b)), {}, IS(SUM(r, 5, SUM(t, 4, b(r, t) * surprise(a, r, t))) / 5), kTakesMasks},
+      {"cross_entropy_probabilities_weighted", {scores, probability({q, n}), probability({n})}, LACUNA(cross_entropy(a, b, {.reduction = kNone, .weight = c, .label_smoothing = 0.2})), TORCH(cross_entropy_loss(a, b, c, kNone, -100, 0.2)), {q}, IS(SUM(t, 4, c(t) * (0.8 * b(i, t) + 0.05) * surprise(a, i, t))), kOptionalArguments | kHasNoMasks},
+      {"margin_ranking_loss", {d, d, d}, LACUNA(margin_ranking_loss(a, b, c, {kNone, 0.4})), TORCH(margin_ranking_loss(a, b, c, 0.4, kNone)), same, IS(std::max(0.4 - c * (a - b), 0.0)), kHasNoMasks},
+      {"cosine_embedding_loss", {scores, scores}, LACUNA(cosine_embedding_loss(a, b, signs_by_id(ids, a), {kNone, -0.2})), TORCH(cosine_embedding_loss(a, b, signs_by_id(ids, a), -0.2, kNone)), {q}, IS(i == 3 ? 1 - cosine(a, i, b, i) : std::max(cosine(a, i, b, i) + 0.2, 0.0)), kHasNoMasks},
+      {"multi_margin_loss", {scores}, LACUNA(multi_margin_loss(a, ids, {kNone, 0.5, 2})), TORCH(multi_margin_loss(a, ids, 2, 0.5, {}, kNone)), {q}, IS(SUM(t, 4, (t != kIds.at(i)) * std::pow(std::max(0.5 - a(i, kIds.at(i)) + a(i, t), 0.0), 2)) / 4), kHasNoMasks},
+      {"triplet_margin_loss", {d, d, d}, LACUNA(triplet_margin_loss(a, b, c, {.reduction = kNone, .swap = true})), TORCH(triplet_margin_loss(a, b, c, 1, 2, 1e-6, true, kNone)), {m}, IS(std::max(1 + distance(a, i, b, i, 2, 1e-6) - std::min(distance(a, i, c, i, 2, 1e-6), distance(b, i, c, i, 2, 1e-6)), 0.0)), kHasNoMasks},
+
+      // Lengths and distances.
+      {"normalize", {d}, LACUNA(normalize(a)), TORCH(F::normalize(a)), same, IS(a / std::sqrt(SUM(t, 4, a(i, t) * a(i, t))))},
+      {"cosine_similarity", {d, strided({1, n})}, OP(cosine_similarity(a, b)), {m}, IS(cosine(a, i, b, 0))},
+      {"pairwise_distance", {d, d}, OP(pairwise_distance(a, b)), {m}, IS(distance(a, i, b, i, 2, 1e-6))},
+      {"cdist", {strided({m, 2 * w}), strided({q, 2 * w})}, OP(cdist(a, b)), {m, q}, IS(distance(a, i, b, j, 2)), kHasNoMasks},
+      {"cdist_1", {strided({m, 2 * w}), strided({q, 2 * w})}, OP(cdist(a, b, 1)), {m, q}, IS(distance(a, i, b, j, 1)), kHasNoMasks},
 
       // Views, parts and joins.
       {"reshape", {d}, OP(a.reshape({-1, 2})), {m * n / 2, 2}, IS(a.flat(2 * i + j))},
@@ -197,6 +255,20 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"diagonal", {cube}, OP(a.diagonal(1, 2, 1)), {m, 2}, IS(a(i, j + 1, j))},
       {"diag_of_matrix", {d}, OP(diag(a, 1)), {m}, IS(a(i, i + 1))},
       {"diag_of_vector", {strided({m})}, OP(diag(a, -1)), {m + 1, m + 1}, IS(i == j + 1 ? a(j) : 0)},
+      {"unflatten", {d}, OP(a.unflatten(1, {2, a.size(1) / 2}).movedim(0, 2)), {2, n / 2, m}, IS(a(k, 2 * i + j))},
+      {"meshgrid", {strided({m}), row}, OP(stack(meshgrid({a, b}, "xy"))), {2, n, m}, IS(i == 0 ? a(k) : b(j))},
+      {"pad", {d}, OP(pad(a, {2, -1, 0, 1}, "constant", 7)), {m + 1, n + 1}, IS(i == a.size(0) || j < 2 ? 7 : a(i, j - 2))},
+      {"pad_reflect", {strided({2, n})}, OP(pad(a, {2, 1}, "reflect")), {2, n + 3}, IS(a(i, j == 6 ? 2 : std::abs(j - 2)))},
+      {"pad_replicate", {strided({2, n})}, OP(pad(a, {2, 1}, "replicate")), {2, n + 3}, IS(a(i, std::clamp(j - 2, 0, 3)))},
+      {"pad_circular", {strided({2, n})}, OP(pad(a, {2, 1}, "circular")), {2, n + 3}, IS(a(i, wrapped(j - 2, 4)))},
+      {"roll", {d}, OP(a.roll({1, -6}, {0, 1})), same, IS(a(wrapped(i - 1, 3), wrapped(j + 6, 4)))},
+      {"roll_flat", {d}, OP(a.roll(5)), same, IS(a.flat(wrapped(4 * i + j - 5, 12)))},
+      {"flip", {d}, OP(a.flip(1)), same, IS(a(i, 3 - j))},
+      {"flip_rows", {d}, OP(a.flip(0)), same, IS(a(2 - i, j))},
+      {"repeat", {d}, OP(a.repeat({2, 1, 2})), {2, m, 2 * n}, IS(a(j, k % 4))},
+      {"repeat_interleave", {d}, OP(a.repeat_interleave(2, 1)), {m, 2 * n}, IS(a(i, j / 2))},
+      {"repeat_interleave_rows", {scores}, OP(a.repeat_interleave(ids % 3, 0)), {7, n}, IS(a(std::array{0, 0, 2, 2, 3, 4, 4}.at(i), j))},
+      {"block_diag", {d, row}, OP(block_diag({a, b})), {m + 1, 2 * n}, IS(i < a.size(0) ? (j < 4 ? a(i, j) : 0) : j < 4 ? 0 : b(j - 4))},
 
       // Indexing. Without clone(), an expanded index names whole slices.
       {"index_select", {d}, OP(a.index_select(1, ids)), {m, q}, IS(a(i, kIds.at(j)))},
@@ -215,6 +287,22 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"scatter_amax", {d, source}, OP(a.scatter_reduce(1, ids.expand_as(b), b, "amax", false)), same, IS(j == 3 ? a(i, j) : arriving(b, i, j).max())},
       {"scatter_amax_rows", {tall, strided({q, m})}, OP(a.scatter_reduce(0, ids.unsqueeze(1).expand_as(b), b, "amax")), {n, m}, IS(joined(arriving_in_row(b, i, j), a).max())},
       {"scatter_amin", {d, source}, OP(a.scatter_reduce(1, ids.expand_as(b).clone(), b, "amin")), same, IS(joined(arriving(b, i, j), a).min())},
+      {"scatter_number", {d}, OP(a.scatter(1, ids.expand({a.size(0), -1}).clone(), 7)), same, IS(j == 3 ? a(i, j) : 7)},
+      {"scatter_add_", {d, source}, OP(a.clone().scatter_add_(1, ids.expand_as(b).clone(), b)), same, IS(a + arriving(b, i, j).sum())},
+      {"take_along_dim", {d}, OP(take_along_dim(a, ids.unsqueeze(0), 1)), {m, q}, IS(a(i, kIds.at(j)))},
+      {"index_copy", {tall, strided({2, m})}, OP(a.index_copy(0, tensor(Shape{3, 1}), b)), {n, m}, IS(i % 2 == 0 ? a(i, j) : b(i == 1, j))},
+      {"index_fill", {d, strided({})}, OP(a.index_fill(1, tensor(Shape{3, 1}), b)), same, IS(j % 2 == 0 ? a(i, j) : b)},
+      {"index_add_", {tall, strided({q, m})}, OP(a.clone().index_add_(0, ids, b)), {n, m}, IS(a + arriving_in_row(b, i, j).sum())},
+      {"masked_select", {d}, OP(a.masked_select(arange(a.size(1)) % 2 == 1)), {m * n / 2}, IS(a.flat(2 * i + 1))},
+      {"index_view", {cube}, OP(a.index({Ellipsis, None, Slice(1, None), -1})), {m, 1, h - 1}, IS(a(i, k + 1, 1))},
+      {"index_rows", {tall}, OP(a.index({ids - a.size(0)})), {q, m}, IS(a(kIds.at(i), j))},
+      {"index_pairs", {scores}, OP(a.t().index({ids.unsqueeze(1), ids})), {q, q}, IS(a(kIds.at(j), kIds.at(i)))},
+      {"index_apart", {strided({n, m, 2})}, OP(a.index({ids, Slice(), ids % 2})), {q, m}, IS(a(kIds.at(i), j, kIds.at(i) % 2))},
+      {"index_mask", {source}, OP(a.index({Slice(), ids % 2 == 0})), {m, 4}, IS(a(i, j + (j == 3)))},
+      {"index_put_view", {d, strided({m, 1})}, OP(a.clone().index_put_({Slice(), Slice(1, None, 2)}, b)), same, IS(j % 2 == 0 ? a(i, j) : b(i, 0))},
+      {"index_put_mask", {d}, OP(a.clone().index_put_({a < 0}, 7)), same, IS(a < 0 ? 7 : a(i, j))},
+      {"index_put_rows", {tall, strided({q, m})}, OP(a.clone().index_put_({ids}, b)), {n, m}, IS(i == 3 ? a(i, j) : b(last_with(i), j))},
+      {"index_put_sum", {strided({n, n}), strided({q})}, OP(a.index_put({ids, ids}, b, true)), {n, n}, IS(a + SUM(t, 5, b(t) * (i == j && i == kIds.at(t))))},
 
       // Products and lookups.
       {"matmul", {d, strided({n, q})}, OP(matmul(a, b)), {m, q}, IS(SUM(t, 4, a(i, t) * b(t, j))), kHasNoMasks},
@@ -223,6 +311,12 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"matmul_batches", {cube, strided({2, 1, 2, 2})}, OP(matmul(a, b)), {2, m, h, 2}, IS(SUM(t, 2, a(j, k, t) * b(i, 0, t, l))), kHasNoMasks},
       {"matmul_transposed", {d, d}, OP(mm(a, b.t())), {m, m}, IS(SUM(t, 4, a(i, t) * b(j, t))), kHasNoMasks},
       {"bmm", {strided({m, 2 * w, w}), strided({m, w, w})}, OP(bmm(a, b)), {m, 2 * w, w}, IS(SUM(t, 2, a(i, j, t) * b(i, t, k))), kHasNoMasks},
+      {"addmm", {strided({q}), d, strided({n, q})}, OP(addmm(a, b, c, 0.5, 2)), {m, q}, IS(a / 2 + 2 * SUM(t, 4, b(i, t) * c(t, j))), kHasNoMasks},
+      {"outer", {strided({m}), row}, OP(outer(a, b)), same, IS(a(i) * b(j))},
+      {"kron", {strided({m, h}), strided({2, 2})}, OP(kron(a.contiguous(), b)), {2 * m, 2 * h}, IS(a(i / 2, j / 2) * b(i % 2, j % 2))},
+      {"einsum", {d, strided({2, w, n})}, OP(einsum("ij,bkj->bik", {a, b})), {2, m, w}, IS(SUM(t, 4, a(j, t) * b(i, k, t))), kHasNoMasks},
+      {"einsum_chain", {d, strided({n, q}), strided({q})}, OP(einsum("ij,jk,k", {a, b, c})), {m}, IS(SUM(t, 4, SUM(u, 5, a(i, t) * b(t, u) * c(u)))), kHasNoMasks},
+      {"einsum_diagonal", {strided({n, n}), d}, OP(einsum("jj,...j->...", {a, b})), {m}, IS(SUM(t, 4, a(t, t) * b(i, t))), kHasNoMasks},
       {"linear_batches", {cube, strided({n, 2}), row}, OP(linear(a, b, c)), {m, h, n}, IS(SUM(t, 2, a(i, j, t) * b(k, t)) + c), kOptionalArguments | kHasNoMasks},
       {"linear", {d, scores, strided({q})}, OP(linear(a, b, c)), {m, q}, IS(SUM(t, 4, a(i, t) * b(j, t)) + c), kOptionalArguments | kHasNoMasks},
       {"embedding", {tall}, LACUNA(embedding(a, ids)), TORCH(embedding(a, ids, -1, false, kSparseGradient)), {q, m}, IS(a(kIds.at(i), j))},

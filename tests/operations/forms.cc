@@ -14,6 +14,7 @@ Tensor draw(const Argument& argument, const Form& form) {
   if (argument.range == Argument::Range::kPositive) return arranged(magnitudes);
   if (argument.range == Argument::Range::kProbability) return arranged(magnitudes / 2);
   const Tensor dense = magnitudes * sign(randn(argument.sizes));
+  if (argument.is_integer()) return arranged(argument.as_integers(dense - 0.3 * sign(dense), 6));
   if (argument.sparse_dim == 0) return arranged(dense);
 
   const Tensor mask = rand(IntArrayRef(argument.sizes).slice(0, argument.sparse_dim)) < 0.55;
@@ -43,7 +44,7 @@ std::vector<Tensor> draw_arguments(const Case& operation, const Form& form) {
         equal(x.indices(), first.indices()))
       x = first.with_values(x.values());
   }
-  for (const Tensor& x : arguments) x.requires_grad_();
+  for (const Tensor& x : arguments) x.requires_grad_(x.is_floating_point());
   return arguments;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <vector>
 
@@ -77,6 +78,10 @@ double solution(int size, const std::function<double(int, int)>& matrix,
 /// it.
 double uniform_number(int slot);
 double dropout_factor(int slot);
+
+/// Python's `%`, and the position to which it wraps an index.
+inline double wrapped(double a, double b) { return a - b * std::floor(a / b); }
+inline int wrapped(int index, int size) { return (index % size + size) % size; }
 
 /// The nearest number that has so many significant bits.
 double rounded(double x, int bits);

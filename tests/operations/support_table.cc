@@ -18,7 +18,10 @@ std::string_view name_of(const Tensor& x) {
 void print_row(const Case& op, std::initializer_list<Layout> layouts) {
   std::cout << "| `" << op.ours.text << "` |";
   for (char name = 'a'; const Argument& argument : op.arguments) {
-    std::cout << ' ' << name++ << (argument.sparse_dim > 0 ? ": sparse " : ": ")
+    std::cout << ' ' << name++
+              << (argument.sparse_dim > 0 ? ": sparse "
+                  : argument.is_integer() ? ": Long "
+                                          : ": ")
               << IntArrayRef(argument.sizes);
   }
   for (const Layout layout : layouts)
@@ -58,11 +61,12 @@ its pattern and layout. Any other operation refuses a sparse tensor, and says wh
 | Expression | Arguments | COO | CSR | CSC | In libtorch |
 |---|---|---|---|---|---|
 )";
-  for (const Case& op : sparse_cases()) print_row(op, {kSparse, kSparseCsr, kSparseCsc});
+  for (const Case& op : sparse_cases() + sparse_value_cases())
+    print_row(op, {kSparse, kSparseCsr, kSparseCsc});
   constexpr const char* kColumns =
       "| Expression | Arguments | Result | In libtorch |\n|---|---|---|---|\n";
   std::cout << "\n## With dense arguments\n\n" << kColumns;
   for (const Case& op : dense_cases()) print_row(op, {kStrided});
-  std::cout << "\n## Comparisons, conversions and random numbers\n\n" << kColumns;
+  std::cout << "\n## Comparisons, integers, conversions and random numbers\n\n" << kColumns;
   for (const Case& op : value_cases()) print_row(op, {kStrided});
 }

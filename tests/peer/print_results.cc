@@ -63,6 +63,7 @@ Tensor draw(const Argument& argument, const Data& data, Engine& engine) {
 // About half of a sparse argument's entries are stored.
 Tensor draw_leaf(const Case& op, const Argument& argument, const Data& data, ScalarType dtype,
                  Engine& engine) {
+  if (argument.is_integer()) return argument.as_integers(draw(argument, {}, engine), 3);
   Tensor x = draw(argument, data, engine).to(dtype);
   if (argument.sparse_dim > 0) {
     Shape sizes = argument.sizes;

@@ -9,6 +9,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 // GCC warns of packets as template arguments.
@@ -155,6 +156,10 @@ struct Lanes {
   }
 
   friend Lanes abs(Lanes x) { return of(packet::pabs(x.p)); }
+  friend Lanes atan2(Lanes y, Lanes x) { return of(packet::patan2(y.p, x.p)); }
+  friend Lanes copysign(Lanes size, Lanes sign) {
+    return of(packet::por(abs(size).p, packet::pand(sign.p, Lanes(-0.0).p)));
+  }
   friend Lanes cos(Lanes x) { return of(packet::pcos(x.p)); }
   friend Lanes erf(Lanes x) {
     const Lanes bounded =
@@ -173,16 +178,26 @@ struct Lanes {
   friend Lanes exp(Lanes x) { return of(packet::pexp(x.p)); }
   friend Lanes floor(Lanes x) { return of(packet::pfloor(x.p)); }
   friend Lanes log(Lanes x) { return of(packet::plog(x.p)); }
+  friend Lanes log2(Lanes x) { return of(packet::plog2(x.p)); }
   friend Lanes log1p(Lanes x) { return of(packet::generic_log1p(x.p)); }
+  // While the quotient is exact as a whole number, one fused multiply-add gives the exact rest. The
+  // division may have rounded up to the next whole number, which leaves a negative rest.
+  friend Lanes modulo(Lanes a, Lanes b) {
+#ifdef EIGEN_VECTORIZE_FMA
+    const Lanes size = abs(b);
+    const Lanes whole = floor(abs(a) / size);
+    const Lanes rest = multiply_add(-whole, size, abs(a));
+    const Lanes unusual = select(is_nan(rest), Lanes(fn::kInfinity), whole);
+    if (!packet::predux_any((Lanes(1 / std::numeric_limits<T>::epsilon()) < unusual).bits))
+      return copysign(select(rest < Lanes(0), rest + size, rest), a);
+#endif
+    return one_at_a_time(a, b, [](T x, T y) { return fn::modulo(x, y); });
+  }
   // The C library's is twice as fast as Eigen's, even one at a time.
   friend Lanes power(Lanes a, Lanes b) {
-    T bases[kCount];
-    T exponents[kCount];
-    a.store(bases);
-    b.store(exponents);
-    for (int i = 0; i < kCount; ++i) bases[i] = fn::power(bases[i], exponents[i]);
-    return load(bases);
+    return one_at_a_time(a, b, [](T x, T y) { return fn::power(x, y); });
   }
+  friend Lanes rint(Lanes x) { return of(packet::print(x.p)); }
   friend Lanes sin(Lanes x) { return of(packet::psin(x.p)); }
   friend Lanes sqrt(Lanes x) { return of(packet::psqrt(x.p)); }
   friend Lanes tanh(Lanes x) { return select(is_nan(x), x, of(packet::ptanh(x.p))); }
@@ -199,6 +214,16 @@ struct Lanes {
   template <class Bits>
   static Bits first(int64_t count) {
     return static_cast<Bits>((1U << count) - 1);
+  }
+
+  template <class Function>
+  LACUNA_PORTABLE static Lanes one_at_a_time(Lanes a, Lanes b, const Function& function) {
+    T left[kCount];
+    T right[kCount];
+    a.store(left);
+    b.store(right);
+    for (int i = 0; i < kCount; ++i) left[i] = function(left[i], right[i]);
+    return load(left);
   }
 
   bool has_nan() const { return packet::predux_any(is_nan(*this).bits); }
@@ -272,6 +297,13 @@ LACUNA_PORTABLE T fold_vectors(int64_t size, const Term& term) {
   for_each_vector<T>(size - i,
                      [&](int64_t j, auto count) { total = R::apply(total, term(i + j, count)); });
   return total.fold(R());
+}
+
+template <class R, class T, Isa = kIsa>
+LACUNA_PORTABLE T fold_row(const T* row, int64_t size) {
+  return fold_vectors<R, T>(size, [&](int64_t i, auto count) {
+    return Lanes<T>::load(row + i, count, R::template kIdentity<T>);
+  });
 }
 
 template <class T, Isa = kIsa>

@@ -68,6 +68,10 @@ void fold_each_column(Fold fold, const Block<T>& block, T* out, bool continues);
 template <Isa, class T>
 void softmax_rows(const Block<T>& in, T* out, bool logarithm);
 
+/// The derivative of that, for a range of equally long rows.
+template <Isa, class T>
+void softmax_backward_rows(const RowwiseArgs& args, int64_t begin, int64_t end);
+
 /// out[m, n] = a[m, k] × b[k, n].
 template <class T>
 struct MatrixProduct {

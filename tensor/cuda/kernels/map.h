@@ -8,11 +8,16 @@
 
 namespace lacuna::cuda {
 
+template <class F, class... Listed>
+inline constexpr bool kIsAmong = (std::same_as<F, Listed> || ...);
+
 /// These functors need local memory or many registers. They get a kernel apart, so that they do not
 /// slow the others.
 template <class F>
-inline constexpr bool kIsHeavy = std::same_as<F, fn::Sin> || std::same_as<F, fn::Cos> ||
-                                 std::same_as<F, fn::BoxMuller> || std::same_as<F, fn::Pow>;
+inline constexpr bool kIsHeavy =
+    kIsAmong<F, fn::Sin, fn::Cos, fn::Tan, fn::Asin, fn::Acos, fn::Atan2, fn::Sinh, fn::Cosh,
+             fn::Asinh, fn::Acosh, fn::Atanh, fn::BoxMuller, fn::Pow, fn::Fmod, fn::Remainder,
+             fn::FloorDivide, fn::Quotient, fn::FloorQuotient>;
 
 inline bool is_heavy(int functor) {
   bool found = false;

@@ -173,7 +173,7 @@ ThreadPool& thread_pool() {
 }  // namespace
 
 void run_chunks(uint32_t count, ChunkFunction function, const void* context) {
-  const int workers = get_num_threads() - 1;
+  const int workers = works_alone ? 0 : get_num_threads() - 1;
   if (workers > 0 && thread_pool().try_run(count, function, context, workers)) return;
   for (uint32_t chunk = 0; chunk < count; ++chunk) function(context, chunk);
 }

@@ -9,6 +9,9 @@ namespace lacuna::cpu {
 /// About the number of simple element operations that are worth handing to another thread.
 inline constexpr int64_t kChunkWork = int64_t{1} << 15;
 
+/// Whether this thread leaves the pool to others, as one that works in the background should.
+inline constinit thread_local bool works_alone = false;
+
 using ChunkFunction = void (*)(const void* context, int64_t chunk);
 
 /// Runs chunks 0 to `count - 1` and returns when all are done, rethrowing the first exception.

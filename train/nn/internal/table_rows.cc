@@ -43,8 +43,7 @@ void forget_table_rows(const Tensor& table, const DenseTensor& rows) {
       const Tensor place(dense::find(dropped, sparse_of(kTable, grad).sparsity().coordinate(0)));
       table.mutable_grad() = internal::keep_entries(grad, place < 0);
     } else {
-      table.mutable_grad() =
-          internal::replace_rows(grad, dropped, grad.new_zeros({rows.numel(), grad.size(1)}));
+      table.mutable_grad() = grad.index_fill(0, Tensor(dropped), 0);
     }
   }
   for (const auto& keeper : leaf_of(table)->row_keepers()) keeper->forget_rows(rows);

@@ -8,10 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "lacuna/train/nn/internal/id_index.h"
+#include "lacuna/train/data/internal/id_index.h"
 #include "lacuna/train/state_dict.h"
 
 namespace lacuna::nn {
+
+using data::IdIndex;
 
 /// Decides which id has which row of a HashEmbedding: it counts ids, admits them and evicts them.
 class Vocabulary {

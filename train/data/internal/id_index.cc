@@ -1,4 +1,4 @@
-#include "lacuna/train/nn/internal/id_index.h"
+#include "lacuna/train/data/internal/id_index.h"
 
 #include <utility>
 
@@ -6,7 +6,7 @@
 #include "lacuna/tensor/runtime/error.h"
 #include "lacuna/tensor/runtime/host/thread_pool.h"
 
-namespace lacuna::nn {
+namespace lacuna::data {
 namespace {
 
 uint32_t hash_of(int64_t id) { return static_cast<uint32_t>(fn::hash(id, 0) >> 32); }
@@ -44,12 +44,26 @@ void IdIndex::prefetch(int64_t id) const { __builtin_prefetch(&slots_[home_of(ha
 
 void IdIndex::make_room(int64_t count) {
   const int64_t needed = size() + count;
-  if (needed > kMostIds) fail("HashEmbedding", "a table cannot have ", needed, " ids");
+  if (needed > kMostIds) fail("ids", "one table or sample cannot have ", needed, " of them");
   if (std::cmp_greater(needed, ids_.capacity())) ids_.reserve(larger(needed, size() + size() / 2));
   // From a half to three quarters of the slots are in use.
   if (4 * needed <= 3 * (std::ssize(slots_) - 1)) return;
   for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * needed + 1))) {
     if (slot.number != kAbsent) insert(slot);
+  }
+}
+
+void IdIndex::number(std::span<int64_t> ids, int64_t most_new) {
+  constexpr size_t kAhead = 16;
+  make_room(most_new);
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (i + kAhead < ids.size()) prefetch(ids[i + kAhead]);
+    Slot& slot = slots_[place_of(ids[i])];
+    if (slot.number == kAbsent) {
+      slot = {hash_of(ids[i]), static_cast<int32_t>(size())};
+      ids_.push_back(ids[i]);
+    }
+    ids[i] = slot.number;
   }
 }
 
@@ -91,4 +105,4 @@ void IdIndex::vacate(size_t place) {
   slots_[place] = {};
 }
 
-}  // namespace lacuna::nn
+}  // namespace lacuna::data

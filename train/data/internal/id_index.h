@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace lacuna::nn {
+namespace lacuna::data {
 
 /// Numbers distinct ids from 0, without gaps.
 ///
@@ -26,8 +26,10 @@ class IdIndex {
   /// for each.
   void make_room(int64_t count);
 
-  /// Gives the next number to an id that is absent.
+  /// Gives an id the next number. If it has one already, find() may give either.
   int64_t add(int64_t id);
+  /// Replaces each id by its number, adding those that are absent. At most `most_new` are.
+  void number(std::span<int64_t> ids, int64_t most_new);
   /// Gives an existing number to an id that is absent.
   void replace(int64_t number, int64_t id);
   /// The last id takes over the number.
@@ -52,4 +54,4 @@ class IdIndex {
   std::vector<Slot> slots_ = std::vector<Slot>(1);
 };
 
-}  // namespace lacuna::nn
+}  // namespace lacuna::data

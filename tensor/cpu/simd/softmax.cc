@@ -1,0 +1,89 @@
+#include "lacuna/tensor/cpu/simd/lanes.h"
+#include "lacuna/tensor/cpu/simd/loops.h"
+
+namespace lacuna::cpu {
+
+// Short rows go through each stage together. Their chains of dependent instructions then overlap,
+// and one logarithm or division serves them all.
+template <Isa, class T>
+[[gnu::flatten]] void softmax_rows(const Block<T>& block, T* all_out, bool logarithm) {
+  using V = Lanes<T>;
+  constexpr int64_t kLongestShortRow = 256;
+  const Block<T> in = block;
+  const V lane_numbers = V::of(packet::plset<typename V::Packet>(0));
+  const int64_t size = in.columns;
+  const int64_t together = size <= kLongestShortRow ? V::kCount : 1;
+  for (int64_t first = 0; first < in.rows; first += together) {
+    const int64_t rows = smaller(together, in.rows - first);
+    const T* x = in.data + first * in.row_stride;
+    T* out = all_out + first * size;
+
+    // A row that is all −∞ is shifted by 0, and divided by 1. Any other sum is at least 1 already.
+    T shifts[V::kCount];
+    T norms[V::kCount];
+    for (int64_t r = 0; r < rows; ++r) {
+      const T largest = fold_row<fn::Max>(x + r * in.row_stride, size);
+      shifts[r] = largest == fn::kLowest<T> ? 0 : largest;
+    }
+    const auto shifted = [&](int64_t r, int64_t i, auto count) {
+      return V::load(x + r * in.row_stride + i, count, shifts[r]) - V(shifts[r]);
+    };
+    for (int64_t r = 0; r < rows; ++r) {
+      norms[r] = fold_vectors<fn::Sum, T>(size, [&](int64_t i, auto count) {
+        const V weight = exp(shifted(r, i, count));
+        if (!logarithm) weight.store(out + r * size + i, count);
+        return count == V::kCount ? weight : select(lane_numbers < V(int64_t{count}), weight, V(0));
+      });
+    }
+    const V totals = maximum(V::load(norms, rows, 1), V(1));
+    (logarithm ? log(totals) : V(1) / totals).store(norms);
+    for (int64_t r = 0; r < rows; ++r) {
+      for_each_vector<T>(size, [&, norm = V(norms[r])](int64_t i, auto count) {
+        T* to = out + r * size + i;
+        (logarithm ? shifted(r, i, count) - norm : V::load(to, count) * norm).store(to, count);
+      });
+    }
+  }
+}
+
+template <Isa, class T>
+[[gnu::flatten]] void softmax_backward_rows(const RowwiseArgs& given, int64_t begin, int64_t end) {
+  using V = Lanes<T>;
+  const RowwiseArgs args = given;
+  const int64_t size = args.members / args.segments;
+  const bool logarithm = args.function == RowFunction::kLogSoftmax;
+  for (int64_t row = begin; row < end; ++row) {
+    const T* y = args.in.as<T>() + row * size;
+    T* out = args.out.as<T>() + row * size;
+    if (!args.labels.is_identity()) {
+      const int64_t label = args.labels[row];
+      const T g = label < 0 ? 0 : fn::Unmasked::apply(args.gradient.as<T>()[row], y[label]);
+      for_each_vector<T>(size, [&](int64_t i, auto count) {
+        fn::LogSoftmaxBackward::apply(V(0), V::load(y + i, count), V(g)).store(out + i, count);
+      });
+      if (label >= 0) out[label] += g;
+      continue;
+    }
+    const T* g = args.gradient.as<T>() + row * size;
+    const V total(fold_vectors<fn::Sum, T>(size, [&](int64_t i, auto count) {
+      const V slope = V::load(g + i, count);
+      const V result = V::load(y + i, count);
+      return logarithm ? fn::Unmasked::apply(slope, result) : fn::Weigh::apply(result, slope);
+    }));
+    for_each_vector<T>(size, [&](int64_t i, auto count) {
+      const V slope = V::load(g + i, count);
+      const V result = V::load(y + i, count);
+      (logarithm ? fn::LogSoftmaxBackward::apply(slope, result, total)
+                 : fn::SoftmaxBackward::apply(slope, result, total))
+          .store(out + i, count);
+    });
+  }
+}
+
+#define INSTANTIATE(T)                                         \
+  template void softmax_rows<kIsa>(const Block<T>&, T*, bool); \
+  template void softmax_backward_rows<kIsa, T>(const RowwiseArgs&, int64_t, int64_t);
+LACUNA_FOR_FLOATING_TYPES(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace lacuna::cpu
