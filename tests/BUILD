@@ -8,6 +8,7 @@ cc_binary(
         "autograd",
         "devices",
         "engine",
+        "graphs",
         "operations",
         "sparse",
         "tables",

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/masks.h"
 #include "lacuna/autograd/internal/primitives.h"
 #include "lacuna/autograd/internal/sparse_reductions.h"
 #include "lacuna/autograd/internal/sparse_structure.h"
@@ -59,8 +60,10 @@ Tensor on_join(const Tensor& a, const Tensor& b, IntArrayRef sizes) {
     coordinates.push_back(left.size(d) == sizes[d] ? dense::take_rows(left.coordinate(d), here)
                                                    : dense::take_rows(right.coordinate(d), there));
   }
+  // An entry takes part in many products, so its gradient is a sum, which is rounded once.
+  const Tensor products = take(unrounded(a.values()), here) * take(unrounded(b.values()), there);
   return assemble(sizes.slice(0, left.dim()), coordinates,
-                  take(a.values(), here) * take(b.values(), there), a.layout());
+                  products.to(promote_types(a.dtype(), b.dtype())), a.layout());
 }
 
 Tensor on_intersection(const Tensor& a, const Tensor& b) {

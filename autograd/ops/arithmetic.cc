@@ -154,7 +154,9 @@ Tensor lerp(const Tensor& start, const Tensor& end, const Operand& weight) {
     const Tensor from = unrounded(start);
     return (from + (unrounded(end) - from) * weight).to(start.dtype());
   }
-  const auto by_start = [](Grad g, Saved w) { return g * (1 - w); };
+  const auto by_start = [](Grad g, Saved w) {
+    return is_number(w) ? g * (1 - w.item<double>()) : g * (1 - w);
+  };
   const auto by_weight = [](Grad g, Saved a, Saved b) { return weigh(g, b - a); };
   return record(kOp, map<fn::Lerp>(kOp, start, end, *weight),
                 wrt(start, in_steps(by_start), *weight), wrt(end, weigh, *weight),

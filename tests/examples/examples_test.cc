@@ -34,6 +34,7 @@ Outcome run(const std::string& command, const std::string& prefix = "examples/")
 
 TEST(Examples, LearnWhatIsPlantedInGeneratedData) {
   EXPECT_GT(run("gcn").score("test accuracy"), 0.8);
+  EXPECT_GT(run("sage").score("test accuracy"), 0.9);
   EXPECT_GT(run("recommender").score("recall@20"), 0.3);
   EXPECT_GT(run("logistic").score("test accuracy"), 0.95);
   EXPECT_GT(run("clicks").score("auc"), 0.8);
@@ -84,17 +85,14 @@ TEST(Examples, ScoreTheSameOnASimulatedDevice) {
   };
   expect_same("gcn --epochs 20", "test accuracy");
   expect_same("gcn --model gat --epochs 2", "test accuracy");
+  expect_same("sage --nodes 1500 --epochs 2", "test accuracy");
   expect_same("recommender --epochs 1", "recall@20");
   expect_same("inverse_problem --epochs 1 --out /dev/null", "relative error");
 }
 
-constexpr std::array kEveryModel = {"gcn",
-                                    "gcn --model gat",
-                                    "recommender --optimizer adamw",
-                                    "recommender",
-                                    "recommender --layers 2",
-                                    "logistic",
-                                    "inverse_problem --out /dev/null"};
+constexpr std::array kEveryModel = {
+    "gcn",         "gcn --model gat",        "sage",     "recommender --optimizer adamw",
+    "recommender", "recommender --layers 2", "logistic", "inverse_problem --out /dev/null"};
 
 TEST(Examples, GiveTheSameBitsOnAnyNumberOfThreads) {
   const std::string path = testing::TempDir() + "trained";
@@ -136,16 +134,21 @@ TEST(Examples, ExplainTheirFlagsAndTheirFailures) {
   }
 }
 
-double mean_accuracy_of_ten_seeds(const std::string& command) {
+double mean_accuracy(int seeds, const std::string& command) {
   double total = 0;
-  for (int seed = 0; seed < 10; ++seed)
+  for (int seed = 0; seed < seeds; ++seed)
     total += run(command + " --seed " + std::to_string(seed)).score("test accuracy");
-  return total / 10;
+  return total / seeds;
+}
+
+TEST_F(RealData, SampledNeighborhoodsTrainAsWellAsAPlainVersion) {
+  EXPECT_GE(mean_accuracy(5, "sage --data '" + path("cora") + "'"), 0.86);
+  EXPECT_GE(mean_accuracy(5, "sage --data '" + path("dblp") + "'"), 0.832);
 }
 
 TEST_F(RealData, GraphNetworksReachThePapersAccuracyOnCora) {
-  EXPECT_GE(mean_accuracy_of_ten_seeds("gcn --data '" + path("cora") + "'"), 0.805);
-  EXPECT_GE(mean_accuracy_of_ten_seeds("gcn --model gat --data '" + path("cora") + "'"), 0.815);
+  EXPECT_GE(mean_accuracy(10, "gcn --data '" + path("cora") + "'"), 0.805);
+  EXPECT_GE(mean_accuracy(10, "gcn --model gat --data '" + path("cora") + "'"), 0.815);
 }
 
 TEST_F(RealData, LogisticRegressionKnowsItsMushrooms) {

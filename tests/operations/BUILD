@@ -11,6 +11,7 @@ cc_library(
     hdrs = [
         "cases.h",
         "plain.h",
+        "random_expressions.h",
     ],
     implementation_deps = ["//engine"],
     linkstatic = True,

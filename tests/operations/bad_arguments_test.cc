@@ -31,6 +31,7 @@ class Spoilt : public testing::TestWithParam<Case> {
     } catch (const Error& error) {
       static const std::regex message(R"([\w:&|~]+: \S.{10,})");
       EXPECT_TRUE(std::regex_match(error.what(), message)) << error.what();
+      (void)throws_error(cuda::await_checks, "");  // an index may have been bad too
       ++refused_;
       return true;
     }

@@ -194,7 +194,7 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"median", {scores}, OP(a.median()), {}, IS(OVER(t, 20, a.flat(t)).sorted(9)), kTakesMasks},
       {"median_rows", {d}, OP(std::get<0>(a.median(1))), {m}, IS(OVER(t, 4, a(i, t)).sorted(1)), kTakesMasks},
       {"kthvalue", {d}, OP(std::get<0>(a.kthvalue(3))), {m}, IS(OVER(t, 4, a(i, t)).sorted(2)), kTakesMasks},
-      {"bincount_weights", {strided({q})}, OP(bincount(ids, a, 4)), {4}, IS(SUM(t, 5, a(t) * (kIds.at(t) == i)))},
+      {"bincount_weights", {strided({q})}, OP(bincount(ids, a.contiguous(), 4)), {4}, IS(SUM(t, 5, a(t) * (kIds.at(t) == i)))},
       {"sort_columns", {d}, LACUNA(std::get<0>(a.sort(0))), TORCH(std::get<0>(a.sort(std::optional(true), 0))), same, IS(OVER(t, a.size(0), a(t, j)).sorted(i)), kTakesMasks},
       {"sort", {d}, LACUNA(std::get<0>(a.sort(1, true))), TORCH(std::get<0>(a.sort(std::optional(true), 1, true))), same, IS(OVER(t, 4, a(i, t)).sorted(3 - j)), kTakesMasks},
       {"topk", {d}, OP(std::get<0>(a.topk(2))), {m, 2}, IS(OVER(t, 4, a(i, t)).sorted(3 - j)), kTakesMasks},

@@ -111,7 +111,7 @@ def compare(trial, peer):
         return "the shapes differ, or only one has gradients"
 
     tolerance = 1e-10 if trial.dtype == "double" else 2e-4
-    for part, our_array, their_array in zip(["value", "a", "b", "c"], ours, theirs):
+    for part, our_array, their_array in zip(["value", "a", "b", "c", "d"], ours, theirs):
         for i, (a, b) in enumerate(zip(our_array.elements, their_array.elements)):
             if is_close(a, b, tolerance):
                 continue

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "tests/operations/cases.h"
+#include "tests/operations/random_expressions.h"
 
 namespace table {
 namespace {
@@ -89,7 +90,8 @@ std::string text_of(const Tensor& x) {
 
 // The result, and the gradients of a weighted sum of it, as far as nothing throws. The gradient of
 // a sparse argument counts at its entries only, since libtorch's may be dense.
-std::string outputs_of(const Case& op, const std::vector<Tensor>& inputs) {
+template <class Operation>
+std::string outputs_of(const Operation& op, const std::vector<Tensor>& inputs) {
   std::string text;
   try {
     const Tensor y = op(inputs).to_dense();
@@ -130,6 +132,37 @@ void print_operations() {
       if (op.is_in_torch() && !(op.traits & kRandom) && (!op.is_sparse() || data.name == "plain"))
         print_trials(op, data);
     }
+  }
+}
+
+template <class Operation>
+void print_expression(std::string_view name, Dice& dice, const std::vector<Shape>& shapes,
+                      const Operation& op) {
+  std::cout << name << "\tplain\tdouble\t\t";
+  std::vector<Tensor> inputs;
+  for (const Shape& shape : shapes)
+    std::cout << text_of(
+        inputs.emplace_back(dice.numbers(shape, -9, 9).to(kDouble).requires_grad_()));
+  std::cout << '\t' << outputs_of(op, inputs) << '\n';
+}
+
+// An element that is written twice gets the same value twice, since libtorch leaves open which it
+// would keep.
+void print_random_expressions() {
+  using Tensors = std::vector<Tensor>;
+  for (int seed = 0; seed < 3000; ++seed) {
+    Dice dice(seed);
+    const RandomEquation equation(dice);
+    print_expression("random_einsum", dice, equation.shapes,
+                     [&](const Tensors& x) { return einsum(equation.text, x); });
+    const auto [sizes, subscripts] = RandomSubscripts(dice);
+    print_expression("random_index", dice, {sizes},
+                     [&](const Tensors& x) { return x[0].index(subscripts); });
+    print_expression("random_index_put", dice, {sizes},
+                     [&](const Tensors& x) { return x[0].clone().index_put_(subscripts, 7); });
+    print_expression("random_index_copy", dice, {sizes, sizes}, [&](const Tensors& x) {
+      return x[0].clone().index_put_(subscripts, x[1].detach().index(subscripts));
+    });
   }
 }
 
@@ -184,6 +217,7 @@ void print_optimizers() {
 
 int main() try {
   table::print_operations();
+  table::print_random_expressions();
   table::print_optimizers();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

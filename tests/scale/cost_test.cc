@@ -48,6 +48,45 @@ TEST(Cost, OfAMaximumIsThatOfItsResult) {
             16);
 }
 
+// A dense twin of any of these sparse tensors would take 40 GB.
+TEST(Cost, OfAnEinsumFollowsTheEntries) {
+  const Tensor a = sparse_eye(100'000).requires_grad_();
+  const Tensor cube = stack({a, a}).detach();
+  const Tensor x = ones({100'000, 2}).requires_grad_();
+  const auto expect_cheap = [](const char* equation, const std::vector<Tensor>& operands,
+                               double total) {
+    EXPECT_LT(peak_megabytes([&] {
+                const Tensor sum = einsum(equation, operands).sum();
+                sum.backward();
+                EXPECT_EQ(sum.item<double>(), total) << equation;
+              }),
+              80)
+        << equation;
+  };
+  expect_cheap("ik,jk,ij->ij", {x, x, a}, 2e5);
+  expect_cheap("ik,jk,ij->", {x, x, a}, 2e5);
+  expect_cheap("bij,ik,jk->bij", {cube, x, x}, 4e5);
+  expect_cheap("ijb,br,jr->ir", {cube.movedim(0, 2), ones({2, 2}), x}, 4e5);
+  expect_cheap("ij,jk,kl->il", {a, a, x}, 2e5);
+  expect_cheap("ij,i,j->ij", {a, x.select(1, 0), x.select(1, 1)}, 1e5);
+}
+
+TEST(Cost, OfSamplesAndIndexedWritesIsThatOfTheirResults) {
+  const int64_t nodes = 10 * kMany;
+  const Tensor hub =
+      sparse_coo_tensor(stack({zeros(nodes, kLong), arange(nodes)}), rand(nodes), {nodes, nodes});
+  const data::NeighborSampler uniform(hub, {3});
+  const data::NeighborSampler weighted(hub, {3}, {hub.values()});
+  const Tensor table = zeros({8, nodes}).t();
+  const Tensor ids = tensor({0, 5});
+  for (int64_t i = 0; i < kMany / 4; ++i) {
+    ASSERT_EQ(uniform.sample(ids).blocks[0].nnz() + weighted.sample(ids).blocks[0].nnz(), 6);
+    ASSERT_EQ(data::subgraph(hub, ids).graph.nnz(), 2);
+    ASSERT_GT(data::negative_edges(hub, 1)[0].item<int64_t>(), 0);
+    ASSERT_EQ(table.index_put_({ids, ids}, 1, true).index({ids, ids})[1].item<int64_t>(), i + 1);
+  }
+}
+
 // Saving and loading take no pointer that would end the deferring.
 TEST(Cost, OfAStepIsThatOfItsRowsAndTakesNoMoreMemoryWithTime) {
   const std::string path = testing::TempDir() + "table";
