@@ -299,4 +299,8 @@ GradcheckResult gradgradcheck(const TensorFunction& f, const variable_list& inpu
       .run();
 }
 
+std::ostream& operator<<(std::ostream& out, const GradcheckResult& result) {
+  return out << result.report;
+}
+
 }  // namespace lacuna::autograd

@@ -4,7 +4,7 @@
 /// Checks of derivatives against finite differences.
 
 #include <functional>
-#include <ostream>
+#include <iosfwd>
 #include <string>
 
 #include "lacuna/autograd/grad.h"
@@ -32,9 +32,7 @@ struct [[nodiscard]] GradcheckResult {
   operator bool() const { return passed; }
 
   /// Prints the report.
-  friend std::ostream& operator<<(std::ostream& out, const GradcheckResult& result) {
-    return out << result.report;
-  }
+  friend std::ostream& operator<<(std::ostream& out, const GradcheckResult& result);
 
   /// Whether every derivative was within the tolerance.
   bool passed;

@@ -21,7 +21,7 @@ Tensor margin_ranking_loss(const Tensor& a, const Tensor& b, const Tensor& targe
   const Traced traced(kOp);
   check_pair(kOp, a, b);
   check_pair(kOp, a, target);
-  const Tensor terms = (options.margin - target * (unrounded(a) - b)).relu();
+  const Tensor terms = (options.margin - target * (unrounded(a) - b)).clamp_min(0);
   return reduced(terms, options.reduction).to(promote_types(result_dtype(a, b), target.dtype()));
 }
 
@@ -30,11 +30,11 @@ Tensor cosine_embedding_loss(const Tensor& a, const Tensor& b, const Tensor& tar
   constexpr std::string_view kOp = "cosine_embedding_loss";
   const Traced traced(kOp);
   check_pair(kOp, a, b);
-  const Tensor cosines = cosine_similarity(unrounded(a), unrounded(b), -1);
+  const Tensor cosines = cosine_similarity(unrounded(a), unrounded(b), -1, 1e-6);
   check_pair(kOp, cosines, target);
   dense::check_none(kOp, "each target must be 1 or -1",
                     dense_of(kOp, constant(kOp, target).abs() != 1));
-  return reduced(where(target > 0, 1 - cosines, (cosines - options.margin).relu()),
+  return reduced(where(target > 0, 1 - cosines, (cosines - options.margin).clamp_min(0)),
                  options.reduction)
       .to(result_dtype(a, b));
 }
@@ -53,7 +53,8 @@ Tensor multi_margin_loss(const Tensor& scores, const Tensor& labels,
   const Tensor own =
       Tensor(dense::checked_indices(kOp, "the labels", dense_of(kOp, labels), x.size(1)))
           .unsqueeze(1);
-  const Tensor shortfalls = (x + (options.margin - x.gather(1, own))).relu().scatter(1, own, 0);
+  const Tensor shortfalls =
+      (x + (options.margin - x.gather(1, own))).clamp_min(0).scatter(1, own, 0);
   return reduced((options.p == 1 ? shortfalls : shortfalls.square()).mean(1), options.reduction)
       .to(scores.dtype());
 }
@@ -72,7 +73,7 @@ Tensor triplet_margin_loss(const Tensor& anchor, const Tensor& positive, const T
   const Tensor far = unrounded(negative);
   const Tensor away =
       options.swap ? minimum(distance(centre, far), distance(near, far)) : distance(centre, far);
-  return reduced((distance(centre, near) - away + options.margin).relu(), options.reduction)
+  return reduced((distance(centre, near) - away + options.margin).clamp_min(0), options.reduction)
       .to(promote_types(result_dtype(anchor, positive), negative.dtype()));
 }
 

@@ -13,6 +13,7 @@
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/division.h"
 #include "lacuna/autograd/ops/factories.h"
+#include "lacuna/autograd/ops/join.h"
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/indices.h"
 #include "lacuna/tensor/dense/rows.h"
@@ -75,11 +76,16 @@ Tensor pad_with_copies(const Tensor& x, int64_t dim, int64_t before, int64_t aft
   if (larger(before, after) > most)
     fail("pad", "mode ", mode, " cannot add ", larger(before, after), " elements to dimension ",
          dim, " of shape ", x.sizes());
-  const Tensor at = arange(-before, size + after, x.device());
-  const Tensor source = mode == "circular"  ? at % larger(size, 1)
-                        : mode == "reflect" ? size - 1 - (at.abs() - (size - 1)).abs()
-                                            : at.clamp(0, size - 1);
-  return x.index_select(dim, source);
+  const auto copies = [&](int64_t first, int64_t count) {
+    const Tensor at = arange(first, first + larger(count, 0), x.device());
+    return x.index_select(dim, mode == "circular"  ? at % larger(size, 1)
+                               : mode == "reflect" ? size - 1 - (at.abs() - (size - 1)).abs()
+                                                   : at.clamp(0, size - 1));
+  };
+  const Tensor joined = cat({copies(-before, before), x, copies(size, after)}, dim);
+  return smaller(before, after) < 0
+             ? joined.narrow(dim, larger(-before, 0), size + before + after).clone()
+             : joined;
 }
 
 Tensor roll_along(const Tensor& x, int64_t shift, int64_t dim) {

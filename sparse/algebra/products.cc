@@ -21,6 +21,11 @@ DenseTensor weights_by_row(const Matrix& matrix, const DenseTensor& weights) {
 }
 
 DenseTensor spmm(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x) {
+  // A transpose's weights are scattered. In a pass of their own they stay in the cache, from which
+  // the rows of a large `x` would push them.
+  constexpr int64_t kFewestToEvict = 1 << 20;
+  if (matrix.transposed && weights.defined() && x.device().is_cpu() && x.numel() > kFewestToEvict)
+    return spmm({by_row(matrix)}, weights_by_row(matrix, weights), x);
   return fold_rows(Fold::kSum, RowLists::all(matrix), weights, x);
 }
 

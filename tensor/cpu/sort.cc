@@ -22,8 +22,14 @@ constexpr int64_t kMostSlices = 64;
 
 int bit_width(int64_t value) { return std::bit_width(static_cast<uint64_t>(value)); }
 
+// How many of the keys' top bits choose a bucket.
+int top_bits_of(const SortArgs& args) {
+  if (args.count <= kLongestSerialSort) return 0;
+  return std::min({args.bits, kWidestDigit, bit_width(args.count / kBucketSize | 2)});
+}
+
 // An item packs a key into the high bits of an unsigned integer, and its original position into the
-// low bits.
+// low bits. Its bucket tells the key's top bits, so those need not fit.
 template <class Item>
 class Sorter {
  public:
@@ -33,7 +39,7 @@ class Sorter {
   void run() const {
     if (args_.count > kLongestSerialSort) return deal_and_sort();
     for (int64_t i = 0; i < args_.count; ++i) items_[i] = item(args_.keys, i);
-    sort_range(0, args_.count, args_.bits);
+    sort_range(0, args_.count, args_.bits, 0);
   }
 
  private:
@@ -42,8 +48,7 @@ class Sorter {
   }
 
   void deal_and_sort() const {
-    const int top_bits =
-        std::min({args_.bits, kWidestDigit, bit_width(args_.count / kBucketSize | 2)});
+    const int top_bits = top_bits_of(args_);
     const int low_bits = args_.bits - top_bits;
     const int64_t buckets = int64_t{1} << top_bits;
     const int64_t slice = larger(kLongestSerialSort / 2, ceil_div(args_.count, kMostSlices));
@@ -68,12 +73,13 @@ class Sorter {
     });
 
     const int64_t* ends = &cursors[(slices - 1) * row];
-    parallel_each(buckets, kChunkWork,
-                  [&](int64_t b) { sort_range(b > 0 ? ends[b - 1] : 0, ends[b], low_bits); });
+    parallel_each(buckets, kChunkWork, [&](int64_t b) {
+      sort_range(b > 0 ? ends[b - 1] : 0, ends[b], low_bits, b << low_bits);
+    });
   }
 
-  // Sorts items by the low `bits` of their keys, and writes them out.
-  void sort_range(int64_t begin, int64_t end, int bits) const {
+  // Sorts items by the low `bits` of their keys, and writes them out. The other bits are `top`.
+  void sort_range(int64_t begin, int64_t end, int bits, int64_t top) const {
     const int64_t count = end - begin;
     const Scratch<Item> spare(count);
     Item* from = &items_[begin];
@@ -92,7 +98,7 @@ class Sorter {
     const IndexInput payloads = args_.payloads;
     const int shift = position_bits_;
     for (int64_t i = 0; i < count; ++i) {
-      sorted.set(begin + i, static_cast<int64_t>(from[i] >> shift));
+      sorted.set(begin + i, top | static_cast<int64_t>(from[i] >> shift));
       order.set(begin + i, payloads[static_cast<int64_t>(from[i] & ((Item{1} << shift) - 1))]);
     }
   }
@@ -118,7 +124,7 @@ class Sorter {
 
 void CpuBackend::sort(const SortArgs& args) {
   const int position_bits = bit_width(args.count);
-  if (args.bits + position_bits <= 64) {
+  if (args.bits - top_bits_of(args) + position_bits <= 64) {
     Sorter<uint64_t>(args, position_bits).run();
   } else {
     Sorter<__uint128_t>(args, position_bits).run();

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <iosfwd>
 #include <limits>
-#include <ostream>
 #include <string_view>
 
 #include "lacuna/tensor/runtime/error.h"
@@ -71,9 +71,7 @@ class Scalar {
   }
 
   /// Prints the number.
-  friend std::ostream& operator<<(std::ostream& out, Scalar number) {
-    return number.dtype_ == kDouble ? out << number.real_ : out << number.integer_;
-  }
+  friend std::ostream& operator<<(std::ostream& out, Scalar number);
 
   /// Returns the negated number.
   Scalar operator-() const { return dtype_ == kDouble ? Scalar(-real_) : Scalar(-integer_); }

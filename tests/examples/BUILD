@@ -36,6 +36,8 @@ PAGES = [
     "devices",
     "files",
     "gradients",
+    "graphs",
+    "indexing",
     "numbers",
     "sparse",
     "tables",

@@ -67,6 +67,7 @@ struct RandomSubscripts {
         break;
       }
     }
+    if (subscripts.empty()) subscripts.emplace_back(Ellipsis);
   }
 
   Shape sizes;

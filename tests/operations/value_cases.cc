@@ -49,7 +49,7 @@ std::vector<Case> value_cases(const Sizes& sizes) {
       {"argmin", {strided({n, m})}, OP(a.argmin(0)), {m}, IS(OVER_IF(t, 4, a(t, i) == OVER(u, 4, a(u, i)).min(), t).min())},
       {"to_half", {d}, OP(a.to(kHalf)), same, IS(rounded(a, 11))},
       {"logical_xor", {d, row}, OP(logical_xor(a > 0, b > 0)), same, IS((a > 0) != (b > 0))},
-      {"count_nonzero", {d}, OP(count_nonzero(a > 0, 1)), {m}, IS(SUM(t, 4, a(i, t) > 0))},
+      {"count_nonzero", {d}, LACUNA(count_nonzero(a > 0, 1)), TORCH(count_nonzero(a > 0, Shape{1})), {m}, IS(SUM(t, 4, a(i, t) > 0))},
       {"linspace", {row}, OP(linspace(-1, 2, a.size(0), a.options())), {n}, IS(i - 1)},
       {"searchsorted", {d, strided({m, q})}, OP(searchsorted(std::get<0>(a.sort()).contiguous(), b)), {m, q}, IS(SUM(t, 4, a(i, t) < b))},
 

@@ -38,29 +38,34 @@ MEANT = [
     # −∞ is a mask, in these as in every row that has kTakesMasks.
     ("minimum amin norm norm_3 scatter_amax scatter_amax_rows scatter_amin", follows_from_a_mask),
     # In these a mask changes the other elements of its row too.
-    ("log_softmax log_softmax_columns", lambda d: -inf in d.x and is_gradient(d)),
-    ("cross_entropy_smoothed cross_entropy_weighted", lambda d: -inf in d.x),
+    ("log_softmax log_softmax_columns cross_entropy_probabilities", lambda d: -inf in d.x and is_gradient(d)),
+    ("cross_entropy_smoothed cross_entropy_weighted cross_entropy_probabilities_weighted", lambda d: -inf in d.x),
     # libtorch gets NaN from 0 × ∞, 0 / 0 or ∞ / ∞, where the gradient has a value.
     (
         "norm norm_3 logsumexp in_place copy_ gelu gelu_tanh silu prod_rows scatter_prod scatter_amax"
-        " scatter_amax_rows scatter_amin embedding_of_product embedding_of_quotient",
+        " scatter_amax_rows scatter_amin embedding_of_product embedding_of_quotient atan2 cumprod"
+        " cumprod_zeros cdist cdist_1 pairwise_distance triplet_margin_loss margin_ranking_loss",
         lambda d: is_gradient(d) and isnan(d.theirs),
     ),
     ("bce_with_logits_weighted", lambda d: inf in d.x and isnan(d.theirs) and d.ours == 0),
     ("kl_div", lambda d: 0 in d.x and isnan(d.theirs) and (d.part == "b" or d.ours == 0)),
     # A result that is NaN has a gradient that is NaN.
     ("elu norm_max pow_to_numbers", lambda d: is_gradient(d) and isnan(d.ours) and any(map(isnan, d.y))),
+    ("multi_margin_loss", lambda d: any(map(isnan, d.y))),
+    ("searchsorted", lambda d: any(map(isnan, d.x))),
     ("bag_max", lambda d: any(map(isnan, d.y))),
     # The arithmetic is in another order.
-    ("var var_columns layer_norm", lambda d: is_gradient(d) and neither_is_finite(d)),
-    ("gelu batch_norm batch_norm_grid batch_norm_evaluating", neither_is_finite),
+    ("var var_columns layer_norm acosh", lambda d: is_gradient(d) and neither_is_finite(d)),
+    ("gelu batch_norm batch_norm_grid batch_norm_evaluating cdist einsum_chain", neither_is_finite),
     # Logarithms stop at -100 in the gradient too, and 1e-12 is a double and not a float.
     ("bce", lambda d: d.part == "b" and abs(d.theirs) > abs(d.ours) and (min(d.x) < 1e-43 or max(d.x) == 1)),
     ("bce", lambda d: d.part == "a" and abs(d.ours - d.theirs) < 1e-8 * abs(d.theirs)),
     # libtorch gives a gradient to elements that have no part in the result, and orders ties freely.
-    ("scatter", lambda d: d.part == "b" and d.ours == 0),
+    ("scatter index_put_rows", lambda d: d.part == "b" and d.ours == 0),
     ("scatter_amax", lambda d: d.part == "b" and has_ties(d) and abs(d.ours) > abs(d.theirs)),
-    ("topk", lambda d: is_gradient(d) and has_ties(d)),
+    ("topk kthvalue", lambda d: is_gradient(d) and has_ties(d)),
+    # A sum over no classes is 0.
+    ("cross_entropy_probabilities", lambda d: not d.x and d.ours == 0),
     # libtorch has no gradient for these arguments.
     ("cross_entropy_weighted batch_norm_evaluating", lambda d: d.part == "b"),
     ("bce_with_logits_weighted batch_norm_evaluating", lambda d: d.part == "c"),
@@ -71,6 +76,7 @@ REFUSALS = {
     ("bag_sum", "no rows"): "libtorch",
     ("batch_norm", "no columns"): "libtorch",
     ("norm_max", "no columns"): "libtorch",
+    ("median", "no columns"): "Lacuna",
     ("index_add", "no columns"): "Lacuna",
     ("index_add_rows", "no columns"): "Lacuna",
 }
@@ -98,7 +104,7 @@ def is_meant(trial, difference):
 def compare(trial, peer):
     """What is wrong, or None."""
     (ours, our_error), (theirs, their_error) = parse(trial.outputs), parse(peer.outputs)
-    if their_error and theirs and "sparse" in trial.traits:  # libtorch lacks the derivative
+    if their_error and theirs and ("sparse" in trial.traits or trial.row == "bincount_weights"):  # libtorch lacks the derivative
         ours, their_error = ours[:1], None
     if our_error and their_error:
         return f"both throw: {our_error}" if trial.data == "plain" else None
