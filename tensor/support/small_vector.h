@@ -1,11 +1,10 @@
 #pragma once
 
-#include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <initializer_list>
-#include <iterator>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -21,7 +20,8 @@ class SmallVector {
   SmallVector() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero the buffer
   explicit SmallVector(size_t count, const T& value = T()) { resize(count, value); }
   SmallVector(std::initializer_list<T> values) { append(values.begin(), values.end()); }
-  template <std::forward_iterator Iterator>
+  template <class Iterator>
+    requires(!std::integral<Iterator>)
   SmallVector(Iterator first, Iterator last) {
     append(first, last);
   }
@@ -62,15 +62,16 @@ class SmallVector {
 
   void insert(size_t position, T value) {
     push_back(std::move(value));
-    std::rotate(begin() + position, end() - 1, end());
+    for (size_t i = size_ - 1; i > position; --i) std::swap(data_[i], data_[i - 1]);
   }
 
   void erase(size_t position) {
-    std::move(begin() + position + 1, end(), begin() + position);
+    for (size_t i = position + 1; i < size_; ++i) data_[i - 1] = std::move(data_[i]);
     std::destroy_at(data_ + --size_);
   }
 
-  template <std::forward_iterator Iterator>
+  template <class Iterator>
+    requires(!std::integral<Iterator>)
   void append(Iterator first, Iterator last) {
     for (; first != last; ++first) push_back(*first);
   }
@@ -87,7 +88,7 @@ class SmallVector {
 
   void reserve(size_t count) {
     if (count > capacity_) [[unlikely]] {
-      grow(std::max(count, size_t{capacity_} * 2));
+      grow(count > size_t{capacity_} * 2 ? count : size_t{capacity_} * 2);
     }
   }
 

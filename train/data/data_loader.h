@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <iterator>
 #include <memory>
 #include <optional>
 #include <string>
@@ -114,6 +113,9 @@ class DataLoader : public DataLoaderBase {
     requires std::same_as<Batch, Tensor>
       : DataLoader(examples, options, [](const Tensor& numbers) { return numbers; }) {}
 
+  /// The end of an epoch.
+  struct End {};
+
   /// An input iterator over batches. Destroying it stops the workers.
   class Iterator {
    public:
@@ -136,7 +138,7 @@ class DataLoader : public DataLoaderBase {
     /// Waits for the next batch.
     void operator++(int) { ++*this; }
     /// Whether the epoch is over.
-    bool operator==(std::default_sentinel_t /*end*/) const { return !batch_; }
+    bool operator==(End /*end*/) const { return !batch_; }
 
    private:
     DataLoader* loader_;
@@ -147,7 +149,7 @@ class DataLoader : public DataLoaderBase {
   /// Starts the workers, and waits for the first batch.
   Iterator begin() { return Iterator(*this); }
   /// Returns the end of the epoch.
-  std::default_sentinel_t end() const { return {}; }
+  End end() const { return {}; }
 };
 
 /// Deduces the type of a batch from the function that prepares it.

@@ -103,12 +103,12 @@ void OptimizerOf<Options>::add_param_group(const std::vector<Tensor>& parameters
                                            const Options& options) {
   recipe_for(options, 1);  // reports a bad option now
   add_parameters(parameters, groups_.size());
-  groups_.push_back(options);
+  groups_.push_back(std::make_unique<Options>(options));
 }
 
 template <class Options>
 Recipe OptimizerOf<Options>::recipe(size_t group, int64_t step) const {
-  return recipe_for(groups_[group], step);
+  return recipe_for(*groups_[group], step);
 }
 
 template class OptimizerOf<SGDOptions>;

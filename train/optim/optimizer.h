@@ -3,7 +3,6 @@
 /// \file
 /// The interface that all optimizers share.
 
-#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -94,12 +93,12 @@ class OptimizerOf final : public Optimizer {
   void add_param_group(const std::vector<Tensor>& parameters, const Options& options);
 
   /// Returns the options of a group, which may be changed between steps.
-  Options& options(size_t group = 0) { return groups_[checked(group)]; }
+  Options& options(size_t group = 0) { return *groups_[checked(group)]; }
 
   /// Returns the number of parameter groups.
   size_t group_count() const override { return groups_.size(); }
   /// Returns the learning rate of a group.
-  double lr(size_t group = 0) const override { return groups_[checked(group)].lr; }
+  double lr(size_t group = 0) const override { return groups_[checked(group)]->lr; }
   /// Sets the learning rate of a group.
   void set_lr(double lr, size_t group = 0) override { options(group).lr = lr; }
 
@@ -112,7 +111,7 @@ class OptimizerOf final : public Optimizer {
     return group;
   }
 
-  std::deque<Options> groups_;
+  std::vector<std::unique_ptr<Options>> groups_;  // so that references to them last
 };
 
 }  // namespace lacuna::optim

@@ -8,6 +8,13 @@
 namespace lacuna::cpu {
 namespace {
 
+// Each width of a strip is a loop to compile, so the build for old x86 processors has few.
+#if defined(__x86_64__) && !defined(LACUNA_WIDE)
+constexpr bool kIsFallback = true;
+#else
+constexpr bool kIsFallback = false;
+#endif
+
 // An operand smaller than this is in the cache already.
 constexpr int64_t kSmallestPrefetched = int64_t{512} << 10;
 
@@ -206,9 +213,9 @@ T weight_gradient(const SddmmArgs& job, int64_t k) {
 template <class R, bool kSamples, class T, class Stored>
 void fold_columns(RowEntries<T, Stored>& entries, const Operands<T>& to) {
   if (to.width == 1) return fold_single_column<R, kSamples>(entries, to);
-  constexpr int kVectors = std::integral<T> || std::same_as<R, fn::Product> ? 2
-                           : std::same_as<R, fn::Sum> && !HalfType<Stored>  ? 8
-                                                                            : 4;
+  constexpr int kVectors = std::integral<T> || std::same_as<R, fn::Product> || kIsFallback ? 2
+                           : std::same_as<R, fn::Sum> && !HalfType<Stored>                 ? 8
+                                                                                           : 4;
   for (int64_t column = 0; column < to.width; column += kVectors * Lanes<T>::kCount) {
     if (column > 0) entries.skip_columns(kVectors * Lanes<T>::kCount);
     fold_narrowest_strip<R, kSamples, kVectors>(entries, to, column);

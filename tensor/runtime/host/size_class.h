@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <utility>
@@ -12,8 +11,8 @@ inline constexpr size_t kCacheLine = 64;
 /// Requests are rounded up to one of four sizes in each doubling, so that near sizes share blocks.
 struct SizeClass {
   constexpr explicit SizeClass(size_t request) {
-    const size_t last_line = (std::max<size_t>(request, 1) - 1) / kCacheLine;
-    const size_t shift = std::max<size_t>(std::bit_width(last_line), 3) - 3;
+    const size_t last_line = (request - (request > 0)) / kCacheLine;
+    const size_t shift = std::bit_width(last_line | 4) - 3;
     index = 4 * shift + (last_line >> shift);
     bytes = (((last_line >> shift) + 1) << shift) * kCacheLine;
   }
