@@ -62,8 +62,9 @@ struct Attentional : lc::nn::Module {
 template <class Model>
 void train(const examples::Flags& flags) {
   using examples::CitationGraph;
-  const auto data = flags.text("data").empty() ? CitationGraph::generate(2800, 2)
-                                               : CitationGraph::read(flags.text("data"));
+  const auto data = flags.text("data").empty()
+                        ? CitationGraph::generate(2800, /*words=*/18, /*citations=*/2)
+                        : CitationGraph::read(flags.text("data"));
   const Tensor graph = lc::nn::normalized_adjacency(data.adjacency);
   const Tensor features = lc::normalize(data.features, {.p = 1});
 

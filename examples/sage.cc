@@ -43,9 +43,10 @@ struct Sage : lc::nn::Module {
 };
 
 void train(const examples::Flags& flags) {
-  const CitationGraph data = flags.text("data").empty()
-                                 ? CitationGraph::generate(flags.count("nodes"), 5)
-                                 : CitationGraph::read(flags.text("data"));
+  const CitationGraph data =
+      flags.text("data").empty()
+          ? CitationGraph::generate(flags.count("nodes"), /*words=*/6, /*citations=*/5)
+          : CitationGraph::read(flags.text("data"));
   std::cout << data.adjacency.size(0) << " nodes, " << data.adjacency.nnz() << " edges\n";
 
   const lc::data::NeighborSampler sampler(data.adjacency, {10, 10});

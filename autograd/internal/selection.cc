@@ -82,6 +82,7 @@ Selection Selection::of_slices(const char* op, const Tensor& x, int64_t dim,
                                const DenseTensor& index) {
   Selection selection(op);
   selection.merge(x.sizes(), {{dim, 1, index}});
+  selection.is_of_slices_ = true;
   return selection;
 }
 
@@ -220,7 +221,8 @@ Tensor Selection::fitted(const Tensor& x, const Tensor& values) const {
   return result;
 }
 
-// `values`, which have the selection's shape, with zeros for those that a later one replaces.
+// `values`, which broadcast to the selection's shape, with zeros for those that a later one
+// replaces.
 Tensor Selection::without_overwritten(const Tensor& values) const {
   if (!rows_.defined() || values.is_meta()) return values;
   const Groups repeats(rows_, bound_);
@@ -229,7 +231,7 @@ Tensor Selection::without_overwritten(const Tensor& values) const {
   const Tensor is_last = turn == spread(repeats, extreme_of_groups(Fold::kMax, repeats, turn));
   return where(
       is_last.reshape(concat(rows_sizes_, Dims(sizes_.size() - first_ - rows_sizes_.size(), 1))),
-      values, 0);
+      values, false);
 }
 
 void Selection::store(const DenseTensor& out, const DenseTensor& values, bool accumulate) const {
@@ -254,6 +256,7 @@ void Selection::store(const DenseTensor& out, const DenseTensor& values, bool ac
 }
 
 Tensor Selection::written(const Tensor& x, const Tensor& values, bool accumulate) const {
+  if (values.is_sparse() && is_of_slices_) return with_sparse_slices(x, values, accumulate);
   if (x.is_sparse()) return written_sparse(x, values, accumulate);
   const Tensor source = fitted(x, values);
   DenseTensor out = dense::clone(dense_of(op_, x));
@@ -291,6 +294,17 @@ Tensor Selection::written_sparse(const Tensor& x, const Tensor& values, bool acc
   const Tensor added = assemble(x.sizes(), coordinates,
                                 (accumulate ? each : without_overwritten(each)).flatten(), kSparse);
   return (entries.with_values(kept) + added).to(x.dtype());
+}
+
+Tensor Selection::with_sparse_slices(const Tensor& x, const Tensor& slices, bool accumulate) const {
+  Tensor source = with_sparse_dim(op_, unrounded(slices), larger(slices.sparse_dim(), first_ + 1));
+  if (!accumulate) source = source.masked_fill(~without_overwritten(x.new_ones({}, kBool)), 0);
+  const Sparsity& sparsity = sparse_of(op_, source).sparsity();
+  Coordinates coordinates = sparsity.coordinates();
+  coordinates[first_] = dense::take_rows(rows_, coordinates[first_]);
+  const Tensor moved =
+      assemble(x.sizes().slice(0, sparsity.dim()), coordinates, source.values(), kSparse);
+  return ((accumulate ? x : written(x, *Operand(0), /*accumulate=*/false)) + moved).to(x.dtype());
 }
 
 const Tensor& Selection::write(const Tensor& x, const Tensor& values, bool accumulate) const {

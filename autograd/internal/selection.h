@@ -75,8 +75,10 @@ class Selection {
   Tensor without_overwritten(const Tensor& values) const;
   void store(const DenseTensor& out, const DenseTensor& values, bool accumulate) const;
   Tensor written_sparse(const Tensor& x, const Tensor& values, bool accumulate) const;
+  Tensor with_sparse_slices(const Tensor& x, const Tensor& slices, bool accumulate) const;
 
   const char* op_;
+  bool is_of_slices_ = false;
   std::vector<Step> steps_;
   Dims order_;  // of the view's dimensions, if they must be permuted
   int64_t first_ = 0;

@@ -41,7 +41,7 @@ DenseTensor checked_vector(std::string_view op, const Tensor& x, int64_t dim, co
 
 void check_fits(std::string_view op, const Tensor& index, const Tensor& x,
                 std::optional<int64_t> free_dim) {
-  bool fits = dense_of(op, index).dim() == dense_of(op, x).dim();
+  bool fits = dense_of(op, index).dim() == std::ssize(value_of(op, x).sizes());
   for (int64_t d = 0; fits && d < x.dim(); ++d) fits = d == free_dim || index.size(d) <= x.size(d);
   if (!fits) fail(op, "an index of shape ", index.sizes(), " does not fit shape ", x.sizes());
 }
@@ -82,7 +82,7 @@ Tensor gather_elements(const Tensor& x, int64_t dim, const Tensor& index) {
 class RowIndex {
  public:
   RowIndex(std::string_view op, const Tensor& x, int64_t dim, const Tensor& index)
-      : dim_(wrap_dim(op, dim, dense_of(op, x).dim())) {
+      : dim_(wrap_dim(op, dim, std::ssize(value_of(op, x).sizes()))) {
     check_fits(op, index, x, dim_);
     by_slice_ = names_slices(x, dim_, index);
     rows_ = by_slice_ ? checked_index(op, x, dim_,
@@ -113,6 +113,7 @@ class RowIndex {
 Tensor covered(std::string_view op, Tensor source, const Tensor& x, const Tensor& index) {
   if (is_number(source)) return source;
   check_same_dtype_and_device(op, x, source);
+  dense_of(op, source);
   check_fits(op, index, source, std::nullopt);
   for (int64_t d = 0; d < index.dim(); ++d) {
     if (source.size(d) > index.size(d)) source = source.narrow(d, 0, index.size(d));
@@ -120,7 +121,7 @@ Tensor covered(std::string_view op, Tensor source, const Tensor& x, const Tensor
   return source;
 }
 
-Selection scattered_to(const char* op, const Tensor& x, int64_t dim, const Tensor& index) {
+Selection elements_at(const char* op, const Tensor& x, int64_t dim, const Tensor& index) {
   return RowIndex(op, x, dim, index).selection(op, x, index);
 }
 
@@ -133,7 +134,7 @@ Selection slices_at(const char* op, const Tensor& x, int64_t dim, const Tensor& 
 Selection slices_for(const char* op, const Tensor& x, int64_t dim, const Tensor& index,
                      const Tensor& source) {
   Selection slices = slices_at(op, x, dim, index);
-  if (dense_of(op, source).sizes() != slices.sizes()) {
+  if (value_of(op, source).sizes() != slices.sizes()) {
     fail(op, "the source must have shape ", slices.sizes(), ", not ", source.sizes());
   }
   check_same_dtype_and_device(op, x, source);
@@ -170,7 +171,7 @@ Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor
   constexpr const char* kOp = "index_add";
   const Traced traced(kOp);
   const Selection slices = slices_for(kOp, x, dim, index, source);
-  if (x.is_sparse()) return slices.written(x, source, /*accumulate=*/true);
+  if (x.is_sparse() || source.is_sparse()) return slices.written(x, source, /*accumulate=*/true);
   if (wrap_dim(kOp, dim, x.dim()) == 0) return fold_into(Fold::kSum, x, slices.rows(), source);
   return fold_into(Fold::kSum, x.transpose(0, dim), slices.rows(), source.transpose(0, dim))
       .transpose(0, dim)
@@ -201,6 +202,7 @@ Tensor masked_select(const Tensor& x, const Tensor& mask) {
 
 Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
   const Traced traced("gather");
+  if (x.is_sparse()) return elements_at("gather", x, dim, index).read(x).to_dense();
   dim = wrap_dim("gather", dim, dense_of("gather", x).dim());
   check_fits("gather", index, x, dim);
   if (!names_slices(x, dim, index)) return gather_elements(x, dim, index);
@@ -210,7 +212,7 @@ Tensor gather(const Tensor& x, int64_t dim, const Tensor& index) {
 
 Tensor take_along_dim(const Tensor& x, const Tensor& indices, std::optional<int64_t> dim) {
   constexpr std::string_view kOp = "take_along_dim";
-  const bool have_one_rank = dense_of(kOp, x).dim() == dense_of(kOp, indices).dim();
+  const bool have_one_rank = std::ssize(value_of(kOp, x).sizes()) == dense_of(kOp, indices).dim();
   if (!dim) return gather(x.flatten(), 0, indices.flatten());
   if (!have_one_rank)
     fail(kOp, "shapes ", x.sizes(), " and ", indices.sizes(),
@@ -228,16 +230,18 @@ Tensor take_along_dim(const Tensor& x, const Tensor& indices, std::optional<int6
 Tensor scatter(const Tensor& x, int64_t dim, const Tensor& index, const Operand& source) {
   constexpr const char* kOp = "scatter";
   const Traced traced(kOp);
-  const Selection places = scattered_to(kOp, x, dim, index);
+  const Selection places = elements_at(kOp, x, dim, index);
   return places.written(x, covered(kOp, *source, x, index), /*accumulate=*/false);
 }
 
 Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
   const Traced traced("scatter_add");
   const RowIndex places("scatter_add", x, dim, index);
-  const Tensor incoming = places.as_rows(covered("scatter_add", source, x, index));
-  return places.from_rows(fold_into(Fold::kSum, places.as_rows(x), places.rows(), incoming),
-                          x.sizes());
+  const Tensor terms = covered("scatter_add", source, x, index);
+  if (x.is_sparse())
+    return places.selection("scatter_add", x, index).written(x, terms, /*accumulate=*/true);
+  return places.from_rows(
+      fold_into(Fold::kSum, places.as_rows(x), places.rows(), places.as_rows(terms)), x.sizes());
 }
 
 Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
@@ -245,6 +249,7 @@ Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const T
   constexpr const char* kOp = "scatter_reduce";
   const Traced traced(kOp);
   if (reduce == "sum" && include_self) return scatter_add(x, dim, index, source);
+  dense_of(kOp, x);
   const RowIndex places(kOp, x, dim, index);
   const Tensor rows = places.as_rows(x);
   Tensor terms = places.as_rows(covered(kOp, source, x, index));
@@ -305,14 +310,14 @@ const Tensor& Tensor::index_fill_(int64_t dim, const Tensor& index, const Operan
 const Tensor& Tensor::scatter_(int64_t dim, const Tensor& index, const Operand& source) const {
   constexpr const char* kOp = "scatter_";
   const Traced traced(kOp);
-  const Selection places = scattered_to(kOp, *this, dim, index);
+  const Selection places = elements_at(kOp, *this, dim, index);
   return places.write(*this, covered(kOp, *source, *this, index), /*accumulate=*/false);
 }
 
 const Tensor& Tensor::scatter_add_(int64_t dim, const Tensor& index, const Tensor& source) const {
   constexpr const char* kOp = "scatter_add_";
   const Traced traced(kOp);
-  const Selection places = scattered_to(kOp, *this, dim, index);
+  const Selection places = elements_at(kOp, *this, dim, index);
   return places.write(*this, covered(kOp, source, *this, index), /*accumulate=*/true);
 }
 

@@ -3,6 +3,9 @@
 /// \file
 /// Indexing by tensors of indices. Indices are Long or Int, must not be negative, and are always
 /// checked. subscripts.h has indexing in the manner of NumPy.
+///
+/// `x` may be sparse, except in scatter_reduce(). What is written to it then becomes entries, and
+/// what gather() takes from it is dense. index_add() and index_copy() also take a sparse source.
 
 #include <cstdint>
 #include <optional>
@@ -18,8 +21,7 @@ Tensor index_select(const Tensor& x, int64_t dim, const Tensor& index);
 /// Returns a copy of `x` in which slice i of `source` is added to slice `index[i]`, along `dim`.
 Tensor index_add(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source);
 /// Returns a copy of `x` in which slice i of `source` replaces slice `index[i]`, along `dim`. If
-/// several go to one place, the last is kept. In a sparse `x`, the slices become entries, here and
-/// in index_add().
+/// several go to one place, the last is kept.
 Tensor index_copy(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source);
 /// Returns a copy of `x` whose slices at the given indices are filled with a number, or with the
 /// value of a tensor without dimensions. Filling a sparse tensor with 0 keeps its pattern.

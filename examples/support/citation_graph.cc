@@ -17,14 +17,14 @@ constexpr int kTest = 3;
 
 }  // namespace
 
-CitationGraph CitationGraph::generate(int64_t nodes, int64_t citations) {
+CitationGraph CitationGraph::generate(int64_t nodes, int64_t words, int64_t citations) {
   constexpr int64_t kTopics = 7;
   if (nodes < 2 * kTopics)
     throw std::invalid_argument("a graph needs at least " + std::to_string(2 * kTopics) + " nodes");
   const int64_t open = nodes - std::min<int64_t>(1000, nodes / 2);
   const lc::Tensor cites = PlantedLinks{nodes, nodes, kTopics, citations, 0.75}.draw();
   return {.adjacency = lc::ones_like(cites + cites.t()),
-          .features = PlantedLinks{nodes, 200 * kTopics, kTopics, 18, 0.3}.draw(),
+          .features = PlantedLinks{nodes, 200 * kTopics, kTopics, words, 0.3}.draw(),
           .labels = lc::arange(nodes) % kTopics,
           .train_nodes = lc::arange(std::min(20 * kTopics, open)),
           .open_nodes = lc::arange(open),

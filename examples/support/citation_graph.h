@@ -11,8 +11,8 @@ namespace examples {
 struct CitationGraph {
   /// Reads a folder of Matrix Market files.
   static CitationGraph read(const std::string& folder);
-  /// Each document cites about `citations` others, most of them on its own topic.
-  static CitationGraph generate(int64_t nodes, int64_t citations);
+  /// Each document has about so many words and citations, which lean toward its own topic.
+  static CitationGraph generate(int64_t nodes, int64_t words, int64_t citations);
 
   lacuna::Tensor adjacency;    // sparse [nodes, nodes], symmetric
   lacuna::Tensor features;     // sparse [nodes, words]

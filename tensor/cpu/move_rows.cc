@@ -10,14 +10,23 @@
 namespace lacuna::cpu {
 namespace {
 
+// Single elements are prefetched only from a source that is larger than the caches. They often come
+// in runs, so it looks further ahead.
+constexpr int64_t kSmallestUncached = int64_t{16} << 20;
+constexpr int64_t kElementsAhead = 4 * kPrefetchDistance;
+
 // Takes its arguments by value, so that the compiler knows that no store changes them.
 template <class Bytes>
 [[gnu::noinline]] void move_range(std::byte* out, const IndexInput to, const std::byte* in,
                                   const IndexInput from, int64_t stride, Bytes bytes, int64_t begin,
-                                  int64_t end, int64_t count) {
+                                  int64_t end, int64_t count, bool is_uncached) {
   if (to.is_identity() && !std::is_integral_v<Bytes>) {
-    for (int64_t i = begin; i < end; ++i)
+    int64_t i = begin;
+    for (; is_uncached && i < smaller(end, count - kElementsAhead); ++i) {
+      __builtin_prefetch(in + from[i + kElementsAhead] * stride);
       std::memcpy(out + i * bytes, in + from[i] * stride, bytes);
+    }
+    for (; i < end; ++i) std::memcpy(out + i * bytes, in + from[i] * stride, bytes);
     return;
   }
   for (int64_t i = begin; i < end; ++i) {
@@ -38,7 +47,8 @@ void move_all(const MoveRowsArgs& args, Bytes bytes) {
       move_range(args.out.data + plane * args.out_rows * bytes, args.to,
                  args.in.data + plane * args.in_rows * stride, args.from, stride, bytes,
                  larger(0, begin - plane * args.count),
-                 smaller(args.count, end - plane * args.count), args.count);
+                 smaller(args.count, end - plane * args.count), args.count,
+                 args.in_rows * stride > kSmallestUncached);
     }
   });
 }

@@ -118,6 +118,10 @@ std::vector<Case> sparse_cases(const Sizes& sizes) {
       {"sparse_masked_fill", {s, strided({n})}, LACUNA(a.masked_fill(b < 0, 0)), kNotInTorch, same, IS(a * (b >= 0))},
       {"sparse_index_fill", {s}, LACUNA(a.index_fill(1, ids.slice(0, 0, 2), 0)), kNotInTorch, same, IS(a * (j % 2))},
       {"sparse_index_put", {tall, strided({q})}, LACUNA(a.index_put({ids, 1}, b)), kNotInTorch, {n, h}, IS(j == 1 && i < 3 ? b(std::array{1, 3, 4}.at(i)) : a(i, j))},
+      {"sparse_gather", {tall}, LACUNA(a.gather(0, stack({ids, ids % 2}, 1))), kNotInTorch, {q, 2}, IS(a(kIds.at(i) % (j == 0 ? 4 : 2), j))},
+      {"sparse_scatter_add", {tall, strided({q, 2})}, LACUNA(a.scatter_add(0, stack({ids, ids}, 1), b)), kNotInTorch, {n, h}, IS(a + (j < 2 ? SUM(t, 5, b(t, j) * (kIds.at(t) == i)) : 0))},
+      {"sparse_index_copy", {s, stored({m, q})}, LACUNA(a.index_copy(1, ids, b)), kNotInTorch, same, IS(j < 3 ? b(i, std::array{1, 3, 4}.at(j)) : a(i, j))},
+      {"index_add_sparse", {d, stored({m, q})}, LACUNA(a.index_add(1, ids, b)), kNotInTorch, same, IS(a + SUM(t, 5, b(i, t) * (kIds.at(t) == j)))},
       {"sparse_index_add", {s, strided({m, q})}, LACUNA(a.index_add(1, ids, b)), kNotInTorch, same, IS(a + SUM(t, 5, b(i, t) * (kIds.at(t) == j)))},
 
       // Arithmetic.
