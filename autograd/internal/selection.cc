@@ -272,16 +272,17 @@ Tensor Selection::written(const Tensor& x, const Tensor& values, bool accumulate
 
 Tensor Selection::written_sparse(const Tensor& x, const Tensor& values, bool accumulate) const {
   const Tensor source = fitted(x, values);
-  const Tensor entries = with_sparse_dim(op_, x, x.dim());
-  Tensor kept = entries.values();
+  Tensor kept = x.values().flatten();
+  const auto on_entries = [&](const Tensor& flat) {
+    return x.with_values(flat.reshape(x.values().sizes()));
+  };
   if (!accumulate) {
-    // Selecting from the entries' own numbers shows which of them are selected.
-    const Tensor chosen = read(entries.with_values(arange(1, entries.nnz() + 1, x.device())));
+    // Selecting from the stored elements' own numbers shows which of them are selected.
+    const Tensor chosen = read(on_entries(arange(1, kept.numel() + 1, x.device())));
     const Tensor numbers = chosen.is_sparse() ? chosen.values() : chosen;
     kept = pad(kept, {1, 0}).index_fill(0, numbers.flatten(), 0).slice(0, 1);
   }
-  if (is_number(values) && !values.item<bool>())
-    return x.with_values(kept.reshape(x.values().sizes()).clone());
+  if (is_number(values) && !values.item<bool>()) return on_entries(kept).clone();
 
   Coordinates coordinates;
   for (int64_t d = 0; d < x.dim(); ++d) {
@@ -293,7 +294,7 @@ Tensor Selection::written_sparse(const Tensor& x, const Tensor& values, bool acc
   const Tensor each = unrounded(source).expand(sizes_);
   const Tensor added = assemble(x.sizes(), coordinates,
                                 (accumulate ? each : without_overwritten(each)).flatten(), kSparse);
-  return (entries.with_values(kept) + added).to(x.dtype());
+  return (on_entries(kept) + added).to(x.dtype());
 }
 
 Tensor Selection::with_sparse_slices(const Tensor& x, const Tensor& slices, bool accumulate) const {

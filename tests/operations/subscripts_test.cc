@@ -48,8 +48,9 @@ TEST(Subscripts, OfAnyKindReadAndWriteTheSameElementsOfAnyTensor) {
       summed[at] += value;
     }
 
-    for (const Tensor& form : {x, scattered(x), x.transpose(0, -1).clone().transpose(0, -1),
-                               x.to_sparse(), x.to_sparse(1)}) {
+    for (const Tensor& form :
+         {x, scattered(x), x.transpose(0, -1).clone().transpose(0, -1), x.to_sparse(),
+          x.to_sparse(1), x.dim() > 1 ? x.to_sparse_csc() : x}) {
       ASSERT_EQ(form.index(subscripts).sizes(), places.sizes());
       ASSERT_EQ(numbers(form.index(subscripts)), read);
       ASSERT_EQ(numbers(form.index_put(subscripts, values)), replaced);
