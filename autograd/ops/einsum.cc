@@ -150,7 +150,7 @@ Tensor einsum(std::string_view equation, const std::vector<Tensor>& operands) {
   const bool is_sparse = has_sparse_result(factors, parsed.result);
   Factor product = Network(std::move(factors), parsed).contract_all();
   if (!is_sparse) product.tensor = product.tensor.to_dense();
-  const Tensor result = product.arranged(parsed.result);
+  Tensor result = product.arranged(parsed.result);
   if (only_moves) return result;
   if (is_floating_point(dtype)) return shaped(result.to(dtype), result.sizes());
   const engine::Value& value = value_of(kOp, result);

@@ -106,7 +106,7 @@ Tensor round(const Tensor& input, int64_t decimals) {
   if (decimals == 0) return rounded_by<fn::Round>("round", input);
   if (input.is_sparse()) return input.with_values(round(input.values(), decimals));
   const Tensor x = widened("round", input);
-  const double scale =
+  const auto scale =
       checked_fit("round", std::pow(10, std::abs(static_cast<double>(decimals))), x.dtype())
           .to<double>();
   // A number that overflows when it is scaled has no such decimals.

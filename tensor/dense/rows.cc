@@ -86,7 +86,7 @@ void overwrite_rows(const DenseTensor& out, const DenseTensor& x, const DenseTen
       const DenseTensor last = take_rows(
           sorted.order, map<fn::Sub>("scatter", slice(runs, 0, 1, runs.numel() - 1), number(1)));
       rows = take_rows(x, last, dim);
-      to = take_rows(index, last);
+      to = take_rows(to, last);
     }
   }
   const bool may_repeat = out.device().is_cpu();

@@ -10,7 +10,7 @@ namespace {
 
 TEST(SortKeys, IsStableAtAnyCountAndRange) {
   for (const int64_t count : {1, 40, 3000, 70'001}) {
-    for (const int bits : {0, 3, 20, 33, 52}) {
+    for (const int bits : {0, 3, 20, 33, 50, 52}) {
       const int64_t bound = int64_t{1} << bits;
       const Tensor keys = (rand(count, kDouble).pow(3) * bound).to(dense::index_dtype(bound));
       const Numbers plain = numbers(keys);

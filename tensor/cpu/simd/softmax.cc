@@ -6,27 +6,27 @@ namespace lacuna::cpu {
 // Short rows go through each stage together. Their chains of dependent instructions then overlap,
 // and one logarithm or division serves them all.
 template <Isa, class T>
-[[gnu::flatten]] void softmax_rows(const Block<T>& block, T* all_out, bool logarithm) {
+[[gnu::flatten]] void softmax_rows(const Block<T>& in, T* all_out, bool logarithm) {
   using V = Lanes<T>;
   constexpr int64_t kLongestShortRow = 256;
-  const Block<T> in = block;
+  const Block<T> block = in;
   const V lane_numbers = V::of(packet::plset<typename V::Packet>(0));
-  const int64_t size = in.columns;
+  const int64_t size = block.columns;
   const int64_t together = size <= kLongestShortRow ? V::kCount : 1;
-  for (int64_t first = 0; first < in.rows; first += together) {
-    const int64_t rows = smaller(together, in.rows - first);
-    const T* x = in.data + first * in.row_stride;
+  for (int64_t first = 0; first < block.rows; first += together) {
+    const int64_t rows = smaller(together, block.rows - first);
+    const T* x = block.data + first * block.row_stride;
     T* out = all_out + first * size;
 
     // A row that is all −∞ is shifted by 0, and divided by 1. Any other sum is at least 1 already.
     T shifts[V::kCount];
     T norms[V::kCount];
     for (int64_t r = 0; r < rows; ++r) {
-      const T largest = fold_row<fn::Max>(x + r * in.row_stride, size);
+      const T largest = fold_row<fn::Max>(x + r * block.row_stride, size);
       shifts[r] = largest == fn::kLowest<T> ? 0 : largest;
     }
     const auto shifted = [&](int64_t r, int64_t i, auto count) {
-      return V::load(x + r * in.row_stride + i, count, shifts[r]) - V(shifts[r]);
+      return V::load(x + r * block.row_stride + i, count, shifts[r]) - V(shifts[r]);
     };
     for (int64_t r = 0; r < rows; ++r) {
       norms[r] = fold_vectors<fn::Sum, T>(size, [&](int64_t i, auto count) {
@@ -47,24 +47,24 @@ template <Isa, class T>
 }
 
 template <Isa, class T>
-[[gnu::flatten]] void softmax_backward_rows(const RowwiseArgs& given, int64_t begin, int64_t end) {
+[[gnu::flatten]] void softmax_backward_rows(const RowwiseArgs& args, int64_t begin, int64_t end) {
   using V = Lanes<T>;
-  const RowwiseArgs args = given;
-  const int64_t size = args.members / args.segments;
-  const bool logarithm = args.function == RowFunction::kLogSoftmax;
+  const RowwiseArgs job = args;
+  const int64_t size = job.members / job.segments;
+  const bool logarithm = job.function == RowFunction::kLogSoftmax;
   for (int64_t row = begin; row < end; ++row) {
-    const T* y = args.in.as<T>() + row * size;
-    T* out = args.out.as<T>() + row * size;
-    if (!args.labels.is_identity()) {
-      const int64_t label = args.labels[row];
-      const T g = label < 0 ? 0 : fn::Unmasked::apply(args.gradient.as<T>()[row], y[label]);
+    const T* y = job.in.as<T>() + row * size;
+    T* out = job.out.as<T>() + row * size;
+    if (!job.labels.is_identity()) {
+      const int64_t label = job.labels[row];
+      const T g = label < 0 ? 0 : fn::Unmasked::apply(job.gradient.as<T>()[row], y[label]);
       for_each_vector<T>(size, [&](int64_t i, auto count) {
         fn::LogSoftmaxBackward::apply(V(0), V::load(y + i, count), V(g)).store(out + i, count);
       });
       if (label >= 0) out[label] += g;
       continue;
     }
-    const T* g = args.gradient.as<T>() + row * size;
+    const T* g = job.gradient.as<T>() + row * size;
     const V total(fold_vectors<fn::Sum, T>(size, [&](int64_t i, auto count) {
       const V slope = V::load(g + i, count);
       const V result = V::load(y + i, count);
