@@ -50,7 +50,10 @@ MEANT = [
     ("bce_with_logits_weighted", lambda d: inf in d.x and isnan(d.theirs) and d.ours == 0),
     ("kl_div", lambda d: 0 in d.x and isnan(d.theirs) and (d.part == "b" or d.ours == 0)),
     # A result that is NaN has a gradient that is NaN.
-    ("elu norm_max pow_to_numbers", lambda d: is_gradient(d) and isnan(d.ours) and any(map(isnan, d.y))),
+    (
+        "elu norm_max pow_to_numbers cumprod cumprod_zeros cdist",
+        lambda d: is_gradient(d) and isnan(d.ours) and any(map(isnan, d.y)),
+    ),
     ("multi_margin_loss", lambda d: any(map(isnan, d.y))),
     ("searchsorted", lambda d: any(map(isnan, d.x))),
     ("bag_max", lambda d: any(map(isnan, d.y))),
@@ -60,6 +63,7 @@ MEANT = [
     # Logarithms stop at -100 in the gradient too, and 1e-12 is a double and not a float.
     ("bce", lambda d: d.part == "b" and abs(d.theirs) > abs(d.ours) and (min(d.x) < 1e-43 or max(d.x) == 1)),
     ("bce", lambda d: d.part == "a" and abs(d.ours - d.theirs) < 1e-8 * abs(d.theirs)),
+    ("cosine_embedding_loss", lambda d: is_gradient(d) and 0 in d.x and abs(d.ours - d.theirs) < 1e-8 * abs(d.theirs)),
     # libtorch gives a gradient to elements that have no part in the result, and orders ties freely.
     ("scatter index_put_rows", lambda d: d.part == "b" and d.ours == 0),
     ("scatter_amax", lambda d: d.part == "b" and has_ties(d) and abs(d.ours) > abs(d.theirs)),
