@@ -44,6 +44,7 @@
 #endif
 
 // IWYU pragma: begin_exports
+#include "lacuna/autograd/autocast.h"
 #include "lacuna/autograd/checkpoint.h"
 #include "lacuna/autograd/function.h"
 #include "lacuna/autograd/functional.h"
@@ -53,6 +54,7 @@
 #include "lacuna/autograd/gradcheck.h"
 #include "lacuna/autograd/ops/activations.h"
 #include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/attention.h"
 #include "lacuna/autograd/ops/bitwise.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/convert.h"
@@ -105,13 +107,17 @@
 #include "lacuna/train/io/matrix_market.h"
 #include "lacuna/train/io/safetensors.h"
 #include "lacuna/train/metrics.h"
+#include "lacuna/train/nn/attention.h"
 #include "lacuna/train/nn/embedding_bag_collection.h"
 #include "lacuna/train/nn/graph.h"
 #include "lacuna/train/nn/hash_embedding.h"
 #include "lacuna/train/nn/init.h"
 #include "lacuna/train/nn/layers.h"
 #include "lacuna/train/nn/module.h"
+#include "lacuna/train/nn/module_list.h"
+#include "lacuna/train/nn/pruning.h"
 #include "lacuna/train/optim/clip.h"
+#include "lacuna/train/optim/grad_scaler.h"
 #include "lacuna/train/optim/methods.h"
 #include "lacuna/train/optim/schedules.h"
 // IWYU pragma: end_exports

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/autocast.h"
 #include "lacuna/autograd/internal/checks.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/engine/anomaly.h"
@@ -51,6 +52,7 @@ class CheckpointedCall final : public engine::Recomputation {
 
   void run_again() override {
     const DefaultDeviceGuard where(default_device_);
+    const AutocastGuard precision(autocast_dtype_);
     variable_list inputs;
     for (const engine::SavedValue& x : inputs_) inputs.emplace_back(x.unpack(name_));
     const AutoGradMode recording(true);
@@ -70,6 +72,7 @@ class CheckpointedCall final : public engine::Recomputation {
   std::deque<engine::SavedValue> inputs_;
   std::optional<std::vector<engine::Fingerprint>> prints_;  // once the first run is over
   Device default_device_ = resolve(default_device());
+  DType autocast_dtype_ = get_autocast_dtype();
 };
 
 }  // namespace

@@ -33,6 +33,12 @@ cc_binary(
 )
 
 cc_binary(
+    name = "time_sparsity",
+    srcs = ["time_sparsity.cc"],
+    deps = ["//:lacuna"],
+)
+
+cc_binary(
     name = "time_hash_embedding",
     srcs = ["time_hash_embedding.cc"],
     deps = [":side"],

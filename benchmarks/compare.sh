@@ -19,13 +19,10 @@ allocator=$(printf 'glibc.malloc.%s:' hugetlb=1 mmap_max=0 arena_max=1 trim_thre
 # Prints "ms MB loss side" for each side that can do the step.
 time_sides() {
   local result
-  # Lacuna cannot do this one yet.
-  if [[ $1 != mlp_bf16 ]]; then
-    result=$("$ours" "$1" "${setting[@]}") || return
-    echo "$result Lacuna"
-    result=$(GLIBC_TUNABLES=$allocator timeout "${PEER_SECONDS:-600}" "$libtorch" "$1" "${setting[@]}" \
-      2> >(grep -v Warning | head -1 >&2)) && echo "$result libtorch"
-  fi
+  result=$("$ours" "$1" "${setting[@]}") || return
+  echo "$result Lacuna"
+  result=$(GLIBC_TUNABLES=$allocator timeout "${PEER_SECONDS:-600}" "$libtorch" "$1" "${setting[@]}" \
+    2> >(grep -v Warning | head -1 >&2)) && echo "$result libtorch"
   [[ -z ${OTHER_PEERS:-} ]] || GLIBC_TUNABLES=$allocator "$OTHER_PEERS" "$ours" "$libtorch" "$1" "${setting[@]:1}"
 }
 

@@ -70,9 +70,17 @@ Product graph_times(const Tensor& graph, bool learned, Form /*form*/) {
 
 std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
     const Tensor& graph) {
-  return [graph](const Tensor& q, const Tensor& k, const Tensor& v) {
-    return fw::matmul(fw::softmax(fw::sampled_matmul(graph, q, k.t()), 1), v);
+  return [mask = attention_mask(graph)](const Tensor& q, const Tensor& k, const Tensor& v) {
+    return fw::scaled_dot_product_attention(q, k, v, mask, {.scale = 1});
   };
+}
+
+Tensor attention_mask(const Tensor& csr) { return fw::ones_like(csr, fw::kBool); }
+
+Tensor with_autocast(fw::Device /*device*/, fw::ScalarType dtype,
+                     const std::function<Tensor()>& loss) {
+  const fw::AutocastGuard precision(dtype);
+  return loss();
 }
 
 Tensor class_loss(const Tensor& logits, const Tensor& labels) {

@@ -18,6 +18,7 @@ function differ(a, b) { return (a b) ~ /nan|inf/ || (a - b) ^ 2 > (tolerance * b
 }
 END {
   if (NR == 0) exit 1
+  if (step == "mlp_bf16") tolerance = 5e-3 # each side rounds in other places
   for (side in turns) {
     if (side == "Lacuna") continue
     if (fastest == "" || ms[side] < ms[fastest]) fastest = side

@@ -70,6 +70,12 @@ Product bag_maximum(const Tensor& graph);
 std::function<Tensor(const Tensor& q, const Tensor& k, const Tensor& v)> attention_on(
     const Tensor& graph);
 
+/// A Bool mask of a matrix's entries, in the layout that this side's attention takes.
+Tensor attention_mask(const Tensor& csr);
+
+/// Computes a loss with products in a half type, or plainly for kFloat.
+Tensor with_autocast(fw::Device device, fw::ScalarType dtype, const std::function<Tensor()>& loss);
+
 /// The mean cross entropy.
 Tensor class_loss(const Tensor& logits, const Tensor& labels);
 

@@ -39,7 +39,8 @@ Step chain(const Setting& s) {
   });
 }
 
-Step mlp(const Setting& s, int64_t batch, std::vector<int64_t> widths) {
+Step mlp(const Setting& s, int64_t batch, std::vector<int64_t> widths,
+         fw::ScalarType products = fw::kFloat) {
   for (int64_t& width : widths) width = s.wide(width);
   const Tensor x = s.inputs.reals({s.scaled(batch), widths.front()});
   const Tensor labels = s.inputs.uniform_ids(x.size(0), widths.back());
@@ -50,10 +51,12 @@ Step mlp(const Setting& s, int64_t batch, std::vector<int64_t> widths) {
     layers.push_back(s.inputs.parameter(widths[i], bound));
   }
   return training(adam(layers, 1e-3), [=](int) {
-    Tensor h = fw::linear(x, layers[0], layers[1]);
-    for (size_t i = 2; i < layers.size(); i += 2)
-      h = fw::linear(h.relu(), layers[i], layers[i + 1]);
-    return class_loss(h, labels);
+    return with_autocast(x.device(), products, [&] {
+      Tensor h = fw::linear(x, layers[0], layers[1]);
+      for (size_t i = 2; i < layers.size(); i += 2)
+        h = fw::linear(h.relu(), layers[i], layers[i + 1]);
+      return class_loss(h, labels);
+    });
   });
 }
 
@@ -167,6 +170,29 @@ Step attention(const Setting& s) {
   return training(sgd({q, k, v}, 100), [=](int) { return fw::mse_loss(attend(q, k, v), target); });
 }
 
+// Each token sees the 256 around it and the first four, which see every token.
+Step window(const Setting& s) {
+  constexpr int64_t kGlobal = 4;
+  const int64_t tokens = s.scaled(16'384);
+  std::vector<int64_t> places;
+  for (int64_t query = 0; query < tokens; ++query) {
+    const int64_t first = query < kGlobal ? kGlobal : std::max(query - 128, kGlobal);
+    const int64_t end = query < kGlobal ? tokens : std::min(query + 128, tokens);
+    for (int64_t key = 0; key < end; key = key == kGlobal - 1 ? first : key + 1)
+      places.insert(places.end(), {query, key});
+  }
+  std::vector<Tensor> x(4);
+  for (Tensor& each : x) each = s.inputs.parameter({1, 2, tokens, s.wide(64)}, 1);
+  const Tensor entries = fw::tensor(places).view({-1, 2}).t().to(x[0].device());
+  const Tensor mask =
+      attention_mask(build_csr(entries, fw::ones_like(entries[0]).to(fw::kFloat), tokens));
+  return [=](int) {
+    for (const Tensor& each : x) each.mutable_grad().reset();
+    fw::scaled_dot_product_attention(x[0], x[1], x[2], mask).backward(x[3].detach());
+    return x[0].grad();
+  };
+}
+
 // In place of a loss, a step gives the nodes that it reached.
 Step sample(const Setting& s) {
   const int64_t nodes = s.scaled(100'000);
@@ -219,10 +245,12 @@ Step direct_solve(const Setting& s) {
   return [=](int) { return bench::solve(a, b, kPositiveDefinite); };
 }
 
-constexpr std::array<Workload, 25> kWorkloads = {{
+constexpr std::array<Workload, 27> kWorkloads = {{
     {"chain", 100, chain},
     {"mlp_small", 5000, [](const Setting& s) { return mlp(s, 32, {64, 128, 10}); }},
     {"mlp_large", 30, [](const Setting& s) { return mlp(s, 512, {784, 1024, 1024, 10}); }},
+    {"mlp_bf16", 30,
+     [](const Setting& s) { return mlp(s, 512, {784, 1024, 1024, 10}, fw::kBFloat16); }},
     {"bags", 60, bags<adagrad>},
     {"bags_row_wise", 60, bags<row_wise_adagrad>},
     {"adamw", 400, bags<adamw>},
@@ -238,6 +266,7 @@ constexpr std::array<Workload, 25> kWorkloads = {{
     {"gcn_expert", 12, gcn<Form::kExpert>},
     {"sample", 100, sample},
     {"attention", 15, attention},
+    {"window", 6, window},
     {"build", 8, build},
     {"pruned", 30, [](const Setting& s) { return pruned(s, 0.9, 1); }},
     {"pruned_blocks", 30, [](const Setting& s) { return pruned(s, 0.9, 16); }},

@@ -66,6 +66,7 @@ class Pass {
  public:
   Pass(PassOptions options, bool targets_leaves)
       : mode_(grad_is_enabled, options.create_graph),
+        precision_(autocast_dtype, kFloat),
         retain_graph_(options.retain_graph),
         targets_leaves_(targets_leaves) {
     graph_was_bypassed |= !options.create_graph;
@@ -282,6 +283,7 @@ class Pass {
   }
 
   ScopedValue<bool> mode_;
+  ScopedValue<DType> precision_;
   StreamJoin streams_;
   bool retain_graph_;
   bool targets_leaves_;

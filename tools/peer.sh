@@ -59,10 +59,11 @@ bench() {
     eigen) bench_beside_eigen "${2:-}" ;;
     ranks) bench_ranks ;;
     counts) build_quietly //benchmarks:count_launches && bazel-bin/benchmarks/count_launches ;;
+    sparsity) build_quietly //benchmarks:time_sparsity && bazel-bin/benchmarks/time_sparsity "${@:2}" ;;
     ids) build_quietly //benchmarks:time_hash_embedding && bazel-bin/benchmarks/time_hash_embedding "${@:2}" ;;
     growth) build_quietly //benchmarks:time_workload && benchmarks/growth.sh bazel-bin/benchmarks/time_workload "$(nproc)" ;;
   esac
-  [[ ${1:-} != @(operations|eigen|ranks|counts|ids|growth) ]] || return 0
+  [[ ${1:-} != @(operations|eigen|ranks|counts|sparsity|ids|growth) ]] || return 0
   while [[ ${1:-} == --* ]]; do
     case $1 in
       --threads) threads=("${2:?}") ;;

@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "lacuna/autograd/internal/precision.h"
 #include "lacuna/autograd/tensor.h"
 #include "lacuna/engine/variable_state.h"
 #include "lacuna/tensor/dense/launch.h"
@@ -55,11 +56,12 @@ inline Tensor mask_filler(std::string_view op, const Tensor& x, const Tensor& ma
 }
 
 /// Products do not promote: a mix of dtypes there is nearly always a mistake, and a costly one.
+/// Autocast mixes Float and half types on purpose.
 inline void check_same_dtype_and_device(std::string_view op, const Tensor& a, const Tensor& b) {
   const DenseTensor& first = value_of(op, a).stored();
   const DenseTensor& second = value_of(op, b).stored();
   check_same_device(op, first.device(), second.device());
-  if (first.dtype() != second.dtype()) {
+  if (reduced_dtype(first.dtype()) != reduced_dtype(second.dtype())) {
     fail(op, "the operands have different dtypes, ", first.dtype(), " and ", second.dtype(),
          "; convert one with to()");
   }

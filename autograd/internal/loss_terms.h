@@ -18,7 +18,7 @@ inline void check_pair(std::string_view op, const Tensor& input, const Tensor& t
 }
 
 inline DType result_dtype(const Tensor& input, const Tensor& target) {
-  return promote_types(input.dtype(), target.dtype());
+  return reduced_dtype(promote_types(input.dtype(), target.dtype()));
 }
 
 inline Tensor reduced(const Tensor& terms, Reduction reduction) {

@@ -63,6 +63,15 @@ Tensor sparse_sddmm(const sparse::Matrix& at, const sparse::Matrix& a, const Ten
       at, a, a_values, b, b_values);
 }
 
+// For each entry (i, j), the dot product of column i of `a` and column j of `b`.
+Tensor sample_columns(const sparse::Matrix& matrix, const Tensor& a, const Tensor& b) {
+  return record("matmul",
+                sparse::sample_columns(matrix, dense_of("matmul", a), dense_of("matmul", b)),
+                wrt(
+                    a, [matrix](Grad g, Saved b_) { return multiply_rows(matrix, g, b_); }, b),
+                wrt(b, [matrix](Grad g, Saved a_) { return multiply_rows(matrix.t(), g, a_); }, a));
+}
+
 }  // namespace
 
 Tensor make_sparse(const Sparsity& sparsity, const Tensor& values) {
@@ -191,6 +200,18 @@ Tensor sddmm(const sparse::Matrix& matrix, const Tensor& a, const Tensor& b) {
                 wrt(
                     a, [matrix](Grad g, Saved b_) { return spmm(matrix, g, b_); }, b),
                 wrt(b, [matrix](Grad g, Saved a_) { return spmm(matrix.t(), g, a_); }, a));
+}
+
+Tensor multiply_rows(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x) {
+  const DenseTensor& values = dense_of("matmul", weights);
+  const auto by_values = [matrix, identity = values.storage().get()](Grad g, Saved x_) {
+    if (weight_observer) (*weight_observer)(identity, matrix.transposed, g, x_);
+    return sample_columns(matrix, g, x_);
+  };
+  return record(
+      "matmul", sparse::multiply_rows(matrix, values, dense_of("matmul", x)),
+      wrt(weights, by_values, x),
+      wrt(x, [matrix](Grad g, Saved w) { return multiply_rows(matrix.t(), w, g); }, weights));
 }
 
 Tensor spgemm(const sparse::ProductPatterns& patterns, const Tensor& a_values,

@@ -5,6 +5,7 @@
 // valid, and index vectors are ones that no user can change.
 
 #include <cstdint>
+#include <functional>
 
 #include "lacuna/autograd/tensor.h"
 #include "lacuna/engine/variable_state.h"
@@ -61,6 +62,15 @@ Tensor lookup_gradient(const sparse::Matrix& matrix, const Tensor& weights, cons
 
 /// SDDMM: for each entry (i, j), the dot product of row i of `a` and row j of `b`.
 Tensor sddmm(const sparse::Matrix& matrix, const Tensor& a, const Tensor& b);
+
+/// x × matrixᵀ, for a matrix `x`: the product of a layer with a sparse weight.
+Tensor multiply_rows(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x);
+
+/// While this is set, the derivative of multiply_rows for its weights shows it the ingredients of
+/// the whole gradient, gᵀ × x. The weights are identified by their storage.
+using WeightObserver =
+    std::function<void(const Storage* weights, bool transposed, const Tensor& g, const Tensor& x)>;
+inline constinit thread_local const WeightObserver* weight_observer = nullptr;
 
 /// SpGEMM: the values of a product of two sparse matrices.
 Tensor spgemm(const sparse::ProductPatterns& patterns, const Tensor& a_values,

@@ -30,19 +30,6 @@ Tensor multiply_matrices(const Tensor& a, const Tensor& b) {
   return make_sparse({patterns.result, a.layout()}, spgemm(patterns, a.values(), right.values()));
 }
 
-// A COO batch of matrices as one matrix that has them along its diagonal.
-Tensor block_diagonal(const Tensor& x) {
-  const Sparsity& sparsity = sparse_of("matmul", x).sparsity();
-  const Dims sizes = {x.size(0) * x.size(1), x.size(0) * x.size(2)};
-  checked_numel("matmul", sizes);
-  const auto across_blocks = [&](int64_t dim) {
-    return ravel({x.size(0), x.size(dim)}, {sparsity.coordinate(0), sparsity.coordinate(dim)});
-  };
-  return make_sparse(
-      {Pattern::from_coordinates(sizes, {across_blocks(1), across_blocks(2)}).first, kSparse},
-      x.values());
-}
-
 // Both have two or more dimensions, and `a` is sparse.
 Tensor multiply_batches(const Tensor& a, const Tensor& b) {
   const IntArrayRef rows = a.sizes().slice(0, a.dim() - 1);
@@ -61,6 +48,11 @@ Tensor multiply_batches(const Tensor& a, const Tensor& b) {
 // Multiplies dimension `dim` of `x`, and leaves the result there.
 Tensor multiply_along(const sparse::Matrix& matrix, const Tensor& weights, const Tensor& x,
                       int64_t dim) {
+  if (dim == x.dim() - 1 && (dim > 0 || gradient_for(matrix) == GradientLayout::kDense)) {
+    const IntArrayRef leading = x.sizes().slice(0, dim);
+    const Tensor rows = dim == 1 ? x : x.reshape({product(leading), x.size(dim)});
+    return shaped(multiply_rows(matrix, weights, rows), concat(leading, matrix.rows()));
+  }
   if (dim == 0) return spmm(matrix, weights, x, gradient_for(matrix));
   return spmm(matrix, weights, x.transpose(0, dim)).transpose(0, dim).clone();
 }
@@ -101,6 +93,18 @@ Tensor reduce_sparse_rows(const char* op, const sparse::Matrix& matrix, const Te
 }
 
 }  // namespace
+
+Tensor block_diagonal(const Tensor& x) {
+  const Sparsity& sparsity = sparse_of("matmul", x).sparsity();
+  const Dims sizes = {x.size(0) * x.size(1), x.size(0) * x.size(2)};
+  checked_numel("matmul", sizes);
+  const auto across_blocks = [&](int64_t dim) {
+    return ravel({x.size(0), x.size(dim)}, {sparsity.coordinate(0), sparsity.coordinate(dim)});
+  };
+  return make_sparse(
+      {Pattern::from_coordinates(sizes, {across_blocks(1), across_blocks(2)}).first, kSparse},
+      x.values());
+}
 
 sparse::Matrix as_matrix(std::string_view op, const Tensor& x) {
   const Sparsity& sparsity = sparse_of(op, x).sparsity();

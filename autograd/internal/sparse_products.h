@@ -11,6 +11,9 @@
 
 namespace lacuna::internal {
 
+/// A COO batch of matrices as one matrix that has them along its diagonal.
+Tensor block_diagonal(const Tensor& x);
+
 /// The entries of a sparse matrix; an error for any other tensor.
 sparse::Matrix as_matrix(std::string_view op, const Tensor& x);
 

@@ -98,6 +98,7 @@ Tensor softmax_along(std::string_view op, const Tensor& x, int64_t dim, bool log
   const Traced traced(op);
   check_floating(op, x);
   dim = wrap_dim(op, dim, x.dim());
+  if (reduced_dtype(x.dtype()) != x.dtype()) return softmax_along(op, raised(x), dim, logarithm);
   // The derivative subtracts results that are close to each other, so it needs them unrounded.
   if (is_half_type(x.dtype()) && (x.is_sparse() || is_recorded(x)))
     return softmax_along(op, x.to(kFloat), dim, logarithm).to(x.dtype());

@@ -177,7 +177,7 @@ Tensor class_loss(const char* op, const Tensor& given, bool are_logits, const Te
       is_composed ? composed_loss(op, log_probabilities, chosen, labels.sizes(), weight, options)
                   : picked_loss(op, is_fused ? scores : log_probabilities, log_probabilities,
                                 chosen, labels.sizes(), weight, options.reduction);
-  return loss.to(given.dtype());
+  return loss.to(reduced_dtype(given.dtype()));
 }
 
 }  // namespace

@@ -140,12 +140,16 @@ Tensor einsum(std::string_view equation, const std::vector<Tensor>& operands) {
     shapes.push_back(operand.sizes());
   }
   const Equation parsed(equation, shapes);
-  const DType dtype = operands[0].dtype();
+  const bool is_product = operands.size() > 1 && std::ranges::none_of(operands, &Tensor::is_sparse);
+  const DType given = operands[0].dtype();
+  const bool lowers = is_product && autocasts(given);
+  const DType dtype = lowers ? get_autocast_dtype() : reduced_dtype(given);
+  const AutocastGuard precision(lowers ? dtype : kFloat);
   const bool only_moves = operands.size() == 1 && apart(parsed.operands[0], parsed.result).empty();
   std::vector<Factor> factors;
   for (const auto& [operand, labels] : std::views::zip(operands, parsed.operands))
-    factors.push_back(
-        as_factor(only_moves ? operand : operand.to(compute_dtype(dtype)), labels, parsed.sizes));
+    factors.push_back(as_factor(only_moves || lowers ? operand : operand.to(compute_dtype(dtype)),
+                                labels, parsed.sizes));
 
   const bool is_sparse = has_sparse_result(factors, parsed.result);
   Factor product = Network(std::move(factors), parsed).contract_all();

@@ -42,9 +42,11 @@ Tensor error_loss(const char* op, const Tensor& input, const Tensor& target, Red
                          dense_of(op, target), dense_of(op, settings)...);
     return dense::reshape(dense::cast(wide, result_dtype(input, target)), {});
   };
-  return record_jointly(
-      op, reduction == Reduction::kNone ? map<F>(op, input, target, settings...) : total(),
-      {input, target}, derivative, input, target);
+  return record_jointly(op,
+                        reduction == Reduction::kNone
+                            ? map<F>(op, raised(constant(op, input)), target, settings...)
+                            : total(),
+                        {input, target}, derivative, input, target);
 }
 
 Tensor huber(const char* op, const Tensor& input, const Tensor& target,
@@ -157,8 +159,8 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
              wrt(target, in_steps(by_target), logits, weight),
              wrt(weight, in_steps(by_weight), logits, target));
   return reduced(terms, options.reduction)
-      .to(dense::result_type(
-          std::array{&dense_of(kOp, logits), &dense_of(kOp, target), &dense_of(kOp, weight)}));
+      .to(reduced_dtype(dense::result_type(
+          std::array{&dense_of(kOp, logits), &dense_of(kOp, target), &dense_of(kOp, weight)})));
 }
 
 }  // namespace lacuna

@@ -56,7 +56,7 @@ Tensor multi_margin_loss(const Tensor& scores, const Tensor& labels,
   const Tensor shortfalls =
       (x + (options.margin - x.gather(1, own))).clamp_min(0).scatter(1, own, 0);
   return reduced((options.p == 1 ? shortfalls : shortfalls.square()).mean(1), options.reduction)
-      .to(scores.dtype());
+      .to(reduced_dtype(scores.dtype()));
 }
 
 Tensor triplet_margin_loss(const Tensor& anchor, const Tensor& positive, const Tensor& negative,

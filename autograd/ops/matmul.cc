@@ -5,11 +5,13 @@
 #include <vector>
 
 #include "lacuna/autograd/internal/checks.h"
+#include "lacuna/autograd/internal/masks.h"
 #include "lacuna/autograd/internal/primitives.h"
 #include "lacuna/autograd/internal/record.h"
 #include "lacuna/autograd/internal/sparse_products.h"
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/join.h"
+#include "lacuna/tensor/dense/map_reduce.h"
 #include "lacuna/tensor/dense/matmul.h"
 #include "lacuna/tensor/dense/views.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
@@ -29,27 +31,42 @@ struct Transposes {
 
 bool is_column_major(const Tensor& x) { return x.stride(-2) == 1 && x.stride(-1) > 1; }
 
-// Matrices, or equal batches of them. The result has their promoted dtype unless one is given.
-Tensor gemm(const Tensor& a, const Tensor& b, Transposes t = {}, std::optional<DType> dtype = {}) {
+// Matrices, or equal batches of them, and a bias for each column. The result has the dtype of the
+// operands as they are multiplied, unless one is given.
+//
+// Under autocast the graph leads to the operands themselves, and not to their rounded copies, so a
+// Float operand gets its gradient straight from the Float sums.
+Tensor gemm(const Tensor& a, const Tensor& b, Transposes t = {}, std::optional<DType> dtype = {},
+            const Tensor& bias = {}) {
   const auto read = [](const Tensor& x, bool transposed) {
     return transposed ? dense::transpose(dense_of("matmul", x), -2, -1) : dense_of("matmul", x);
   };
   // A result is widened only to be rounded later, so its gradient loses nothing in the half type.
-  const auto beside = [](Grad g, Saved other) {
-    return backend_for(g.device().type()).multiplies_halves() ? g.to(other.dtype()) : g;
+  const auto by_a = [t, own = a.dtype()](Grad wide, Saved b_) {
+    const Tensor g = wide.to(b_.dtype());
+    return t.a ? gemm(b_, g, {t.b, true}, own) : gemm(g, b_, {false, !t.b}, own);
   };
-  const auto by_a = [t, beside](Grad wide, Saved b_) {
-    const Tensor g = beside(wide, b_);
-    return t.a ? gemm(b_, g, {t.b, true}) : gemm(g, b_, {false, !t.b});
+  const auto by_b = [t, own = b.dtype()](Grad wide, Saved a_) {
+    const Tensor g = wide.to(a_.dtype());
+    return t.b ? gemm(g, a_, {true, t.a}, own) : gemm(a_, g, {!t.a, false}, own);
   };
-  const auto by_b = [t, beside](Grad wide, Saved a_) {
-    const Tensor g = beside(wide, a_);
-    return t.b ? gemm(g, a_, {true, t.a}) : gemm(a_, g, {!t.a, false});
+  const auto by_bias = [](Grad g) {
+    if (is_recorded(g) || !is_half_type(g.dtype())) return unrounded(g);
+    return Tensor(dense::sum_of<fn::Copy>("linear", 0, 1, dense_of("linear", g)));
   };
-  return record("matmul",
-                dense::matmul(read(a, t.a), read(b, t.b),
-                              dtype.value_or(promote_types(a.dtype(), b.dtype()))),
-                wrt(a, by_a, b), wrt(b, by_b, a));
+  const Tensor left = lowered(a);
+  const Tensor right = lowered(b);
+  const DType result = dtype.value_or(left.dtype());
+  // A half type is rounded only after the bias is added, which may cancel most of the product.
+  DenseTensor y = dense::matmul(read(left, t.a), read(right, t.b),
+                                bias.defined() && is_half_type(result) ? kFloat : result);
+  if (bias.defined()) {
+    const DenseTensor product = y;
+    if (y.dtype() != result) y = DenseTensor::empty(y.sizes(), result, y.device());
+    dense::map_into<fn::Add>("linear", y, product, dense_of("linear", bias));
+  }
+  return record(bias.defined() ? "linear" : "matmul", std::move(y), wrt(a, by_a, right),
+                wrt(b, by_b, left), wrt(bias, by_bias));
 }
 
 Tensor as_rows(const Tensor& x) {
@@ -89,7 +106,7 @@ void check_ranks(std::string_view op, const Tensor& a, const Tensor& b, int64_t 
 Tensor multiply(std::string_view op, const Tensor& a, const Tensor& b) {
   const Traced traced(op);
   check_product(op, a, b, -2);
-  return a.is_sparse() || b.is_sparse() ? sparse_matmul(a, b) : dense_matmul(a, b);
+  return a.is_sparse() || b.is_sparse() ? sparse_matmul(raised(a), raised(b)) : dense_matmul(a, b);
 }
 
 // Whether a sparse matrix has a trailing dimension of heads.
@@ -132,22 +149,26 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   if (value_of("linear", weight).sizes().size() != 1) check_dim("linear", "the weight", weight, 2);
   check_product("linear", x, weight, 1);
   const bool is_plain = !x.is_sparse() && !weight.is_sparse() && weight.dim() == 2;
-  // A half type is rounded only after the bias is added, which may cancel most of the product.
-  const DType dtype = x.dtype();
-  const DType unrounded = is_half_type(dtype) && bias.defined() ? kFloat : dtype;
-  Tensor y = is_plain ? shaped(gemm(as_rows(x), weight, {.b = true}, unrounded),
-                               concat(x.sizes().slice(0, x.dim() - 1), weight.size(0)))
-                      : multiply("linear", x, weight.t());
-  if (!bias.defined()) return y;
+  const auto product = [&](std::optional<DType> dtype, const Tensor& added) {
+    return shaped(gemm(as_rows(x), weight, {.b = true}, dtype, added),
+                  concat(x.sizes().slice(0, x.dim() - 1), weight.size(0)));
+  };
+  if (!bias.defined()) return is_plain ? product({}, {}) : multiply("linear", x, weight.t());
+  check_same_dtype_and_device("linear", x, bias);
+  if (is_plain && !bias.is_sparse() && bias.sizes() == weight.size(0)) return product({}, bias);
+
+  const Tensor y =
+      is_plain ? product(is_half_type(x.dtype()) || autocasts(x.dtype()) ? kFloat : x.dtype(), {})
+               : multiply("linear", x, weight.t());
   if (!broadcasts_to(bias.sizes(), y.sizes())) {
     fail("linear", "a bias of shape ", bias.sizes(), " does not fit a result of shape ", y.sizes());
   }
-  check_same_dtype_and_device("linear", x, bias);
   if (y.is_sparse() || bias.is_sparse()) return y + bias;
   // Nothing has saved the product, so the bias can be added in place.
   const DenseTensor& sum = dense_of("linear", y);
   dense::map_into<fn::Add>("linear", sum, sum, dense_of("linear", bias));
-  return record("linear", sum, wrt(y, kHandOn), wrt(bias, kHandOn)).to(dtype);
+  const Tensor biased = record("linear", sum, wrt(y, kHandOn), wrt(bias, kHandOn));
+  return is_plain ? biased.to(autocasts(x.dtype()) ? get_autocast_dtype() : x.dtype()) : biased;
 }
 
 Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {
@@ -170,7 +191,7 @@ Tensor sampled_matmul(const Tensor& pattern, const Tensor& a, const Tensor& b) {
     fail(kOp, "the product of shapes ", a.sizes(), " and ", b.sizes(),
          " does not have the pattern's shape, ", pattern.sizes());
   }
-  return pattern.with_values(sddmm(matrix, a, b.t()));
+  return pattern.with_values(sddmm(matrix, raised(a), raised(b).t()));
 }
 
 Tensor aggregate(const Tensor& a, const Tensor& x, Reduce reduce) {
@@ -185,7 +206,8 @@ Tensor aggregate(const Tensor& a, const Tensor& x, Reduce reduce) {
   }
   const sparse::Matrix matrix = as_matrix(kOp, a);
   check_product(kOp, a, x, 0);
-  return reduce_rows(kOp, matrix, a.values(), x, reduce, gradient_for(matrix), Ties::kShare);
+  return reduce_rows(kOp, matrix, raised(a.values()), raised(x), reduce, gradient_for(matrix),
+                     Ties::kShare);
 }
 
 Tensor Tensor::matmul(const Tensor& other) const { return lacuna::matmul(*this, other); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <string_view>
 #include <utility>
 
@@ -95,7 +96,47 @@ Standardized standardize(const char* op, const Tensor& x, IntArrayRef dims, doub
   return {scaled.result, scaled.mean * unit, scaled.variance * unit * unit};
 }
 
-// The same over the last dimensions, on a device that does a row in one kernel.
+// x / sqrt(mean square + eps) in the compute dtype, and that sum.
+std::pair<Tensor, Tensor> unit_rms_in_range(const char* op, const Tensor& x,
+                                            const ReducedShape& shape, const Tensor& eps) {
+  const Tensor power =
+      Tensor(dense::sum_of<fn::Square>(op, shape.dims(), shape.count(), dense_of(op, x))) + eps;
+  const Tensor scale = power.rsqrt();
+  const auto derivative = [op, shape](Grad g, Saved x_, Saved y, Saved scale_, Saved eps_) {
+    const Tensor along = sum_of_products(g, y, shape.dims()) / shape.count();
+    if (GradMode::is_enabled())
+      return (g - y * along) * (unrounded(x_).square().mean(shape.dims(), true) + eps_).rsqrt();
+    const DenseTensor grad = map<fn::SubScaled>(op, g, y, along);
+    dense::map_into<fn::Mul>(op, grad, grad, dense_of(op, scale_));
+    return Tensor(grad);
+  };
+  return {record(op, map<fn::Mul>(op, x, scale), wrt(x, derivative, x, kResult, scale, eps)),
+          power};
+}
+
+Tensor unit_rms(const char* op, const Tensor& x, IntArrayRef dims, double eps) {
+  const ReducedShape shape(op, x, dims, /*keepdim=*/true);
+  if (x.is_cpu()) {
+    if (auto [plain, power] = unit_rms_in_range(op, x, shape, *Operand(eps));
+        is_known_in_range(power, 1))
+      return plain;
+  }
+  const auto [unit, scaled_eps] = Rescaling(x, shape, eps);
+  return unit_rms_in_range(op, unrounded(x) / unit, shape, scaled_eps).first;
+}
+
+// The trailing dimensions, once they and the weight are known to have `shape`.
+Dims normalized_dims(const char* op, const Tensor& x, IntArrayRef shape, const Tensor& weight) {
+  const int64_t lead = dense_of(op, x).dim() - std::ssize(shape);
+  if (lead < 0 || shape.empty() || x.sizes().slice(lead) != shape)
+    fail(op, "shape ", x.sizes(), " does not end with ", shape);
+  check_shape(op, "the weight", weight, shape);
+  check_floating(op, x);
+  const Dims all = wrap_dims(op, {}, x.dim());
+  return IntArrayRef(all).slice(lead).dims();
+}
+
+// As `standardize`, over the last dimensions, on a device that does a row in one kernel.
 Tensor standardize_rows(const char* op, const Tensor& x, IntArrayRef dims, double eps) {
   const ReducedShape shape(op, x, dims, /*keepdim=*/true);
   const dense::Rowwise rowwise = {.function = RowFunction::kStandardize,
@@ -111,10 +152,11 @@ Tensor standardize_rows(const char* op, const Tensor& x, IntArrayRef dims, doubl
   return record(op, dense::apply_rowwise(rowwise, dense_of(op, x)), wrt(x, derivative, x, kResult));
 }
 
-// Computes x · weight + bias as `dtype`, with the weight and bias, if defined, reshaped to `sizes`.
-// It may overwrite `x`.
+// Computes x · weight + bias as the given dtype, with the weight and bias, if defined, reshaped to
+// `sizes`. It may overwrite `x`.
 Tensor scale_and_shift(const char* op, const Tensor& x, const Tensor& weight, const Tensor& bias,
-                       IntArrayRef sizes, DType dtype) {
+                       IntArrayRef sizes, DType given) {
+  const DType dtype = reduced_dtype(given);
   if (!weight.defined()) return (bias.defined() ? x + bias.reshape(sizes) : x).to(dtype);
   const Tensor factor = weight.reshape(sizes);
   if (!bias.defined()) return (x * factor).to(dtype);
@@ -146,20 +188,23 @@ Tensor layer_norm(const Tensor& x, IntArrayRef normalized_shape, const Tensor& w
                   const Tensor& bias, double eps) {
   constexpr const char* kOp = "layer_norm";
   const Traced traced(kOp);
-  const int64_t lead = dense_of(kOp, x).dim() - std::ssize(normalized_shape);
-  if (lead < 0 || normalized_shape.empty() || x.sizes().slice(lead) != normalized_shape) {
-    fail(kOp, "shape ", x.sizes(), " does not end with ", normalized_shape);
-  }
-  check_shape(kOp, "the weight", weight, normalized_shape);
+  const Dims dims = normalized_dims(kOp, x, normalized_shape, weight);
   check_shape(kOp, "the bias", bias, normalized_shape);
-
-  const Dims all_dims = wrap_dims(kOp, {}, x.dim());
-  const IntArrayRef dims = IntArrayRef(all_dims).slice(lead);
-  check_floating(kOp, x);
   const Tensor standard = dense::has_rowwise_kernel(dense_of(kOp, x), RowFunction::kStandardize)
                               ? standardize_rows(kOp, unrounded(x), dims, eps)
                               : standardize(kOp, x, dims, eps).result;
   return scale_and_shift(kOp, standard, weight, bias, normalized_shape, x.dtype());
+}
+
+Tensor rms_norm(const Tensor& x, IntArrayRef normalized_shape, const Tensor& weight,
+                std::optional<double> eps) {
+  constexpr const char* kOp = "rms_norm";
+  const Traced traced(kOp);
+  const Dims dims = normalized_dims(kOp, x, normalized_shape, weight);
+  const double epsilon = x.dtype() == kDouble ? std::numeric_limits<double>::epsilon()
+                                              : std::numeric_limits<float>::epsilon();
+  return scale_and_shift(kOp, unit_rms(kOp, x, dims, eps.value_or(epsilon)), weight, {},
+                         normalized_shape, x.dtype());
 }
 
 Tensor batch_norm(const Tensor& x, const Tensor& weight, const Tensor& bias,

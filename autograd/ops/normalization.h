@@ -1,7 +1,9 @@
 #pragma once
 
 /// \file
-/// Layer and batch normalisation.
+/// Layer, RMS and batch normalisation.
+
+#include <optional>
 
 #include "lacuna/autograd/tensor.h"
 
@@ -12,6 +14,12 @@ namespace lacuna {
 /// are defined.
 Tensor layer_norm(const Tensor& x, IntArrayRef normalized_shape, const Tensor& weight = {},
                   const Tensor& bias = {}, double eps = 1e-5);
+
+/// Divides the trailing dimensions, which must have `normalized_shape`, by the root of their mean
+/// square plus `eps`, and scales the result by `weight` if that is defined. By default `eps` is the
+/// machine epsilon of Double for a Double tensor, and otherwise that of Float.
+Tensor rms_norm(const Tensor& x, IntArrayRef normalized_shape, const Tensor& weight = {},
+                std::optional<double> eps = {});
 
 /// Normalises each channel of a tensor of shape [batch, channels, ...], and then applies `weight`
 /// and `bias` if they are defined. In training it uses the batch's mean and variance, and moves the

@@ -76,12 +76,13 @@ Tensor addmm(const Tensor& input, const Tensor& a, const Tensor& b, Scalar beta,
   check_dim(kOp, "the second matrix", b, 2);
   check_same_dtype_and_device(kOp, input, a);
   check_same_dtype_and_device(kOp, a, b);
-  const Tensor product = mm(unrounded(a), unrounded(b));
+  const Tensor product = autocasts(a.dtype()) ? mm(a, b) : mm(unrounded(a), unrounded(b));
   if (!broadcasts_to(input.sizes(), product.sizes()))
     fail(kOp, "an input of shape ", input.sizes(), " does not fit a product of shape ",
          product.sizes());
   const Tensor scaled = alpha.to<double>() == 1 ? product : product * alpha;
-  return (beta.to<bool>() ? add(scaled, unrounded(input), beta) : scaled).to(input.dtype());
+  return (beta.to<bool>() ? add(scaled, unrounded(input), beta) : scaled)
+      .to(autocasts(input.dtype()) ? product.dtype() : input.dtype());
 }
 
 Tensor mv(const Tensor& matrix, const Tensor& vector) {

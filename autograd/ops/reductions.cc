@@ -28,7 +28,7 @@ namespace {
 // The sum divided by `count`, both in the compute dtype.
 Tensor sum_over(const char* op, const Tensor& x, const ReducedShape& shape, int64_t count) {
   const Traced traced(op);
-  const DType dtype = x.is_floating_point() ? x.dtype() : kLong;
+  const DType dtype = x.is_floating_point() ? reduced_dtype(x.dtype()) : kLong;
   if (x.is_sparse()) {
     const Tensor total = reduce_entries(x.to(compute_dtype(dtype)), shape, Reduce::kSum);
     return (count == 1 ? total : total / count).to(dtype);
@@ -130,7 +130,8 @@ Tensor prod(const Tensor& x, IntArrayRef dims, bool keepdim) {
   const ReducedShape shape("prod", x, dims, keepdim);
   Tensor result = dense_of("prod", x).dim() == 0 ? x.to(compute_dtype(x.dtype())).clone() : x;
   for (const int64_t dim : shape.dims()) result = product_along(result, dim);
-  return shaped(x.is_floating_point() ? result.to(x.dtype()) : result, shape.result());
+  return shaped(x.is_floating_point() ? result.to(reduced_dtype(x.dtype())) : result,
+                shape.result());
 }
 
 Tensor sum_to_size(const Tensor& x, IntArrayRef sizes) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lacuna/autograd/internal/masks.h"
+#include "lacuna/autograd/internal/precision.h"
 #include "lacuna/autograd/internal/record.h"
 #include "lacuna/autograd/ops/join.h"
 #include "lacuna/tensor/dense/scan.h"
@@ -44,7 +45,7 @@ Tensor recurrence(const char* op, const Tensor& terms, const Tensor& factors, in
 }
 
 Tensor in_dtype_of(const Tensor& x, const Tensor& totals) {
-  return x.is_floating_point() ? totals.to(x.dtype()) : totals;
+  return x.is_floating_point() ? totals.to(reduced_dtype(x.dtype())) : totals;
 }
 
 }  // namespace

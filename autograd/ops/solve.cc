@@ -117,6 +117,7 @@ struct Iteration {
 Tensor iterate(const Tensor& a, const Tensor& right, const Iteration& options) {
   constexpr std::string_view kOp = "conjugate_gradient";
   const NoGradGuard no_grad;
+  const AutocastGuard exact(kFloat);
   const auto precondition = [&](const Tensor& residual) {
     Tensor z = options.preconditioner(residual);
     if (dense_of(kOp, z).sizes() != residual.sizes()) {

@@ -162,6 +162,26 @@ Tensor sparse_csc_tensor(const Tensor& ccol_indices, const Tensor& row_indices,
                            sizes, options);
 }
 
+Tensor sparse_bsr_tensor(const Tensor& crow_indices, const Tensor& col_indices,
+                         const Tensor& values, IntArrayRef sizes, const TensorOptions& options) {
+  constexpr std::string_view kOp = "sparse_bsr_tensor";
+  const Traced traced(kOp);
+  check_dim(kOp, "the values", values, 3);
+  checked_numel(kOp, sizes);
+  const int64_t height = values.size(1);
+  const int64_t width = values.size(2);
+  if (sizes.size() != 2 || height == 0 || width == 0 || sizes[0] % height != 0 ||
+      sizes[1] % width != 0)
+    fail(kOp, "shape ", sizes, " is not a matrix of whole blocks of ", height, " × ", width);
+  const Tensor blocks = compressed_tensor(kOp, kSparseCsr, crow_indices, col_indices, values,
+                                          {sizes[0] / height, sizes[1] / width, height, width},
+                                          options.requires_grad(false));
+  Tensor matrix =
+      with_sparse_dim(kOp, blocks, 4).permute({0, 2, 1, 3}).reshape(sizes).to_sparse_csr();
+  if (options.requires_grad()) matrix.requires_grad_();
+  return matrix;
+}
+
 Tensor sparse_eye(int64_t n, const TensorOptions& options) {
   checked_numel("sparse_eye", {n, n});
   return sparse_diag(ones(n, options.requires_grad(false))).requires_grad_(options.requires_grad());

@@ -29,6 +29,14 @@ Tensor sparse_csc_tensor(const Tensor& ccol_indices, const Tensor& row_indices,
                          const Tensor& values, IntArrayRef sizes,
                          const TensorOptions& options = {});
 
+/// Makes a matrix of dense blocks from the arguments of a BSR tensor: the offsets of the rows of
+/// blocks, each block's column, and values of shape [blocks, height, width]. The result is an
+/// ordinary CSR matrix that stores every element of those blocks. Products notice the blocks by
+/// themselves.
+Tensor sparse_bsr_tensor(const Tensor& crow_indices, const Tensor& col_indices,
+                         const Tensor& values, IntArrayRef sizes,
+                         const TensorOptions& options = {});
+
 /// Makes the n × n identity matrix, as COO.
 Tensor sparse_eye(int64_t n, const TensorOptions& options = {});
 /// Makes a square COO matrix with a dense vector on its diagonal. The vector's zeros are stored

@@ -66,12 +66,13 @@ Tensor spread_of(const char* op, const Tensor& x, IntArrayRef dims, bool unbiase
   if (x.is_cpu()) {
     const Tensor plain = variance(op, x, shape, unbiased);
     if (is_known_in_range(plain, 1))
-      return (takes_root ? pow_flat_at_zero(plain, 0.5) : plain).to(x.dtype());
+      return (takes_root ? pow_flat_at_zero(plain, 0.5) : plain).to(reduced_dtype(x.dtype()));
   }
   const Tensor kept = power_of_two_near(typical_magnitude(x, shape));
   const Tensor unit = kept.reshape(shape.result());
   const Tensor scaled = variance(op, unrounded(x) / kept, shape, unbiased);
-  return ((takes_root ? pow_flat_at_zero(scaled, 0.5) : scaled * unit) * unit).to(x.dtype());
+  return ((takes_root ? pow_flat_at_zero(scaled, 0.5) : scaled * unit) * unit)
+      .to(reduced_dtype(x.dtype()));
 }
 
 // An element that is +∞ decides a norm or a logsumexp alone, so it takes the whole gradient.
@@ -103,7 +104,7 @@ Tensor power_norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
 Tensor norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
   const Traced traced("norm");
   check_floating("norm", x);
-  if (p == 2) return power_norm(x, p, dims, keepdim).to(x.dtype());
+  if (p == 2) return power_norm(x, p, dims, keepdim).to(reduced_dtype(x.dtype()));
   const Tensor wide = widened("norm", x);
   const bool is_empty = ReducedShape("norm", x, dims, keepdim).count() == 0;
   if (p < 0 && std::isfinite(p) && x.is_sparse()) fail_would_fill("norm", x);
@@ -114,7 +115,7 @@ Tensor norm(const Tensor& x, double p, IntArrayRef dims, bool keepdim) {
       return p > 0 ? wide.abs().amax(dims, keepdim) : wide.abs().amin(dims, keepdim);
     return power_norm(wide, p, dims, keepdim);
   };
-  return compute().to(x.dtype());
+  return compute().to(reduced_dtype(x.dtype()));
 }
 
 Tensor var(const Tensor& x, IntArrayRef dims, bool unbiased, bool keepdim) {
@@ -137,7 +138,7 @@ Tensor logsumexp(const Tensor& x, IntArrayRef dims, bool keepdim) {
   // however large the shift. Where every element is −∞ the sum is 0, and no gradient passes.
   const Tensor total = (wide - shift).exp().sum(dims, true);
   const Tensor result = unless_infinite(stop_at_masks(kOp, total.log() + shift), wide, shape);
-  return shaped(result, shape.result()).to(x.dtype());
+  return shaped(result, shape.result()).to(reduced_dtype(x.dtype()));
 }
 
 Tensor Tensor::norm(double p, IntArrayRef dims, bool keepdim) const {

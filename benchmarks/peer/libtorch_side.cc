@@ -1,3 +1,4 @@
+#include <ATen/autocast_mode.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -242,6 +243,18 @@ std::function<Tensor(const Tensor&, const Tensor&, const Tensor&)> attention_on(
 }
 
 // The zeros are stored, as torch.nn.utils.prune stores them.
+Tensor attention_mask(const Tensor& csr) { return csr.to(fw::kBool).to_dense(); }
+
+Tensor with_autocast(fw::Device device, fw::ScalarType dtype, const std::function<Tensor()>& loss) {
+  if (dtype == fw::kFloat) return loss();
+  at::autocast::set_autocast_dtype(device.type(), dtype);
+  at::autocast::set_autocast_enabled(device.type(), true);
+  Tensor result = loss();
+  at::autocast::set_autocast_enabled(device.type(), false);
+  at::autocast::clear_cache();
+  return result;
+}
+
 Tensor class_loss(const Tensor& logits, const Tensor& labels) {
   return fw::cross_entropy_loss(logits, labels);
 }

@@ -25,7 +25,7 @@ in_python() {
   echo "$result $1"
 }
 
-# compiled FUNCTION [STEP]. Without SLEEF in view, Inductor's probe for vector instructions fails, and it
+# compiled FUNCTION. Without SLEEF in view, Inductor's probe for vector instructions fails, and it
 # writes scalar code.
 compiled() {
   preload="${blas:-} $root/.env/peer_torch/lib/libsleef.so" in_python torch.compile torch inductor "$@"
@@ -34,7 +34,7 @@ compiled() {
 case $step in
   chain) in_python JAX jax jax chain ;;
   mlp_small | mlp_large) in_python JAX jax jax mlp ;;
-  mlp_bf16) compiled mlp_bf16 mlp_large ;;
+  mlp_bf16) compiled mlp_bf16 ;;
   bags*)
     in_python FBGEMM torch fbgemm "$step"
     # With one table, more threads can make it slower.

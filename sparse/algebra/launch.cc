@@ -16,6 +16,7 @@ class MetaSparseBackend final : public SparseBackend {
  public:
   void spmm(const SpmmArgs& /*args*/) override {}
   void sddmm(const SddmmArgs& /*args*/) override {}
+  void attend(const AttentionArgs& /*args*/) override {}
   void sparse_sddmm(const SparseSddmmArgs& /*args*/) override {}
   Ref<Storage> sum_long_rows(const LookupUpdateArgs& /*args*/) override {
     return Storage::allocate(0, kMeta);
@@ -29,12 +30,12 @@ class MetaSparseBackend final : public SparseBackend {
 
 }  // namespace
 
-SparseBackend& backend_of(const Launch& launch) {
+SparseBackend& backend_of(Device device) {
   static constinit cpu::CpuSparseBackend cpu_backend;
   static constinit cuda::CudaSparseBackend cuda_backend;
   static constinit MetaSparseBackend meta_backend;
-  if (launch.device().is_cpu()) return cpu_backend;
-  if (launch.device().is_cuda()) return cuda_backend;
+  if (device.is_cpu()) return cpu_backend;
+  if (device.is_cuda()) return cuda_backend;
   return meta_backend;
 }
 

@@ -10,7 +10,8 @@
 
 namespace lacuna::sparse {
 
-SparseBackend& backend_of(const Launch& launch);
+SparseBackend& backend_of(Device device);
+inline SparseBackend& backend_of(const Launch& launch) { return backend_of(launch.device()); }
 
 /// Returns `x` as a kernel reads it: contiguous, and in its compute dtype. It may be undefined.
 DenseTensor readable(const DenseTensor& x);

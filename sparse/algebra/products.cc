@@ -4,11 +4,13 @@
 
 #include "lacuna/sparse/algebra/launch.h"
 #include "lacuna/sparse/algebra/row_fold.h"
+#include "lacuna/sparse/algebra/weight_products.h"
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/launch.h"
 #include "lacuna/tensor/dense/map.h"
 #include "lacuna/tensor/dense/narrowing.h"
 #include "lacuna/tensor/dense/rows.h"
+#include "lacuna/tensor/dense/views.h"
 
 namespace lacuna::sparse {
 EntryList by_row(const Matrix& matrix) {
@@ -21,6 +23,7 @@ DenseTensor weights_by_row(const Matrix& matrix, const DenseTensor& weights) {
 }
 
 DenseTensor spmm(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x) {
+  if (DenseTensor y = try_weight_product(matrix, weights, x, Along::kFirst); y.defined()) return y;
   // A transpose's weights are scattered. In a pass of their own they stay in the cache, from which
   // the rows of a large `x` would push them.
   constexpr int64_t kFewestToEvict = 1 << 20;
@@ -39,7 +42,8 @@ void spmm_into(const DenseTensor& out, const Matrix& matrix, const DenseTensor& 
 std::pair<DenseTensor, DenseTensor> spmm_and_sddmm(const Matrix& matrix, const DenseTensor& weights,
                                                    const DenseTensor& x,
                                                    const DenseTensor& partner) {
-  if (matrix.entries.count() > 0 && x.numel() > 0 && x.dtype() == compute_dtype(x.dtype())) {
+  if (matrix.entries.count() > 0 && x.numel() > 0 && x.dtype() == compute_dtype(x.dtype()) &&
+      !has_weight_kernel(matrix, x)) {
     // Each SDDMM result overwrites the weight at the same position, so the two share a cache miss.
     const DenseTensor samples = dense::clone(weights);
     const RowLists rows = RowLists::all(matrix);
@@ -62,6 +66,7 @@ DenseTensor sddmm(const Matrix& matrix, const DenseTensor& a, const DenseTensor&
   if (entries.count() == 0 || a.numel() == 0) {
     return dense::zeros(entries.count(), a.dtype(), a.device());
   }
+  if (DenseTensor y = try_weight_gradient(matrix, a, b, Along::kFirst); y.defined()) return y;
   const PickedRows left(a, entries.coordinate(0));
   const PickedRows right(b, entries.coordinate(1));
   const DenseTensor out = left.rows.new_empty(entries.count());
@@ -79,6 +84,17 @@ DenseTensor sddmm(const Matrix& matrix, const DenseTensor& a, const DenseTensor&
                             .width = width,
                             .pattern = pattern ? &*pattern : nullptr});
   return dense::narrowed("sampled_matmul", out, a.dtype());
+}
+
+DenseTensor multiply_rows(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x) {
+  if (DenseTensor y = try_weight_product(matrix, weights, x, Along::kLast); y.defined()) return y;
+  return dense::contiguous(
+      dense::transpose(spmm(matrix, weights, dense::transpose(x, 0, 1)), 0, 1));
+}
+
+DenseTensor sample_columns(const Matrix& matrix, const DenseTensor& a, const DenseTensor& b) {
+  if (DenseTensor y = try_weight_gradient(matrix, a, b, Along::kLast); y.defined()) return y;
+  return sddmm(matrix, dense::transpose(a, 0, 1), dense::transpose(b, 0, 1));
 }
 
 DenseTensor fold_groups(Fold fold, const Groups& groups, const DenseTensor& x) {

@@ -56,6 +56,12 @@ std::pair<DenseTensor, DenseTensor> spmm_and_sddmm(const Matrix& matrix, const D
                                                    const DenseTensor& x,
                                                    const DenseTensor& partner);
 
+/// x × matrixᵀ, as a layer multiplies each row of its input.
+DenseTensor multiply_rows(const Matrix& matrix, const DenseTensor& weights, const DenseTensor& x);
+
+/// For each entry (i, j), the dot product of column i of `a` and column j of `b`.
+DenseTensor sample_columns(const Matrix& matrix, const DenseTensor& a, const DenseTensor& b);
+
 /// A segment reduction: reduces the rows of `x` in each group to one, in a new tensor.
 DenseTensor fold_groups(Fold fold, const Groups& groups, const DenseTensor& x);
 

@@ -129,6 +129,26 @@ bool CpuSparseBackend::try_spmm_with_samples(const SpmmArgs& args, const Samples
   return true;
 }
 
+// The pieces follow the merge path, but keep each row whole.
+void CpuSparseBackend::attend(const AttentionArgs& args) {
+  constexpr int64_t kLength = 2048;
+  const int64_t pieces = ceil_div(args.rows + args.entries, kLength);
+  const int64_t work =
+      smaller(kLength, args.rows + args.entries) * (args.key_width + args.value_width + 16) / 4;
+  const auto first_row = [&](int64_t piece) {
+    return first_where(args.rows,
+                       [&](int64_t row) { return args.offsets[row] + row >= piece * kLength; });
+  };
+  visit_floating_dtype(args.values.elements.dtype, [&]<class T>(T) {
+    parallel_each(args.batch * args.heads * pieces, work, [&](int64_t i) {
+      dispatch<T>([&]<Isa I>() {
+        attend_rows<I, T>(args, args.plane(i / pieces), first_row(i % pieces),
+                          first_row(i % pieces + 1));
+      });
+    });
+  });
+}
+
 void CpuSparseBackend::sddmm(const SddmmArgs& args) {
   visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
     parallel_for(args.entries, grain_for(args.width / 4 + 8), [&](int64_t begin, int64_t end) {

@@ -195,6 +195,20 @@ void CudaSparseBackend::sddmm(const SddmmArgs& args) {
   });
 }
 
+// The lanes depend only on the widths, so backward gets the same bits for a score as forward did.
+void CudaSparseBackend::attend(const AttentionArgs& args) {
+  const int64_t packs = ceil_div(larger(larger(args.key_width, args.value_width), 1), kPackSize);
+  const TeamShape team = TeamShape::within_warp(packs, args.entries / args.rows);
+  const int64_t tiles = ceil_div(packs, team.lanes());
+  const int64_t threads = args.batch * args.heads * args.rows * tiles * team.size();
+  visit_floating_dtype(args.values.elements.dtype, [&]<class T>(T) {
+    using enum AttentionPass;
+    if (args.pass == kForward) launch(threads, Attend<T, kForward>{args, team, tiles});
+    if (args.pass == kKeys) launch(threads, Attend<T, kKeys>{args, team, tiles});
+    if (args.pass == kQueries) launch(threads, Attend<T, kQueries>{args, team, tiles});
+  });
+}
+
 void CudaSparseBackend::sparse_sddmm(const SparseSddmmArgs& args) {
   visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
     launch(args.entries << SampleSparseProducts<T>::kTeamBits, SampleSparseProducts<T>{args});

@@ -15,6 +15,7 @@ class CudaSparseBackend final : public SparseBackend {
   bool plans() const override;
   void spmm(const SpmmArgs& args) override;
   void sddmm(const SddmmArgs& args) override;
+  void attend(const AttentionArgs& args) override;
   void sparse_sddmm(const SparseSddmmArgs& args) override;
   Ref<Storage> sum_long_rows(const LookupUpdateArgs& args) override;
   void update_rows(const LookupUpdateArgs& args, const Storage& workspace) override;

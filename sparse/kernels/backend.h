@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "lacuna/sparse/kernels/attention.h"
+#include "lacuna/sparse/kernels/weights.h"
 #include "lacuna/tensor/kernels/arguments.h"
 #include "lacuna/tensor/kernels/memory.h"
 #include "lacuna/tensor/kernels/reductions.h"
@@ -184,6 +186,15 @@ class SparseBackend {
   virtual bool try_spmm_with_samples(const SpmmArgs& /*args*/, const Samples& /*samples*/) {
     return false;
   }
+
+  /// The kernel for a product with a sparse weight, and for that weight's gradient.
+  virtual WeightKernel weight_kernel(const WeightShape& /*shape*/) const {
+    return WeightKernel::kNone;
+  }
+  virtual void weight_product(const WeightProductArgs& /*args*/) {}
+  virtual void weight_gradient(const WeightGradientArgs& /*args*/) {}
+
+  virtual void attend(const AttentionArgs& args) = 0;
 
   virtual void sparse_sddmm(const SparseSddmmArgs& args) = 0;
   /// Without this kernel, the product is sampled by sparse_sddmm.

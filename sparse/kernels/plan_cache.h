@@ -54,14 +54,21 @@ class PlanCache : Scoped {
   /// Keeps a plan, in place of any other for its key.
   void keep(const Plan::Key& key, std::shared_ptr<Plan> plan, int64_t kept_entries = 0) const;
 
-  /// Calls `use` with the plan for a key, which `make` returns if there is none. No other thread
-  /// uses the plan meanwhile.
-  template <class Make, class Use>
-  auto with_plan(const Plan::Key& key, const Make& make, const Use& use) const {
+  /// Returns the plan for a key, which `make` returns if there is none. Other threads may use it
+  /// too.
+  template <class Make>
+  auto shared_plan(const Plan::Key& key, const Make& make) const {
     std::shared_ptr<Plan> plan = find(key);
     if (!plan) keep(key, plan = make());
+    return std::static_pointer_cast<typename decltype(make())::element_type>(plan);
+  }
+
+  /// Calls `use` with that plan, while no other thread does.
+  template <class Make, class Use>
+  auto with_plan(const Plan::Key& key, const Make& make, const Use& use) const {
+    const auto plan = shared_plan(key, make);
     const std::scoped_lock lock(plan->in_use_);
-    return use(static_cast<decltype(*make())>(*plan));
+    return use(*plan);
   }
 
  private:

@@ -1,8 +1,15 @@
 #pragma once
 
+#include <atomic>
+
 #include "lacuna/tensor/kernels/backend.h"
 
 namespace lacuna::cpu {
+
+/// Whether BFloat16 matrices are multiplied by dot products of pairs, as they are on a processor
+/// that has an instruction for that. Tests turn it on below AVX-512, where the instruction is
+/// spelled out.
+std::atomic<bool>& uses_bfloat16_dots();
 
 /// Cuts each job into chunks for the thread pool, and hands them to the loops in simd/.
 class CpuBackend final : public Backend {

@@ -31,18 +31,23 @@ void convert_row(To* out, int64_t out_step, const From* in, int64_t in_step, int
 
 void convert_tile(Output out, Steps out_steps, Input in, Steps in_steps, int64_t rows,
                   int64_t columns) {
+  // A column-major result is the row-major result of the transposes.
+  if (out_steps.row == 1 && out_steps.column > 1 && rows > 1)
+    return convert_tile(out, {out_steps.column, 1}, in, {in_steps.column, in_steps.row}, columns,
+                        rows);
   const bool transposes =
       in_steps.row == 1 && in_steps.column > 1 && out_steps.column == 1 && rows > 1;
-  if (transposes && out.dtype == in.dtype && in.dtype >= kFloat) {
-    return visit_floating_dtype(in.dtype, [&]<class T>(T) {
-      dispatch([&]<Isa I>() {
-        transpose_block<I, T>({in.as<T>(), in_steps.column, columns, rows}, out.as<T>(),
-                              out_steps.row);
-      });
-    });
-  }
   visit_dtype(out.dtype, [&]<class To>(To) {
     visit_dtype(in.dtype, [&]<class From>(From) {
+      if constexpr (!std::integral<From> &&
+                    (std::same_as<To, From> || std::same_as<To, ComputeType<From>>)) {
+        if (transposes) {
+          return dispatch([&]<Isa I>() {
+            transpose_block<I, To, From>({in.as<From>(), in_steps.column, columns, rows},
+                                         out.as<To>(), out_steps.row);
+          });
+        }
+      }
       for (int64_t row = 0; row < rows; ++row) {
         convert_row(out.as<To>() + row * out_steps.row, out_steps.column,
                     in.as<From>() + row * in_steps.row, in_steps.column, columns);

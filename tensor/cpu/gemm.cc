@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "lacuna/tensor/cpu/backend.h"
+#include "lacuna/tensor/cpu/convert.h"
 #include "lacuna/tensor/cpu/dispatch.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
 #include "lacuna/tensor/runtime/host/scratch.h"
@@ -38,11 +39,12 @@ int64_t even_step(int64_t size, int64_t most, int64_t unit) {
 Tiling choose_tiling(const GemmArgs& args) {
   const auto [m, n, k] = std::tuple(args.m, args.n, args.k);
   Tiling tiling{};
-  if (n == 1 && args.a.column_stride == 1 && args.b.row_stride == 1) {
+  const bool has_halves = is_half_type(args.a.elements.dtype);
+  if (n == 1 && args.a.column_stride == 1 && args.b.row_stride == 1 && !has_halves) {
     tiling = {Method::kDots, smaller(m, grain_for(k + 16)), 1, k};
-  } else if (is_floating_point(args.out.dtype) &&
-             smaller(m, smaller(n, k)) >= kSmallestPackedSide) {
-    tiling = {Method::kPacked, even_step(m, 256, 16), even_step(n, 512, 48), k};
+  } else if (has_halves || (is_floating_point(args.out.dtype) &&
+                            smaller(m, smaller(n, k)) >= kSmallestPackedSide)) {
+    tiling = {Method::kPacked, even_step(m, 264, 6), even_step(n, 512, 64), k};
   } else {
     const int64_t columns = even_step(n, 128, 64);
     // Each tile packs its own copy of b's columns, so tiles are made taller when there are enough
@@ -71,46 +73,60 @@ GemmArgs oriented(GemmArgs args) {
   return args;
 }
 
-template <class T>
-MatrixProduct<T>::Matrix part_of(const GemmArgs::Matrix& matrix, int64_t batch, int64_t row,
-                                 int64_t column) {
-  return {matrix.elements.as<T>() + batch * matrix.batch_stride + row * matrix.row_stride +
-              column * matrix.column_stride,
-          matrix.row_stride, matrix.column_stride};
+GemmArgs::Matrix part_of(GemmArgs::Matrix matrix, int64_t batch, int64_t row, int64_t column) {
+  matrix.elements = matrix.elements + (batch * matrix.batch_stride + row * matrix.row_stride +
+                                       column * matrix.column_stride);
+  return matrix;
 }
 
 template <class T>
-void multiply(Method method, const MatrixProduct<T>& p) {
+void multiply(Method method, const PackedProduct<T>& p) {
+  const auto typed = [](const GemmArgs::Matrix& x) -> MatrixProduct<T>::Matrix {
+    return {x.elements.as<T>(), x.row_stride, x.column_stride};
+  };
   dispatch<T>([&]<Isa I>() {
     if (method == Method::kDots) {
-      multiply_by_vector<I, T>({p.a.data, p.a.row_stride, p.m, p.k}, p.b.data, p.out);
+      multiply_by_vector<I, T>({typed(p.a).data, p.a.row_stride, p.m, p.k}, typed(p.b).data, p.out);
     } else if (method == Method::kDirect) {
       const Scratch<T> workspace(kDirectDepth * ceil_div(p.n, 16) * 16);
-      multiply_direct<I>(p, workspace.data());
+      multiply_direct<I, T>({p.out, p.out_row_stride, typed(p.a), typed(p.b), p.m, p.n, p.k},
+                            workspace.data());
     } else if constexpr (std::floating_point<T>) {
-      multiply_packed<I>(p);
+      const Scratch<T> workspace(p.m * kPackedRowBytes / int64_t{sizeof(T)});
+      multiply_packed<I>(p, workspace.data());
     }
   });
 }
 
-// Writes out[batch, parts, m, n], where `parts` is the number of splits of the inner dimension.
+// Writes out[batch, parts, m, n], where `parts` is the number of splits of the inner dimension. A
+// tile of a half type is rounded when it is complete.
 template <class T>
-void multiply_tiles(const GemmArgs& args, const Tiling& tiling, int64_t parts, T* out) {
+void multiply_tiles(const GemmArgs& args, const Tiling& tiling, int64_t parts, Output out) {
   const int64_t down = ceil_div(args.m, tiling.m);
   const int64_t across = ceil_div(args.n, tiling.n);
   const int64_t work = tiling.m * larger(tiling.n, 16) * tiling.k / 16;
+  const bool in_pairs = args.a.elements.dtype == kBFloat16 && uses_bfloat16_dots();
   parallel_each(args.batch * parts * down * across, work, [&](int64_t tile) {
     const int64_t column = tile % across * tiling.n;
     const int64_t row = tile / across % down * tiling.m;
     const int64_t plane = tile / across / down;
     const int64_t k = plane % parts * tiling.k;
-    multiply<T>(tiling.method, {.out = out + (plane * args.m + row) * args.n + column,
+    const Output corner = out + ((plane * args.m + row) * args.n + column);
+    PackedProduct<T> product = {.out = corner.as<T>(),
                                 .out_row_stride = args.n,
-                                .a = part_of<T>(args.a, plane / parts, row, k),
-                                .b = part_of<T>(args.b, plane / parts, k, column),
+                                .a = part_of(args.a, plane / parts, row, k),
+                                .b = part_of(args.b, plane / parts, k, column),
                                 .m = smaller(tiling.m, args.m - row),
                                 .n = smaller(tiling.n, args.n - column),
-                                .k = smaller(tiling.k, args.k - k)});
+                                .k = smaller(tiling.k, args.k - k),
+                                .in_pairs = in_pairs};
+    if (out.dtype == kDTypeOf<T>) return multiply(tiling.method, product);
+    const Scratch<T> sums(product.m * product.n);
+    product.out = sums.data();
+    product.out_row_stride = product.n;
+    multiply(tiling.method, product);
+    convert_tile(corner, {args.n, 1}, Output::of(sums.data()), {product.n, 1}, product.m,
+                 product.n);
   });
 }
 
@@ -129,21 +145,36 @@ MapArgs weighted_rows(const GemmArgs& args) {
 
 }  // namespace
 
+std::atomic<bool>& uses_bfloat16_dots() {
+#ifdef LACUNA_WIDE_ISAS
+  static std::atomic<bool> uses =
+      active_isa() == Isa::kAvx512 && __builtin_cpu_supports("avx512bf16");
+#else
+  static std::atomic<bool> uses = false;
+#endif
+  return uses;
+}
+
 void CpuBackend::gemm(const GemmArgs& args) {
   const GemmArgs product = oriented(args);
-  if (product.m == 1 && product.n >= kSmallestPackedSide && product.b.column_stride == 1) {
+  if (product.m == 1 && product.n >= kSmallestPackedSide && product.b.column_stride == 1 &&
+      !is_half_type(args.a.elements.dtype)) {
     try_reduce_terms({Fold::kSum, args.out, {}, args.batch, args.k, product.n},
                      weighted_rows(product));
     return;
   }
   const Tiling tiling = choose_tiling(product);
   const int64_t parts = ceil_div(args.k, tiling.k);
-  visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
-    if (parts == 1) return multiply_tiles(product, tiling, 1, args.out.as<T>());
+  visit_compute_dtype(compute_dtype(args.out.dtype), [&]<class T>(T) {
+    if (parts == 1) return multiply_tiles<T>(product, tiling, 1, args.out);
 
-    const Scratch<T> partial(args.batch * parts * args.m * args.n);
-    multiply_tiles(product, tiling, parts, partial.data());
-    reduce({Fold::kSum, args.out, Output::of(partial.data()), args.batch, parts, args.m * args.n});
+    const int64_t size = args.m * args.n;
+    const bool rounds = is_half_type(args.out.dtype);
+    const Scratch<T> partial(args.batch * (parts + rounds) * size);
+    const Output sums = rounds ? Output::of(&partial[args.batch * parts * size]) : args.out;
+    multiply_tiles<T>(product, tiling, parts, Output::of(partial.data()));
+    reduce({Fold::kSum, sums, Output::of(partial.data()), args.batch, parts, size});
+    if (rounds) convert_run(args.out, sums, args.batch * size);
   });
 }
 

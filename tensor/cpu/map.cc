@@ -87,15 +87,43 @@ void map_staged_part(const MapArgs& args, const Rectangle<T>& whole, int64_t row
                  size.columns);
 }
 
+// Computes as many columns as the loop for half types can, and returns their number.
+int64_t map_mixed(const MapArgs& args, const Rectangle<float>& whole) {
+  const auto fits_float = [](DType dtype) { return compute_dtype(dtype) == kFloat; };
+  MixedTile tile = {
+      .out = whole.out,
+      .out_row_stride = whole.out_steps.row,
+      .inputs = {},
+      .rows = whole.size.rows,
+      .columns = whole.size.columns / MixedTile::kColumnUnit * MixedTile::kColumnUnit};
+  if (!fits_float(whole.out.dtype) || whole.out_steps.column != 1 || active_isa() == Isa::kBaseline)
+    return 0;
+  for (int k = 0; k < args.arity; ++k) {
+    const auto [elements, steps] = whole.inputs[k];
+    if (steps.column == 0 ? elements.dtype != kFloat
+                          : steps.column > 1 || !fits_float(elements.dtype))
+      return 0;
+    tile.inputs[k] = {elements, steps.row, steps.column == 0};
+  }
+  dispatch([&]<Isa I>() {
+    if constexpr (I != Isa::kBaseline) map_mixed_tile<I>(args.functor, tile);
+  });
+  return tile.columns;
+}
+
 template <class T>
 [[gnu::noinline]] void map_staged(const MapArgs& args, const Rectangle<T>& whole) {
   const auto [rows, columns] = whole.size;
   if (is_copy(args))
     return convert_tile(whole.out, whole.out_steps, whole.inputs[0].elements, whole.inputs[0].steps,
                         rows, columns);
-  const TileSize part = part_of(whole.size, kStage, is_transposed(args) ? kTransposedSide : 1);
+  int64_t done = 0;
+  if constexpr (std::same_as<T, float>) done = map_mixed(args, whole);
+  if (done == columns) return;
+  const TileSize part =
+      part_of({rows, columns - done}, kStage, is_transposed(args) ? kTransposedSide : 1);
   for (int64_t row = 0; row < rows; row += part.rows) {
-    for (int64_t column = 0; column < columns; column += part.columns) {
+    for (int64_t column = done; column < columns; column += part.columns) {
       map_staged_part(args, whole, row, column,
                       {smaller(part.rows, rows - row), smaller(part.columns, columns - column)});
     }

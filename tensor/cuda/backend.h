@@ -24,7 +24,6 @@ class CudaBackend final : public Backend {
   bool has_rowwise(RowFunction /*function*/, bool /*is_ragged*/) const override { return true; }
   void rowwise(const RowwiseArgs& args) override;
   bool try_join(const JoinArgs& args) override;
-  bool multiplies_halves() const override { return true; }
 
   void running_sum(int64_t* numbers, int64_t count) override;
   void for_each(int64_t size, const IndexKernel& kernel) override;

@@ -46,11 +46,9 @@ DenseTensor matmul(const DenseTensor& a, const DenseTensor& b, DType dtype) {
   Dims sizes = a.sizes().dims();
   sizes.back() = b.sizes().back();
   if (a.numel() == 0 || b.numel() == 0) return zeros(sizes, dtype, a.device());
-  const bool keeps_halves = is_half_type(a.dtype()) && a.dtype() == b.dtype() &&
-                            backend_for(a.device().type()).multiplies_halves();
-  // A matrix-vector product reads each element only once, so a copy in the compute dtype would cost
-  // more than it saves.
-  if (a.dim() == 2 && is_half_type(a.dtype()) && !keeps_halves) {
+  const bool keeps_halves = is_half_type(a.dtype()) && a.dtype() == b.dtype();
+  // A matrix-vector product reads each element only once, so packing would cost more than it saves.
+  if (a.dim() == 2 && is_half_type(a.dtype()) && (a.device().is_cpu() || !keeps_halves)) {
     if (a.size(1) == 1 && dtype == a.dtype()) return map<fn::Mul>("matmul", a, b);
     if (a.size(0) == 1 || b.size(1) == 1) {
       const bool by_row = a.size(0) > 1;

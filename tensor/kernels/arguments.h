@@ -95,8 +95,8 @@ struct TopKArgs {
   bool largest;
 };
 
-/// out[batch, m, n] = a[batch, m, k] × b[batch, k, n], in a compute dtype. If the back end
-/// multiplies_halves(), the operands may have one half type, and `out` that type or Float.
+/// out[batch, m, n] = a[batch, m, k] × b[batch, k, n], in a compute dtype. The operands may also
+/// have one half type, and `out` that type or Float.
 struct GemmArgs {
   /// One of the row and column strides is 1, and the other spans at least that dimension.
   struct Matrix {

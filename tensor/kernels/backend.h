@@ -48,8 +48,6 @@ class Backend {
   virtual bool has_rowwise(RowFunction /*function*/, bool /*is_ragged*/) const { return false; }
   virtual void rowwise(const RowwiseArgs& /*args*/) {}
 
-  virtual bool multiplies_halves() const { return false; }
-
   /// Replaces each number by the sum of those up to it.
   virtual void running_sum(int64_t* numbers, int64_t count) = 0;
 

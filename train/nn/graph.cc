@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "lacuna/autograd/internal/attention.h"
+#include "lacuna/autograd/internal/masks.h"
 #include "lacuna/autograd/internal/primitives.h"
 #include "lacuna/autograd/internal/sparse_products.h"
 #include "lacuna/autograd/internal/sparse_reductions.h"
@@ -186,9 +188,23 @@ Tensor GraphAttention::forward(const Tensor& graph, const Tensor& x, const Tenso
     if (edges.defined()) scores = scores + edges.matmul((by_head(edge_weight) * edge_score).sum(1));
     scores = leaky_relu(scores, options.negative_slope);
   }
-  const Tensor attention =
-      dropout(softmax(graph.with_values(scores), 1), options.dropout, is_training());
-  const Tensor heads = aggregate(attention, messages, Reduce::kSum);
+  // The scores are the whole bias of an attention whose queries and keys have no width.
+  const auto heads_first = [](const Tensor& y) {
+    return internal::unrounded(y).movedim(-1, 0).unsqueeze(0);
+  };
+  const Tensor values = heads_first(messages).contiguous();
+  const bool drops = is_training() && options.dropout != 0;
+  const Tensor attended = internal::attend(
+      "GraphAttention",
+      {.matrix = block,
+       .queries = values.new_empty({1, options.heads, block.rows(), 0}),
+       .keys = values.new_empty({1, options.heads, block.columns(), 0}),
+       .values = values,
+       .bias = heads_first(scores),
+       .dropout = drops ? heads_first(dropout(values.new_ones(scores.sizes()), options.dropout))
+                        : Tensor(),
+       .scale = 1});
+  const Tensor heads = attended.squeeze(0).movedim(0, -1).to(messages.dtype());
   return with_bias(options.concat ? heads.flatten(1) : heads.mean(2), bias);
 }
 

@@ -102,6 +102,16 @@ Tensor LayerNorm::forward(const Tensor& x) const {
   return layer_norm(x, normalized_shape, weight, bias, options.eps);
 }
 
+RMSNorm::RMSNorm(IntArrayRef shape, const RMSNormOptions& chosen)
+    : normalized_shape(shape.dims()), options(chosen) {
+  if (options.elementwise_affine) weight = register_parameter("weight", ones(shape));
+  follow_fields(&RMSNorm::weight);
+}
+
+Tensor RMSNorm::forward(const Tensor& x) const {
+  return rms_norm(x, normalized_shape, weight, options.eps);
+}
+
 BatchNorm1d::BatchNorm1d(int64_t channels, const BatchNormOptions& chosen) : options(chosen) {
   if (options.affine) {
     weight = register_parameter("weight", ones(channels));

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -113,6 +114,29 @@ struct LayerNorm : Layer {
   Tensor weight;
   /// The shift, which starts as zeros; undefined without `elementwise_affine`.
   Tensor bias;
+};
+
+/// The options of RMSNorm.
+struct RMSNormOptions {
+  /// The number added to the mean square; see rms_norm().
+  std::optional<double> eps = {};
+  /// Whether the layer has a learned weight.
+  bool elementwise_affine = true;
+};
+
+/// Normalisation of the trailing dimensions by their root mean square.
+struct RMSNorm : Layer {
+  /// Makes a layer for inputs whose shape ends with `shape`.
+  explicit RMSNorm(IntArrayRef shape, const RMSNormOptions& chosen = {});
+  /// Normalises the trailing dimensions; see rms_norm().
+  Tensor forward(const Tensor& x) const override;
+
+  /// The sizes of the dimensions that are normalised.
+  Dims normalized_shape;
+  /// The options that the layer was made with.
+  RMSNormOptions options;
+  /// The scale, which starts as ones; undefined without `elementwise_affine`.
+  Tensor weight;
 };
 
 /// The options of BatchNorm1d.

@@ -70,17 +70,29 @@ void Module::add_part(const std::string& name, std::shared_ptr<Module> part) {
   add({name, Kind::kPart, {}, std::move(part)});
 }
 
+// A field may be given a function of its parameter, such as a masked weight, which is no leaf.
+const Tensor& Module::tensor_of(const Member& member) const {
+  const Tensor& held = member.field ? this->*member.field : member.tensor;
+  return !held.defined() || held.is_leaf() ? held : member.tensor;
+}
+
+std::vector<Tensor> Module::own_parameters() const {
+  std::vector<Tensor> found;
+  for (const Member& member : members_) {
+    if (member.kind == Kind::kParameter && tensor_of(member).defined())
+      found.push_back(tensor_of(member));
+  }
+  return found;
+}
+
 void Module::collect(const std::string& prefix, std::optional<Kind> kind,
                      NamedTensors& found) const {
   for (const Member& member : members_) {
     if (member.part) {
       member.part->collect(prefix + member.name + '.', kind, found);
     } else if (!kind || member.kind == kind) {
-      // A field may be given a function of its parameter, such as a masked weight, which is no
-      // leaf.
-      const Tensor& held = member.field ? this->*member.field : member.tensor;
-      if (held.defined())
-        found.emplace_back(prefix + member.name, held.is_leaf() ? held : member.tensor);
+      if (const Tensor& held = tensor_of(member); held.defined())
+        found.emplace_back(prefix + member.name, held);
     }
   }
 }

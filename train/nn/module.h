@@ -37,6 +37,8 @@ class Module : public Stateful {
   NamedTensors named_buffers() const;
   /// Returns the tensors of named_parameters(), without their names.
   std::vector<Tensor> parameters() const;
+  /// Returns the parameters that were registered with this module itself, and not with a submodule.
+  std::vector<Tensor> own_parameters() const;
   /// Returns the tensors of named_buffers(), without their names.
   std::vector<Tensor> buffers() const;
   /// Returns this module and its submodules at any depth.
@@ -123,6 +125,7 @@ class Module : public Stateful {
   void follow_field(Tensor Module::* field);
   void add_part(const std::string& name, std::shared_ptr<Module> part);
   bool contains(const Module& other) const;
+  const Tensor& tensor_of(const Member& member) const;
   void collect(const std::string& prefix, std::optional<Kind> kind, NamedTensors& found) const;
   void for_each_part(const std::string& prefix,
                      const std::function<void(const std::string&, Module&)>& visit) const;

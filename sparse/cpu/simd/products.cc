@@ -222,12 +222,9 @@ void fold_columns(RowEntries<T, Stored>& entries, const Operands<T>& to) {
   }
 }
 
-}  // namespace
-
-template <Isa, class T>
-void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, const T* start,
+template <class T>
+void fold_span(const SpmmArgs& args, const Samples* samples, const RowSpan& span, const T* start,
                T* out) {
-  if (span.first_row >= span.end_row) return;
   const Operands<T> to = {out, args.out_stride, start, args.width, nullptr, nullptr};
   if constexpr (std::same_as<T, float>) {
     const auto sum_halves = [&]<class Stored>(Stored) {
@@ -250,6 +247,14 @@ void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span
     for (int64_t k = 0; k < entries.count(); ++k)
       samples->out.as<T>()[order[span.first_entry + k]] = found[k];
   }
+}
+
+}  // namespace
+
+template <Isa, class T>
+void spmm_rows(const SpmmArgs& args, const Samples* samples, const RowSpan& span, const T* start,
+               T* out) {
+  if (span.first_row < span.end_row) fold_span(args, samples, span, start, out);
 }
 
 template <Isa, class T>
@@ -276,5 +281,6 @@ template <Isa, class T>
   template void spmm_rows<kIsa>(const SpmmArgs&, const Samples*, const RowSpan&, const T*, T*); \
   template void sddmm_entries<kIsa, T>(const SddmmArgs&, int64_t, int64_t);
 LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lacuna::cpu

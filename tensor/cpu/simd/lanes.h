@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 // GCC warns of packets as template arguments.
 #if defined(__GNUC__) && !defined(__clang__)
@@ -52,6 +53,10 @@ struct Lanes {
   struct Mask {
     Packet bits;
   };
+
+  /// The register's bits, as 32-bit integers.
+  typedef uint32_t Words
+      __attribute__((vector_size(sizeof(Packet))));  // NOLINT(modernize-use-using)
 
   Lanes() = default;
   template <class Number>
@@ -122,6 +127,28 @@ struct Lanes {
       if (i < count) to[i] = all[i];
     }
 #endif
+  }
+
+  /// Rounds to a half type, as its constructor does.
+  template <HalfType H>
+  LACUNA_PORTABLE void store(H* to, int64_t count = kCount) const {
+    H padded[kCount];
+    H* whole = count < kCount ? padded : to;
+#ifdef __AVX512F__
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(whole),
+                        std::same_as<H, Half>
+                            ? _mm512_maskz_cvtps_ph(0xFFFF, p, _MM_FROUND_TO_NEAREST_INT)
+                            : _mm512_maskz_cvtepi32_epi16(0xFFFF, __m512i(bfloat16_words())));
+#elifdef __AVX2__
+    const auto words = __m256i(bfloat16_words());
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(whole),
+                     std::same_as<H, Half> ? _mm256_cvtps_ph(p, _MM_FROUND_TO_NEAREST_INT)
+                                           : _mm_packus_epi32(_mm256_castsi256_si128(words),
+                                                              _mm256_extracti128_si256(words, 1)));
+#else
+    for (int i = 0; i < kCount; ++i) whole[i].bits = H(p[i]).bits;
+#endif
+    for (int i = 0; count < kCount && i < count; ++i) to[i].bits = padded[i].bits;
   }
 
   /// Folds the lanes into one number.
@@ -226,6 +253,12 @@ struct Lanes {
     return load(left);
   }
 
+  LACUNA_PORTABLE Words bfloat16_words() const {
+    const auto words = Words(p);
+    const auto nan = Words(is_nan(*this).bits);
+    return (((words + 0x7fffU + (words >> 16 & 1U)) & ~nan) | (0x7fc00000U & nan)) >> 16;
+  }
+
   bool has_nan() const { return packet::predux_any(is_nan(*this).bits); }
 };
 
@@ -263,8 +296,8 @@ LACUNA_PORTABLE void for_each_vector(int64_t size, const Body& body) {
 }
 
 /// The columns of a matrix of at most a vector's width each way, padded with zeros.
-template <class T, Isa = kIsa>
-LACUNA_PORTABLE auto load_transposed(const T* from, int64_t row_stride, int64_t rows,
+template <class T, class Stored, Isa = kIsa>
+LACUNA_PORTABLE auto load_transposed(const Stored* from, int64_t row_stride, int64_t rows,
                                      int64_t columns) {
   using V = Lanes<T>;
   packet::PacketBlock<typename V::Packet, V::kCount> square;
@@ -272,6 +305,25 @@ LACUNA_PORTABLE auto load_transposed(const T* from, int64_t row_stride, int64_t 
     square.packet[r] = (r < rows ? V::load(from + r * row_stride, columns) : V(0)).p;
   packet::ptranspose(square);
   return square;
+}
+
+/// Lane i of the result is the sum of the lanes of `vectors[i]`. That takes far fewer instructions
+/// than folding each: every level of the tree adds two vectors' halves into one.
+template <class T, int kVectors = Lanes<T>::kCount, Isa = kIsa>
+LACUNA_PORTABLE Lanes<T> sum_each(const Lanes<T>* vectors) {
+  using V = Lanes<T>;
+  if constexpr (kVectors == 1) {
+    return *vectors;
+  } else {
+    constexpr int kGap = kVectors / 2;
+    const auto a = sum_each<T, kGap>(vectors).p;
+    const auto b = sum_each<T, kGap>(vectors + kGap).p;
+    return [&]<int... kLane>(std::integer_sequence<int, kLane...>) {
+      return V::of(__builtin_shufflevector(a, b, (kLane & kGap ? V::kCount + kLane : kLane)...)) +
+             V::of(
+                 __builtin_shufflevector(a, b, (kLane & kGap ? V::kCount : 0) + (kLane ^ kGap)...));
+    }(std::make_integer_sequence<int, V::kCount>());
+  }
 }
 
 /// Reduces `term(i, count)` over the vectors of [0, size) with the reduction R. A term's unused

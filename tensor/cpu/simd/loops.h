@@ -33,9 +33,34 @@ struct MapTile {
 template <Isa, class T>
 void map_tile(int functor, const MapTile<T>& tile);
 
+/// The same in float, for operands and a result that are each Float, Half or BFloat16. They are
+/// converted in registers. A constant operand is a Float. Only the wide instruction sets have this.
+struct MixedTile {
+  static constexpr int64_t kColumnUnit = 16;  // of which the columns are a multiple
+
+  struct Operand {
+    Input elements;
+    int64_t row_stride;
+    bool constant;
+  };
+
+  Output out;
+  int64_t out_row_stride;
+  Operand inputs[MapArgs::kMaxInputs];
+  int64_t rows;
+  int64_t columns;
+};
+
+template <Isa>
+void map_mixed_tile(int functor, const MixedTile& tile);
+
 /// The types to and from which floats and doubles are converted in vectors.
 template <class T>
 concept Narrow = HalfType<T> || std::same_as<T, bool>;
+
+/// The type in which a floating-point element is computed with.
+template <class T>
+using ComputeType = std::conditional_t<HalfType<T>, float, T>;
 
 /// The two differ; one is narrow, and the other floating-point.
 template <Isa, class To, class From>
@@ -50,9 +75,9 @@ struct Block {
   int64_t columns;
 };
 
-/// out[c * out_row_stride + r] = element c of row r.
-template <Isa, class T>
-void transpose_block(const Block<T>& block, T* out, int64_t out_row_stride);
+/// out[c * out_row_stride + r] = element c of row r. The types are equal, or a half type and float.
+template <Isa, class To, class From>
+void transpose_block(const Block<From>& block, To* out, int64_t out_row_stride);
 
 /// out[r * out_stride] = the fold of row r.
 template <Isa, class T>
@@ -90,9 +115,25 @@ struct MatrixProduct {
   int64_t k;
 };
 
-/// Packs both operands, which pays when all three dimensions are large.
+/// The same for operands that may have a half type, when T is float.
+template <class T>
+struct PackedProduct {
+  T* out;
+  int64_t out_row_stride;
+  GemmArgs::Matrix a;
+  GemmArgs::Matrix b;
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  bool in_pairs;  // whether to multiply BFloat16 operands by dot products of two terms
+};
+
+/// The workspace of multiply_packed has this much for each row of `a`.
+inline constexpr int64_t kPackedRowBytes = 1024 + 64;
+
+/// Packs both operands, which pays when all three dimensions are large, or they must be converted.
 template <Isa, class T>
-void multiply_packed(const MatrixProduct<T>& product);
+void multiply_packed(const PackedProduct<T>& product, T* workspace);
 
 inline constexpr int64_t kDirectDepth = 128;
 

@@ -31,7 +31,46 @@ template <class F, class T>
   }
 }
 
+#ifdef LACUNA_WIDE
+// The dtypes are tested in the loop, where the processor predicts them. A loop for each mix of
+// dtypes would take many times as long to compile.
+template <class F>
+[[gnu::flatten]] void apply_to_mixed_tile(const MixedTile tile) {
+  using V = Lanes<float>;
+  for (int64_t row = 0; row < tile.rows; ++row) {
+    const Output out = tile.out + row * tile.out_row_stride;
+    Input from[F::kArity];
+    for (int k = 0; k < F::kArity; ++k)
+      from[k] = tile.inputs[k].elements + row * tile.inputs[k].row_stride;
+    for (int64_t i = 0; i < tile.columns; i += V::kCount) {
+      const V result = fn::apply_to<F>([&](int k) {
+        if (from[k].dtype == kBFloat16) return V::load(from[k].template as<BFloat16>() + i);
+        if (from[k].dtype == kHalf) return V::load(from[k].template as<Half>() + i);
+        const auto* floats = from[k].template as<float>();
+        return tile.inputs[k].constant ? V(*floats) : V::load(floats + i);
+      });
+      if (out.dtype == kBFloat16) {
+        result.store(out.as<BFloat16>() + i);
+      } else if (out.dtype == kHalf) {
+        result.store(out.as<Half>() + i);
+      } else {
+        result.store(out.as<float>() + i);
+      }
+    }
+  }
+}
+#endif
+
 }  // namespace
+
+#ifdef LACUNA_WIDE
+template <>
+void map_mixed_tile<kIsa>(int functor, const MixedTile& tile) {
+  fn::Elementwise::visit(functor, [&]<class F>(F) {
+    if constexpr (fn::kComputesIn<F, float>) apply_to_mixed_tile<F>(tile);
+  });
+}
+#endif
 
 template <Isa, class T>
 void map_tile(int functor, const MapTile<T>& tile) {

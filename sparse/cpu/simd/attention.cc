@@ -1,0 +1,269 @@
+// A pass takes the entries a chunk at a time, whatever rows they belong to, through a few stages
+// that stay in the L1 cache. Short rows then share the work of folding dot products and of `exp`.
+// A row that goes on into the next chunk is continued by the online softmax (Milakov and
+// Gimelshein, 2018).
+
+#include "lacuna/sparse/cpu/simd/loops.h"
+#include "lacuna/tensor/cpu/simd/lanes.h"
+#include "lacuna/tensor/cpu/simd/prefetch.h"
+#include "lacuna/tensor/kernels/elementwise.h"
+
+namespace lacuna::cpu {
+namespace {
+
+template <class T>
+class AttentionChunk {
+ public:
+  AttentionChunk(const AttentionArgs& args, Plane plane, int64_t first_row, int64_t end_row)
+      : args_(args),
+        plane_(plane),
+        next_row_(first_row),
+        end_row_(end_row),
+        first_(args.offsets[first_row]) {}
+
+  // Takes the next rows and their entries, or returns false if there are none.
+  [[gnu::flatten]] bool advance() {
+    first_ += count_;
+    const IndexInput offsets = args_.offsets;
+    int64_t count = 0;
+    for (part_count_ = 0; next_row_ < end_row_ && part_count_ < kSize && count < kSize;) {
+      const int64_t end = offsets[next_row_ + 1] - first_;
+      const Part& part = parts_[part_count_++] = {.row = next_row_,
+                                                  .begin = count,
+                                                  .end = smaller(end, kSize),
+                                                  .continues = offsets[next_row_] < first_,
+                                                  .finishes = end <= kSize,
+                                                  .old_factor = 1,
+                                                  .factor = 1};
+      count = part.end;
+      next_row_ += part.finishes;
+    }
+    count_ = count;
+    const IndexInput others = args_.others;
+    const int64_t first = first_;
+    const int64_t known = smaller(count + kAhead, args_.entries - first);
+    for (int64_t k = 0; k < known; ++k) others_[k] = others[first + k];
+    for (int64_t k = known; k < count + kAhead; ++k) others_[k] = 0;
+    return part_count_ > 0;
+  }
+
+  [[gnu::flatten]] void attend() {
+    score(args_.queries, args_.keys);
+    for (Part* part = parts_; part < parts_ + part_count_; ++part) {
+      T* statistics = args_.statistics.row<T>(plane_, part->row);
+      T top = fold_row<fn::Max>(weights_ + part->begin, part->end - part->begin);
+      if (part->continues) top = fn::maximum(top, statistics[kShift]);
+      const T shift = top == fn::kLowest<T> ? 0 : top;
+      if (part->continues) part->old_factor = fn::exp(statistics[kShift] - shift);
+      statistics[kShift] = part->finishes ? shift : top;
+      for (int64_t k = part->begin; k < part->end; k += V::kCount) V(shift).store(shifts_ + k);
+    }
+    exponentiate();
+    for (Part* part = parts_; part < parts_ + part_count_; ++part) {
+      T& norm = args_.statistics.row<T>(plane_, part->row)[kNorm];
+      const T total = fold_row<fn::Sum>(weights_ + part->begin, part->end - part->begin) +
+                      (part->continues ? norm * part->old_factor : 0);
+      // Any sum but that of a row without weights is at least 1.
+      if (part->finishes) part->factor = 1 / fn::maximum(T{1}, total);
+      part->old_factor *= part->factor;
+      norm = part->finishes ? part->factor : total;
+    }
+    if (args_.dropout.is_given())
+      with_entries(args_.dropout, [&](int64_t k, T kept) { weights_[k] *= kept; });
+    sum_rows(weights_, args_.values, args_.value_width, args_.like_values, true);
+  }
+
+  [[gnu::flatten]] void differentiate_keys() {
+    T norms[kPadded];
+    T overlaps[kPadded];
+    T slopes[kPadded];
+    const ByHead<Output> statistics = args_.statistics;
+    for (int64_t k = 0; k < count_; ++k) {
+      const T* of_query = statistics.row<T>(plane_, others_[k]);
+      shifts_[k] = of_query[kShift];
+      norms[k] = of_query[kNorm];
+      overlaps[k] = of_query[kOverlap];
+    }
+    score(args_.keys, args_.queries);
+    exponentiate();
+    dot_rows(args_.values, args_.gradient, args_.value_width, 1, slopes);
+    T* out = args_.slopes.row<T>(plane_, first_);
+    const auto finish = [&](int64_t k, T kept) {
+      const T weight = weights_[k] * norms[k];
+      out[k] = slopes[k] = fn::Weigh::apply(weight, kept * slopes[k] - overlaps[k]);
+      weights_[k] = weight * kept;
+    };
+    if (args_.dropout.is_given()) {
+      with_entries(args_.dropout, finish);
+    } else {
+      for_each_vector<T>(count_, [&](int64_t k, auto count) {
+        const V weight = V::load(weights_ + k, count) * V::load(norms + k, count);
+        const V slope =
+            fn::Weigh::apply(weight, V::load(slopes + k, count) - V::load(overlaps + k, count));
+        weight.store(weights_ + k);
+        slope.store(slopes + k);
+        slope.store(out + k, count);
+      });
+    }
+    sum_rows(weights_, args_.gradient, args_.value_width, args_.like_values, false);
+    sum_scaled_rows(slopes, args_.queries, false);
+  }
+
+  [[gnu::flatten]] void differentiate_queries() {
+    with_entries(args_.slopes, [&](int64_t k, T slope) { weights_[k] = slope; });
+    sum_scaled_rows(weights_, args_.keys, true);
+  }
+
+ private:
+  using V = Lanes<T>;
+  static constexpr int64_t kSize = 256;
+  static constexpr int64_t kPadded = kSize + V::kCount;
+  static constexpr int64_t kAhead = 16;
+
+  // The entries that a row has in the chunk. The row's sum becomes old_factor times what earlier
+  // chunks left, plus factor times the sum of these.
+  struct Part {
+    int64_t row;
+    int64_t begin;
+    int64_t end;
+    bool continues;
+    bool finishes;
+    T old_factor;
+    T factor;
+  };
+
+  // Calls `use(k, number)` with each entry's number in an array.
+  template <class Elements, class Use>
+  void with_entries(const ByHead<Elements> array, const Use& use) const {
+    const IndexInput order = args_.order;
+    const T* numbers = array.template row<T>(plane_, 0);
+    for (int64_t k = 0, first = first_, end = count_; k < end; ++k)
+      use(k, numbers[order[first + k] * array.row_stride]);
+  }
+
+  void score(const ByHead<Input>& own, const ByHead<Input>& other) {
+    dot_rows(own, other, args_.key_width, static_cast<T>(args_.scale), weights_);
+    if (args_.bias.is_given())
+      with_entries(args_.bias, [&](int64_t k, T bias) { weights_[k] += bias; });
+  }
+
+  void exponentiate() {
+    for_each_vector<T>(count_, [&](int64_t k, auto count) {
+      exp(V::load(weights_ + k, count) - V::load(shifts_ + k, count)).store(weights_ + k);
+    });
+  }
+
+  // Calls `body(vectors, column, lanes)` for strips of a row that fit in the registers. The last
+  // vector of a strip has `lanes` lanes.
+  template <int kVectors = 8, class Body>
+  static void for_each_strip(int64_t column, int64_t width, const Body& body) {
+    for (; column + kVectors * V::kCount <= width; column += kVectors * V::kCount)
+      body(std::integral_constant<int, kVectors>(), column,
+           std::integral_constant<int64_t, V::kCount>());
+    if constexpr (kVectors > 1) {
+      for_each_strip<kVectors / 2>(column, width, body);
+    } else if (column < width) {
+      body(std::integral_constant<int, 1>(), column, width - column);
+    }
+  }
+
+  // out[k] = scale times the dot product of the rows at the two ends of entry k.
+  [[gnu::flatten, gnu::noinline]] void dot_rows(const ByHead<Input> own, const ByHead<Input> other,
+                                                int64_t width, T scale, T* out) const {
+    if (width == 0) return void(__builtin_memset(out, 0, kPadded * sizeof(T)));
+    V partial[kPadded];
+    for_each_strip(0, width, [&](auto vectors, int64_t column, auto lanes) {
+      const T* table = other.row<T>(plane_, 0) + column;
+      for (const Part* part = parts_; part < parts_ + part_count_; ++part) {
+        V row[vectors()];
+#pragma GCC unroll 8
+        for (int v = 0; v < vectors; ++v)
+          row[v] = V::load(own.row<T>(plane_, part->row) + column + v * V::kCount, lanes);
+        for (int64_t k = part->begin, end = part->end; k < end; ++k) {
+          prefetch_row(table + others_[k + kAhead] * other.row_stride, vectors * V::kCount);
+          const T* x = table + others_[k] * other.row_stride;
+          V dot = column == 0 ? V(0) : partial[k];
+#pragma GCC unroll 8
+          for (int v = 0; v < vectors; ++v)
+            dot = multiply_add(row[v], V::load(x + v * V::kCount, lanes), dot);
+          partial[k] = dot;
+        }
+      }
+    });
+    for (int64_t k = 0; k < V::kCount; ++k) partial[count_ + k] = V(0);
+    for (int64_t k = 0; k < count_; k += V::kCount)
+      (sum_each(partial + k) * V(scale)).store(out + k);
+  }
+
+  // Sums the rows at the entries' other ends, each times its weight, into the rows of `out`.
+  [[gnu::flatten, gnu::noinline]] void sum_rows(const T* weights, const ByHead<Input> other,
+                                                int64_t width, const ByHead<Output> out,
+                                                bool prefetches) const {
+    for_each_strip(0, width, [&](auto vectors, int64_t column, auto lanes) {
+      const T* table = other.row<T>(plane_, 0) + column;
+      for (const Part* part = parts_; part < parts_ + part_count_; ++part) {
+        V sums[vectors()];
+#pragma GCC unroll 8
+        for (V& sum : sums) sum = V(0);
+        for (int64_t k = part->begin, end = part->end; k < end; ++k) {
+          if (prefetches)
+            prefetch_row(table + others_[k + kAhead] * other.row_stride, vectors * V::kCount);
+          const T* x = table + others_[k] * other.row_stride;
+#pragma GCC unroll 8
+          for (int v = 0; v < vectors; ++v)
+            sums[v] = multiply_add(V(weights[k]), V::load(x + v * V::kCount, lanes), sums[v]);
+        }
+        T* to = out.row<T>(plane_, part->row) + column;
+#pragma GCC unroll 8
+        for (int v = 0; v < vectors; ++v) {
+          const V old =
+              part->continues ? V::load(to + v * V::kCount, lanes) * V(part->old_factor) : V(0);
+          multiply_add(sums[v], V(part->factor), old).store(to + v * V::kCount, lanes);
+        }
+      }
+    });
+  }
+
+  void sum_scaled_rows(const T* weights, const ByHead<Input>& other, bool prefetches) {
+    for (int64_t i = 0; i < part_count_; ++i) parts_[i].factor = static_cast<T>(args_.scale);
+    sum_rows(weights, other, args_.key_width, args_.like_keys, prefetches);
+  }
+
+  const AttentionArgs args_;
+  const Plane plane_;
+  int64_t next_row_;
+  const int64_t end_row_;
+  int64_t first_;  // entry
+  int64_t count_ = 0;
+  int64_t part_count_ = 0;
+  Part parts_[kSize];
+  int64_t others_[kSize + kAhead];
+  T weights_[kPadded];  // first the scores
+  T shifts_[kPadded];
+};
+
+}  // namespace
+
+template <Isa, class T>
+void attend_rows(const AttentionArgs& args, Plane plane, int64_t first_row, int64_t end_row) {
+  for (AttentionChunk<T> chunk(args, plane, first_row, end_row); chunk.advance();) {
+    switch (args.pass) {
+      case AttentionPass::kForward:
+        chunk.attend();
+        break;
+      case AttentionPass::kKeys:
+        chunk.differentiate_keys();
+        break;
+      case AttentionPass::kQueries:
+        chunk.differentiate_queries();
+        break;
+    }
+  }
+}
+
+#define INSTANTIATE(T) \
+  template void attend_rows<kIsa, T>(const AttentionArgs&, Plane, int64_t, int64_t);
+LACUNA_FOR_FLOATING_TYPES(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace lacuna::cpu
