@@ -12,7 +12,7 @@ EXAMPLES = [source.removesuffix(".cc") for source in glob(["*.cc"])]
         deps = [
             "//:lacuna",
             "//examples/support",
-        ],
+        ] + (["//examples/bert"] if example == "prune" else []),
     )
     for example in EXAMPLES
 ]

@@ -14,6 +14,7 @@ cc_binary(
         "tables",
         "tensor",
         "train",
+        "transformers",
     ]] + [
         "//tests/safety:errors_cases",
         "//tests/support:main",

@@ -97,4 +97,5 @@ parity() {
   OMP_NUM_THREADS=1 .env/peer/print_results >.env/peer/theirs.txt 2> >(grep -v '^\[W' >&2)
   .env/peer/bin/python tests/peer/compare_results.py .env/peer/{ours,theirs}.txt
   .env/peer/bin/python tests/peer/safetensors_round_trip.py bazel-bin/tests/peer/copy_checkpoint
+  .env/peer/bin/python tests/peer/compare_bert.py bazel-bin/tests/peer/encode_with_bert .env/all-MiniLM-L6-v2
 }

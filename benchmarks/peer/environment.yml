@@ -3,4 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - pytorch=2.14.1=cpu_mkl*
+  - pip
   - safetensors
+  - pip:
+      - transformers==5.27.1

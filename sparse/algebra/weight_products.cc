@@ -14,7 +14,8 @@ Tokens tokens_of(const DenseTensor& x, Along along) {
   return {count, along == Along::kLast || count == 1};
 }
 
-WeightKernel kernel_for(const Matrix& matrix, const DenseTensor& x, Tokens tokens) {
+WeightKernel kernel_for(const Matrix& matrix, const DenseTensor& x, Tokens tokens,
+                        bool is_gradient = false) {
   const EntryList& entries = matrix.entries;
   if (!entries.is_canonical() || !is_floating_point(x.dtype()) || entries.count() == 0 ||
       x.numel() == 0)
@@ -26,7 +27,9 @@ WeightKernel kernel_for(const Matrix& matrix, const DenseTensor& x, Tokens token
                       .tokens = tokens.count,
                       .dtype = compute_dtype(x.dtype()),
                       .tokens_are_rows = tokens.are_rows,
-                      .transposed = matrix.transposed});
+                      .product = is_gradient         ? WeightProduct::kGradient
+                                 : matrix.transposed ? WeightProduct::kTransposed
+                                                     : WeightProduct::kPlain});
 }
 
 WeightPattern weight_pattern(const Launch& launch, const EntryList& entries) {
@@ -81,7 +84,7 @@ DenseTensor try_weight_gradient(const Matrix& matrix, const DenseTensor& a, cons
                                 Along along) {
   if (matrix.transposed) return try_weight_gradient(matrix.t(), b, a, along);
   const Tokens tokens = tokens_of(a, along);
-  const WeightKernel kernel = kernel_for(matrix, a, tokens);
+  const WeightKernel kernel = kernel_for(matrix, a, tokens, /*is_gradient=*/true);
   if (kernel == WeightKernel::kNone) return {};
   const DenseTensor left = readable(a);
   const DenseTensor right = dense::contiguous(b, left.dtype());

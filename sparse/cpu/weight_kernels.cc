@@ -14,15 +14,20 @@ WeightKernel CpuSparseBackend::weight_kernel(const WeightShape& shape) const {
       shape.tokens_are_rows ? density >= 1.0 / 256 : density >= 1.0 / 48 && shape.tokens >= 32;
   if (!suits_panels || shape.entries > INT32_MAX) return WeightKernel::kNone;
   if (!shape.tokens_are_rows) return WeightKernel::kPanels;
-  if (getenv("KER")) return static_cast<WeightKernel>(atoi(getenv("KER")));
 
-  // Rough cycles for each element of the matrix. Panels need a transpose's values put in order.
+  // Rough cycles for each element of the matrix, as measured on a Zen 3. Panels must put a
+  // transpose's values, or a gradient's, in order, and a gradient's sums must be folded.
   const PanelShape panels(shape.tokens, shape.dtype);
-  const double by_panels =
-      density * (real(panels.count) * (1.2 + 0.58 * panels.vectors) + (shape.transposed ? 2 : 0));
+  const bool is_gradient = shape.product == WeightProduct::kGradient;
+  const double each_panel = 0.58 * panels.vectors + (is_gradient ? 1.8 : 1);
+  const double by_panels = density * (real(panels.count) * each_panel +
+                                      (shape.product == WeightProduct::kPlain ? 0 : 3));
   const bool expands_vectors = shape.dtype == kFloat && active_isa() != Isa::kBaseline;
-  const double by_strips = (expands_vectors ? 0.25 : 0.25 + 1.5 * density) +
-                           (1.5 + 0.56 * real(shape.tokens)) / real(panels.lanes);
+  const double dense_cost = shape.tokens == 1 && shape.product == WeightProduct::kPlain
+                                ? 0
+                                : 2 + 0.58 * real(shape.tokens);
+  const double by_strips =
+      0.25 + (expands_vectors ? 0 : 1.5 * density) + dense_cost / real(panels.lanes);
   return by_strips < by_panels ? WeightKernel::kStrips : WeightKernel::kPanels;
 }
 

@@ -19,9 +19,9 @@ constexpr int64_t kTileRows = PanelPlan::kTileRows;
 // A tile is as wide as the L1 cache allows. That of a very sparse weight is wider still, since
 // short segments cost more than reading the panel from the L2 cache.
 int64_t tile_columns_for(const WeightPattern& pattern, int64_t row_bytes) {
-  static const int64_t kL1Bytes = atoi(getenv("L1") ?: "24") << 10;
+  constexpr int64_t kL1Bytes = 24 << 10;
   constexpr int64_t kL2Bytes = 192 << 10;
-  static const int64_t kShortestSegment = atoi(getenv("SEG") ?: "12");
+  constexpr int64_t kShortestSegment = 16;
   const int64_t gap = pattern.columns / ceil_div(pattern.entries, pattern.rows);
   const int64_t most =
       std::clamp(kShortestSegment * gap, kL1Bytes / row_bytes, kL2Bytes / row_bytes);

@@ -47,6 +47,8 @@ class Strips {
                                          [&] { return std::make_shared<BitmapPlan>(pattern); })) {}
 
   void multiply(const T* values, Input in, Output out) const {
+    if (tokens_ == 1 && pattern_.columns % 8 == 0 && pattern_.columns <= kLongestDot)
+      return multiply_vector(values, in.as<T>(), out.as<T>());
     parallel_each(count_, work(), [&](int64_t strip) {
       const int64_t rows = rows_in(strip);
       const Scratch<T> dense(rows * pattern_.columns);
@@ -103,9 +105,22 @@ class Strips {
   // Eight rows start at a whole byte of the bitmap.
   static constexpr int64_t kRunRows = 8;
 
+  // A longer one would have to be summed in blocks.
+  static constexpr int64_t kLongestDot = 1 << 14;
+
+  // For one token, the rows are expanded in registers.
+  void multiply_vector(const T* values, const T* in, T* out) const {
+    parallel_each(pattern_.rows, pattern_.columns / 2, [&](int64_t row) {
+      const int64_t entry = pattern_.offsets[row];
+      const BitmapRun run = {&plan_->bits[row * pattern_.columns / 8], pattern_.columns,
+                             pattern_.entries - entry};
+      dispatch<T>([&]<Isa I>() { out[row] = dot_run<I>(run, values + entry, in); });
+    });
+  }
+
   static int64_t height_for(const WeightPattern& pattern, int64_t tokens) {
-    static const int64_t kMostTokens = atoi(getenv("TOK") ?: "32");
-    static const int64_t kStripBytes = atoi(getenv("STRIP") ?: "192") << 10;
+    constexpr int64_t kMostTokens = 32;
+    constexpr int64_t kStripBytes = 192 << 10;
     const int64_t rows =
         tokens > kMostTokens ? pattern.rows : kStripBytes / (pattern.columns * int64_t{sizeof(T)});
     return ceil_div(larger(rows, 1), 2 * kRunRows) * 2 * kRunRows;

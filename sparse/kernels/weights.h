@@ -17,6 +17,8 @@ enum class WeightKernel : uint8_t {
   kStrips,  // a few rows at a time are made dense
 };
 
+enum class WeightProduct : uint8_t { kPlain, kTransposed, kGradient };
+
 /// What decides between the kernels.
 struct WeightShape {
   int64_t rows;
@@ -25,7 +27,7 @@ struct WeightShape {
   int64_t tokens;
   DType dtype;
   bool tokens_are_rows;  // in memory
-  bool transposed;       // whether the product is with the matrix's transpose
+  WeightProduct product;
 };
 
 struct WeightPattern {

@@ -21,8 +21,10 @@ simulator::Counts counts_of(std::string_view name) {
 
 TEST_F(Simulated, AStepHasFewLaunchesAndNoWaits) {
   const std::map<std::string_view, int64_t> most_launches = {
-      {"bags", 12}, {"bags_row_wise", 12}, {"adamw", 15},     {"logistic", 15}, {"factorize", 35},
-      {"gcn", 25},  {"attention", 25},     {"mlp_small", 25}, {"dlrm", 200},    {"tied", 250}};
+      {"bags", 12},      {"bags_row_wise", 12}, {"adamw", 15},     {"logistic", 15},
+      {"factorize", 35}, {"gcn", 25},           {"attention", 25}, {"mlp_small", 25},
+      {"dlrm", 200},     {"tied", 250},         {"mlp_bf16", 60},  {"window", 12},
+      {"pruned", 25}};
   for (const auto& [name, most] : most_launches) {
     const simulator::Counts counts = counts_of(name);
     EXPECT_LE(counts.launches, most) << name;

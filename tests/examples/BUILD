@@ -6,6 +6,7 @@ EXAMPLES = [
     "gcn",
     "inverse_problem",
     "logistic",
+    "prune",
     "recommender",
     "sage",
 ]

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <numeric>
 #include <string>
@@ -38,6 +39,25 @@ TEST(Examples, LearnWhatIsPlantedInGeneratedData) {
   EXPECT_GT(run("recommender").score("recall@20"), 0.3);
   EXPECT_GT(run("logistic").score("test accuracy"), 0.95);
   EXPECT_GT(run("clicks").score("auc"), 0.8);
+}
+
+TEST(Examples, DistilAPrunedModel) {
+  const Outcome outcome = run("prune --epochs 4");
+  EXPECT_LT(outcome.score("relative error after distilling"),
+            0.9 * outcome.score("relative error after pruning"));
+}
+
+TEST(Examples, NameWhatIsWrongWithAModelsFolder) {
+  const auto expect_refusal = [](const std::string& config, const std::string& message) {
+    const std::filesystem::path folder = std::filesystem::path(file_of("")).parent_path();
+    std::ofstream(folder / "config.json") << config;
+    const Outcome outcome = run("prune --model " + folder.string());
+    EXPECT_TRUE(outcome.status == 1 && outcome.output.contains(message)) << outcome.output;
+  };
+  expect_refusal("{", "config.json: [json.exception.parse_error");
+  expect_refusal("\xEF\xBB\xBF{\"model_type\": \"roberta\"}\r\n",
+                 "model_type is roberta, but only bert");
+  expect_refusal("{}", "vocab_size");
 }
 
 // The label is 1 where the last id is "a". Other fields are empty in turn.

@@ -204,6 +204,7 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"softmax", {d}, OP(softmax(a, 1)), same, IS(std::exp(-surprise(a, i, j))), kTakesMasks},
       {"log_softmax", {d}, OP(log_softmax(a, -1)), same, IS(-surprise(a, i, j)), kTakesMasks},
       {"log_softmax_columns", {tall}, OP(log_softmax(a, 0)), {n, m}, IS(a - OVER(t, 4, a(t, j)).log_sum_exp()), kTakesMasks},
+      {"rms_norm", {d, row}, OP(rms_norm(a, a.size(1), b, 1e-3)), same, IS(a / std::sqrt(SUM(t, 4, a(i, t) * a(i, t)) / 4 + 1e-3) * b), kOptionalArguments},
       {"layer_norm", {d, row, row}, OP(layer_norm(a, a.size(1), b, c)), same, IS(standardised(a, OVER(t, 4, a(i, t))) * b + c), kOptionalArguments},
       {"batch_norm_grid", {strided({2, h, w}), strided({h}), strided({h})}, LACUNA(batch_norm(a, b, c, {}, {}, true)), TORCH(batch_norm(a, b, c, {}, {}, true, 0.1, 1e-5, false)), {2, h, w}, IS(standardised(a, OVER(t, 4, a(t / 2, j, t % 2))) * b(j) + c(j)), kOptionalArguments},
       {"batch_norm", {scores, row, row}, LACUNA(batch_norm(a, b, c, {}, {}, true)), TORCH(batch_norm(a, b, c, {}, {}, true, 0.1, 1e-5, false)), {q, n}, IS(standardised(a, OVER(t, 5, a(t, j))) * b + c), kOptionalArguments},
@@ -317,6 +318,8 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"einsum", {d, strided({2, w, n})}, OP(einsum("ij,bkj->bik", {a, b})), {2, m, w}, IS(SUM(t, 4, a(j, t) * b(i, k, t))), kHasNoMasks},
       {"einsum_chain", {d, strided({n, q}), strided({q})}, OP(einsum("ij,jk,k", {a, b, c})), {m}, IS(SUM(t, 4, SUM(u, 5, a(i, t) * b(t, u) * c(u)))), kHasNoMasks},
       {"einsum_diagonal", {strided({n, n}), d}, OP(einsum("jj,...j->...", {a, b})), {m}, IS(SUM(t, 4, a(t, t) * b(i, t))), kHasNoMasks},
+      {"attention_dense", {strided({1, 2, m, w}), strided({1, 2, n, w}), strided({1, 2, n, w})}, OP(scaled_dot_product_attention(a, b, c)), {1, 2, m, w}, IS(attended(4, [&](int t) { return SUM(u, 2, a(0, j, k, u) * b(0, j, t, u)) / std::sqrt(2); }, [&](int t) { return c(0, j, t, l); })), kHasNoMasks},
+      {"attention_causal", {strided({1, 2, m, w}), strided({1, 2, n, w}), strided({1, 2, n, w})}, LACUNA(scaled_dot_product_attention(a, b, c, {}, {.is_causal = true, .scale = 0.5})), TORCH(scaled_dot_product_attention(a, b, c, {}, 0, true, 0.5)), {1, 2, m, w}, IS(attended(k + 1, [&](int t) { return SUM(u, 2, a(0, j, k, u) * b(0, j, t, u)) / 2; }, [&](int t) { return c(0, j, t, l); })), kHasNoMasks},
       {"linear_batches", {cube, strided({n, 2}), row}, OP(linear(a, b, c)), {m, h, n}, IS(SUM(t, 2, a(i, j, t) * b(k, t)) + c), kOptionalArguments | kHasNoMasks},
       {"linear", {d, scores, strided({q})}, OP(linear(a, b, c)), {m, q}, IS(SUM(t, 4, a(i, t) * b(j, t)) + c), kOptionalArguments | kHasNoMasks},
       {"embedding", {tall}, LACUNA(embedding(a, ids)), TORCH(embedding(a, ids, -1, false, kSparseGradient)), {q, m}, IS(a(kIds.at(i), j))},
@@ -332,6 +335,7 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
 
       // Making sparse tensors.
       {"sparse_coo_tensor", {strided({q})}, OP(sparse_coo_tensor(stack({ids, ids}), a, {ids.numel(), ids.numel()})), {q, q}, IS(SUM(t, 5, a(t) * (i == j && i == kIds.at(t))))},
+      {"sparse_bsr_tensor", {strided({2, 2, n})}, LACUNA(sparse_bsr_tensor(tensor({0, 1, 2}), tensor({1, 0}), a, {4, 2 * a.size(2)})), kNotInTorch, {4, 2 * n}, IS(a(i / 2, i % 2, j % 4) * (i / 2 != j / 4))},
       {"sparse_csr_tensor", {strided({q, m})}, LACUNA(sparse_csr_tensor(tensor({0, 3, 5}), ids, a, {2, 3, a.size(1)})), kNotInTorch, {2, 3, m}, IS(SUM(t, 5, a(t, k) * (i == t / 3 && j == kIds.at(t))))},
       {"sparse_csc_tensor", {strided({q})}, LACUNA(sparse_csc_tensor(tensor({0, 3, 5}), ids, a, {3, 2})), kNotInTorch, {3, 2}, IS(SUM(t, 5, a(t) * (j == t / 3 && i == kIds.at(t))))},
       {"sparse_diag", {strided({m})}, LACUNA(sparse_diag(a) + sparse_eye(a.size(0), a.options())), kNotInTorch, {m, m}, IS(i == j ? a + 1 : 0)},

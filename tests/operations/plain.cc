@@ -79,6 +79,12 @@ double solution(int size, const std::function<double(int, int)>& matrix,
   return rows[row][size] / rows[row][row];
 }
 
+double attended(int count, const std::function<double(int)>& score,
+                const std::function<double(int)>& value) {
+  const double total = SUM(t, count, std::exp(score(t)));
+  return total == 0 ? 0 : SUM(t, count, std::exp(score(t)) * value(t)) / total;
+}
+
 double uniform_number(int slot) {
   return Philox::uniform<double>(Philox{Case::kSeed, 0}.block(slot / 2), slot % 2);
 }

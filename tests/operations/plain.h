@@ -74,6 +74,10 @@ Terms terms(int count, const std::function<bool(int)>& wanted,
 double solution(int size, const std::function<double(int, int)>& matrix,
                 const std::function<double(int)>& right, int row);
 
+/// The mean of `count` values, weighted by the softmax of their scores, or 0 if all scores are −∞.
+double attended(int count, const std::function<double(int)>& score,
+                const std::function<double(int)>& value);
+
 /// What a row with `kRandom` draws for a stored number, and the factor that dropout of 0.4 makes of
 /// it.
 double uniform_number(int slot);

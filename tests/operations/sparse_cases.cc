@@ -196,6 +196,8 @@ std::vector<Case> sparse_cases(const Sizes& sizes) {
       {"batch_times_batch", {batch, stored({2, n, 2}, 3)}, LACUNA(bmm(a, b)), kNotInTorch, {2, m, 2}, IS(SUM(t, 4, a(i, j, t) * b(i, t, k)))},
       {"sparse_times_batch", {stored({h, m}), batch}, LACUNA(matmul(a, b)), kNotInTorch, {2, h, n}, IS(SUM(t, b.size(1), a(j, t) * b(i, t, k))), kHasNoMasks},
       {"sparse_linear", {s, strided({2, n}), strided({2})}, OP(linear(a, b, c)), {m, 2}, IS(SUM(t, 4, a(i, t) * b(j, t)) + c), kOptionalArguments | kHasNoMasks | kInCsr},
+      {"linear_sparse_weight", {s, strided({2, w, n}), strided({m})}, LACUNA(linear(b, a, c)), kNotInTorch, {2, w, m}, IS(SUM(t, 4, a(k, t) * b(i, j, t)) + c), kHasNoMasks},
+      {"attention_sparse", {s, sides, right}, LACUNA(scaled_dot_product_attention(b, c, c, a, {.scale = 1})), kNotInTorch, {m, w}, IS(attended(4, [&](int t) { return a.has(i, t) ? a(i, t) + SUM(u, 2, b(i, u) * c(t, u)) : -HUGE_VAL; }, [&](int t) { return c(t, j); })), kOfStored},
       {"sparse_addmm", {sides, s, right}, OP(addmm(a, b, c, 0.5, 2)), {m, w}, IS(a / 2 + 2 * SUM(t, 4, b(i, t) * c(t, j))), kHasNoMasks | kInCsr},
       {"sparse_outer", {vector, vector}, LACUNA(outer(a, b)), kNotInTorch, {n, n}, IS(a(i) * b(j))},
       {"sparse_kron", {s, stored({2, 2})}, LACUNA(kron(a, b)), kNotInTorch, {2 * m, 2 * n}, IS(a(i / 2, j / 2) * b(i % 2, j % 2))},

@@ -16,3 +16,10 @@ cc_binary(
     copts = ["-O0"],
     deps = ["//:lacuna"],
 )
+
+cc_binary(
+    name = "encode_with_bert",
+    srcs = ["encode_with_bert.cc"],
+    copts = ["-O0"],
+    deps = ["//examples/bert"],
+)

@@ -33,12 +33,34 @@ std::vector<Numbers> results_with(int threads, int64_t misalignment) {
   const Tensor tall = draw({40'000, 24});
   const Tensor keys = draw(100'000);
 
+  const Tensor tokens = draw({150, 1001}).requires_grad_();
+  const Tensor weight = a.detach().requires_grad_();
+  const Tensor projected = linear(tokens, weight);
+  const Tensor attended =
+      scaled_dot_product_attention(projected.t(), tokens.t(), tokens.t(), weight);
+  attended.sin().sum().backward();
+
   std::vector<Numbers> results;
-  for (const Tensor& result :
-       {x.exp(), x.sum(), x.sum(0), x.sum(1), x.softmax(1), matmul(x, square), matmul(x, square[0]),
-        matmul(x.t(), table), matmul(a, x), sampled_matmul(a, x.narrow(0, 0, 700), x.t()).values(),
-        a.softmax(1).values(), table, half, matmul(tall.t(), tall), keys.argsort(),
-        skewed_matrix(700, 1001, 100'000, kFloat).values(), aggregate(a, x, Reduce::kMax)}) {
+  for (const Tensor& result : {attended,
+                               tokens.grad(),
+                               weight.grad().values(),
+                               x.exp(),
+                               x.sum(),
+                               x.sum(0),
+                               x.sum(1),
+                               x.softmax(1),
+                               matmul(x, square),
+                               matmul(x, square[0]),
+                               matmul(x.t(), table),
+                               matmul(a, x),
+                               sampled_matmul(a, x.narrow(0, 0, 700), x.t()).values(),
+                               a.softmax(1).values(),
+                               table,
+                               half,
+                               matmul(tall.t(), tall),
+                               keys.argsort(),
+                               skewed_matrix(700, 1001, 100'000, kFloat).values(),
+                               aggregate(a, x, Reduce::kMax)}) {
     results.push_back(numbers(result));
   }
   set_num_threads(before);

@@ -44,6 +44,10 @@ class AttentionChunk {
     const int64_t known = smaller(count + kAhead, args_.entries - first);
     for (int64_t k = 0; k < known; ++k) others_[k] = others[first + k];
     for (int64_t k = known; k < count + kAhead; ++k) others_[k] = 0;
+    // The processor follows a window of adjacent rows by itself.
+    int64_t jumps = 0;
+    for (int64_t k = 0; k < count; ++k) jumps += others_[k + 1] != others_[k] + 1;
+    is_scattered_ = jumps > count / 8;
     return part_count_ > 0;
   }
 
@@ -70,7 +74,7 @@ class AttentionChunk {
     }
     if (args_.dropout.is_given())
       with_entries(args_.dropout, [&](int64_t k, T kept) { weights_[k] *= kept; });
-    sum_rows(weights_, args_.values, args_.value_width, args_.like_values, true);
+    sum_rows(weights_, args_.values, args_.value_width, args_.like_values, is_scattered_);
   }
 
   [[gnu::flatten]] void differentiate_keys() {
@@ -111,14 +115,14 @@ class AttentionChunk {
 
   [[gnu::flatten]] void differentiate_queries() {
     with_entries(args_.slopes, [&](int64_t k, T slope) { weights_[k] = slope; });
-    sum_scaled_rows(weights_, args_.keys, true);
+    sum_scaled_rows(weights_, args_.keys, is_scattered_);
   }
 
  private:
   using V = Lanes<T>;
   static constexpr int64_t kSize = 256;
   static constexpr int64_t kPadded = kSize + V::kCount;
-  static constexpr int64_t kAhead = 16;
+  static constexpr int64_t kAhead = 48;
 
   // The entries that a row has in the chunk. The row's sum becomes old_factor times what earlier
   // chunks left, plus factor times the sum of these.
@@ -171,6 +175,7 @@ class AttentionChunk {
   [[gnu::flatten, gnu::noinline]] void dot_rows(const ByHead<Input> own, const ByHead<Input> other,
                                                 int64_t width, T scale, T* out) const {
     if (width == 0) return void(__builtin_memset(out, 0, kPadded * sizeof(T)));
+    const bool prefetches = is_scattered_;
     V partial[kPadded];
     for_each_strip(0, width, [&](auto vectors, int64_t column, auto lanes) {
       const T* table = other.row<T>(plane_, 0) + column;
@@ -180,7 +185,8 @@ class AttentionChunk {
         for (int v = 0; v < vectors; ++v)
           row[v] = V::load(own.row<T>(plane_, part->row) + column + v * V::kCount, lanes);
         for (int64_t k = part->begin, end = part->end; k < end; ++k) {
-          prefetch_row(table + others_[k + kAhead] * other.row_stride, vectors * V::kCount);
+          if (prefetches)
+            prefetch_row(table + others_[k + kAhead] * other.row_stride, vectors * V::kCount);
           const T* x = table + others_[k] * other.row_stride;
           V dot = column == 0 ? V(0) : partial[k];
 #pragma GCC unroll 8
@@ -236,6 +242,7 @@ class AttentionChunk {
   int64_t first_;  // entry
   int64_t count_ = 0;
   int64_t part_count_ = 0;
+  bool is_scattered_ = false;
   Part parts_[kSize];
   int64_t others_[kSize + kAhead];
   T weights_[kPadded];  // first the scores

@@ -67,11 +67,12 @@ void multiply_panel(const PanelTile<T>& tile, const T* values);
 template <Isa, class T>
 void sample_panels(const PanelTile<T>& tile, T* sums);
 
-/// `size` adjacent places of a matrix, with a bit for each that says whether it is stored.
+/// `size` adjacent places of a matrix, with a bit for each that says whether it is stored. The rest
+/// of its last byte is zero.
 struct BitmapRun {
   const uint8_t* bits;
   int64_t size;
-  int64_t entries;
+  int64_t room;  // how many values may be touched, which is at least as many as it stores
 };
 
 /// Makes a run dense, and the reverse.
@@ -79,6 +80,10 @@ template <Isa, class T>
 void expand_run(const BitmapRun& run, const T* values, T* dense);
 template <Isa, class T>
 void compress_run(const BitmapRun& run, const T* dense, T* values);
+
+/// The dot product of such a run, made dense, with a vector.
+template <Isa, class T>
+T dot_run(const BitmapRun& run, const T* values, const T* vector);
 
 /// Runs a pass of attention over some whole rows of one plane.
 template <Isa, class T>
