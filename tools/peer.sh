@@ -14,13 +14,21 @@ build_peer() {
 # Single operations whose names match a pattern. Each side's times stay in .env/peer/, as CSV.
 bench_operations() {
   local data=${LACUNA_DATA:-$root/../shared/data} library=$root/.env/build/repositories/google_benchmark
-  local flags=(--benchmark_format=csv --benchmark_min_time=0.02s "--benchmark_filter=${1:-.}")
-  [[ ! -d $data ]] || flags+=("$data"/matrices/*.mtx "$data/gowalla/train.mtx")
+  local files=() slower
+  [[ ! -d $data ]] || files=("$data"/matrices/*.mtx "$data/gowalla/train.mtx")
   build_quietly //benchmarks:time_operations
   PEER_FLAGS="-I$library $library/libbenchmark.so.1 -Wl,-rpath,$library" \
     build_peer time_operations benchmarks/{time_operations,peer/libtorch_side}.cc tests/operations/*_cases.cc
-  .env/peer/time_operations "${flags[@]}" >.env/peer/theirs.csv 2>/dev/null
-  bazel-bin/benchmarks/time_operations "${flags[@]}" >.env/peer/ours.csv 2>/dev/null
+  time_both_sides() {
+    local flags=(--benchmark_format=csv --benchmark_min_time=0.02s "--benchmark_filter=$1" "${files[@]}")
+    .env/peer/time_operations "${flags[@]}" >>.env/peer/theirs.csv 2>/dev/null
+    bazel-bin/benchmarks/time_operations "${flags[@]}" >>.env/peer/ours.csv 2>/dev/null
+  }
+  rm -f .env/peer/{theirs,ours}.csv
+  time_both_sides "${1:-.}"
+  # One run is too noisy to call a case slower, so those that seem so get four more turns.
+  slower=$(awk -v list_slower=1 -f benchmarks/rank.awk .env/peer/{theirs,ours}.csv)
+  for _ in 1 2 3 4; do [[ -z $slower ]] || time_both_sides "^($slower)\$"; done
   awk -f benchmarks/rank.awk .env/peer/{theirs,ours}.csv
 }
 

@@ -122,22 +122,25 @@ Tensor put_summed(const Tensor& x, const DenseTensor& index, int64_t rows) {
                 wrt(x, [index](Grad g) { return take(g, index); }));
 }
 
-Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const Tensor& x) {
+Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const Tensor& x,
+                 int64_t planes) {
   constexpr const char* kOp = "scatter";
   const int64_t rows = start.size(0);
   DenseTensor folded = x.is_meta() ? dense::clone(dense_of(kOp, start))
                                    : sparse::fold_into_rows(fold, index, dense_of(kOp, x), rows,
-                                                            dense_of(kOp, start));
+                                                            dense_of(kOp, start), planes);
   if (fold == Fold::kSum) {
     return record(kOp, std::move(folded), wrt(start, kHandOn),
                   wrt(x, [index](Grad g) { return take(g, index); }));
   }
-  const auto derivative = [index](Grad g, Wanted /*wanted*/, Saved start_, Saved x_, Saved y) {
+  const auto derivative = [index, planes](Grad g, Wanted /*wanted*/, Saved start_, Saved x_,
+                                          Saved y) {
     const DType wide = compute_dtype(y.dtype());
     const Tensor stayed = (start_ == y).to(wide);
     const Tensor won = (x_ == take(constant(kOp, y), index)).to(wide);
     // A NaN result equals none of its terms, so it passes on no gradient.
-    const Tensor share = unmasked(g, y) / fold_into(Fold::kSum, stayed, index, won).clamp_min(1);
+    const Tensor share =
+        unmasked(g, y) / fold_into(Fold::kSum, stayed, index, won, planes).clamp_min(1);
     return std::array{stayed * share, won * take(share, index)};
   };
   return record_jointly(kOp, std::move(folded), {start, x}, derivative, start, x, kResult);

@@ -40,7 +40,8 @@ Tensor put_summed(const Tensor& x, const DenseTensor& index, int64_t rows);
 
 /// `start` with each row of `x` folded into the row that the index names: a sum, a maximum or a
 /// minimum. Ties share the gradient.
-Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const Tensor& x);
+Tensor fold_into(Fold fold, const Tensor& start, const DenseTensor& index, const Tensor& x,
+                 int64_t planes = 1);
 
 /// Whether the gradient of an operand holds only the rows that were used.
 enum class GradientLayout : uint8_t { kDense, kSparse };

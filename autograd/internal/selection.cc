@@ -87,9 +87,10 @@ Selection Selection::of_slices(const char* op, const Tensor& x, int64_t dim,
 }
 
 Selection Selection::of_elements(const char* op, const Tensor& x, const DenseTensor& positions,
-                                 IntArrayRef sizes) {
+                                 IntArrayRef sizes, int64_t planes) {
   Selection selection(op);
   selection.merge(x.sizes(), {{0, x.dim(), dense::reshape(positions, sizes)}});
+  selection.planes_ = planes;
   return selection;
 }
 
@@ -225,10 +226,19 @@ Tensor Selection::fitted(const Tensor& x, const Tensor& values) const {
 // replaces.
 Tensor Selection::without_overwritten(const Tensor& values) const {
   if (!rows_.defined() || values.is_meta()) return values;
-  const Groups repeats(rows_, bound_);
-  if (!repeats.offsets().defined()) return values;
   const Tensor turn = arange(rows_.numel(), values.device());
-  const Tensor is_last = turn == spread(repeats, extreme_of_groups(Fold::kMax, repeats, turn));
+  Tensor last;
+  if (values.is_cpu() && bound_ <= 4 * rows_.numel()) {
+    const DenseTensor start = dense::zeros(bound_, kLong, kCPU);
+    last = take(Tensor(sparse::fold_into_rows(Fold::kMax, rows_, dense_of(op_, turn), bound_, start,
+                                              planes_)),
+                rows_);
+  } else {
+    const Groups repeats(rows_, bound_);
+    if (!repeats.offsets().defined()) return values;
+    last = spread(repeats, extreme_of_groups(Fold::kMax, repeats, turn));
+  }
+  const Tensor is_last = turn == last;
   return where(
       is_last.reshape(concat(rows_sizes_, Dims(sizes_.size() - first_ - rows_sizes_.size(), 1))),
       values, false);
@@ -244,7 +254,8 @@ void Selection::store(const DenseTensor& out, const DenseTensor& values, bool ac
       dense::reshape(dense::expand(values, sizes_), merged_sizes(view.sizes(), index.numel()));
   if (!accumulate) return dense::overwrite_rows(whole, rows, index, first_);
   if (rows.numel() == 0 || out.device().is_meta() ||
-      (first_ == 0 && dense::try_add_at(whole, rows, index)))
+      (first_ == 0 &&
+       dense::try_fold_at(Fold::kSum, whole, rows, index, view.is_contiguous() ? planes_ : 1)))
     return;
   const Groups repeats(index, whole.size(first_));
   const DenseTensor terms =

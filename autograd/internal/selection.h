@@ -20,9 +20,10 @@ class Selection {
   /// The slices along a dimension at a checked index vector.
   static Selection of_slices(const char* op, const Tensor& x, int64_t dim,
                              const DenseTensor& index);
-  /// The elements at checked row-major positions, arranged in `sizes`.
+  /// The elements at checked row-major positions, arranged in `sizes`. dense::try_fold_at explains
+  /// `planes`.
   static Selection of_elements(const char* op, const Tensor& x, const DenseTensor& positions,
-                               IntArrayRef sizes);
+                               IntArrayRef sizes, int64_t planes = 1);
 
   /// The only subscript if it is a dense mask for a dense `x`, shaped to broadcast to that.
   /// Otherwise undefined.
@@ -82,6 +83,7 @@ class Selection {
   std::vector<Step> steps_;
   Dims order_;  // of the view's dimensions, if they must be permuted
   int64_t first_ = 0;
+  int64_t planes_ = 1;
   int64_t merged_dims_ = 0;
   int64_t bound_ = 0;  // the size of the merged dimension
   DenseTensor rows_;   // undefined for only a view

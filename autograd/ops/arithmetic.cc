@@ -32,19 +32,20 @@ Tensor pow_number(const Tensor& x, const Tensor& exponent) {
     return x.with_values(pow_number(x.values(), exponent));
   }
   if (is_floating_point(dense_of("pow", x).dtype())) {
+    if (n == 0) return record("pow", dense_of("pow", x.new_ones(x.sizes())), wrt(x, kFlat));
     if (n == 1) return x.clone();
     if (n == 2) return x.square();
-    if (n == 3 && !is_half_type(x.dtype())) return x.square() * x;
     if (n == 0.5) return x.sqrt();
     if (n == -0.5) return x.rsqrt();
     if (n == -1) return 1 / x;
   } else if (n < 0 && !exponent.is_floating_point()) {
     fail("pow", "integers cannot be raised to the negative power ", n);
   }
-  const auto derivative = [n](Grad g, Saved x_) {
-    return n == 0 ? Tensor() : weigh(g * n, pow(x_, n - 1));
-  };
-  return record("pow", map<fn::Pow>("pow", x, exponent), wrt(x, in_steps(derivative), x));
+  const auto derivative = [n](Grad g, Saved x_) { return weigh(g * n, pow(x_, n - 1)); };
+  return record(
+      "pow",
+      n == 3 && x.is_floating_point() ? map<fn::Cube>("pow", x) : map<fn::Pow>("pow", x, exponent),
+      wrt(x, in_steps(derivative), x));
 }
 
 template <class F>

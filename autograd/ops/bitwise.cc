@@ -28,6 +28,11 @@ Tensor on_bits(std::string_view op, const Tensor& a, const Tensor& b) {
   const DType dtype = dense::result_type(std::array{&dense_of(op, a), &dense_of(op, b)});
   if (is_floating_point(dtype)) fail(op, "expected integers or Bool, but got ", dtype);
   check_numbers_fit(op, dtype, a, b);
+  if (dtype == kBool) {
+    if constexpr (std::same_as<F, fn::BitAnd>) return Tensor(map<fn::Minimum>(op, a, b));
+    if constexpr (std::same_as<F, fn::BitOr>) return Tensor(map<fn::Maximum>(op, a, b));
+    if constexpr (std::same_as<F, fn::BitXor>) return Tensor(map<fn::NotEqual>(op, a, b));
+  }
   return Tensor(map<F>(op, a, b));
 }
 

@@ -89,12 +89,16 @@ class RowIndex {
                                       Tensor(dense_of(op, index).as_strided({index.size(dim_)},
                                                                             {index.stride(dim_)})))
                       : row_major_positions(op, x, dim_, index, checked_index(op, x, dim_, index));
+    if (!by_slice_ && x.dim() > 0 && index.sizes().slice(0, dim_) == x.sizes().slice(0, dim_))
+      planes_ = product(x.sizes().slice(0, dim_));
   }
 
   const DenseTensor& rows() const { return rows_; }
+  // As dense::try_fold_at takes them.
+  int64_t planes() const { return planes_; }
   Selection selection(const char* op, const Tensor& x, const Tensor& index) const {
     return by_slice_ ? Selection::of_slices(op, x, dim_, rows_)
-                     : Selection::of_elements(op, x, rows_, index.sizes());
+                     : Selection::of_elements(op, x, rows_, index.sizes(), planes_);
   }
   Tensor as_rows(const Tensor& x) const {
     return !by_slice_ ? x.flatten() : dim_ == 0 ? x : x.transpose(0, dim_);
@@ -106,6 +110,7 @@ class RowIndex {
  private:
   int64_t dim_;
   bool by_slice_;
+  int64_t planes_ = 1;
   DenseTensor rows_;
 };
 
@@ -240,8 +245,9 @@ Tensor scatter_add(const Tensor& x, int64_t dim, const Tensor& index, const Tens
   const Tensor terms = covered("scatter_add", source, x, index);
   if (x.is_sparse())
     return places.selection("scatter_add", x, index).written(x, terms, /*accumulate=*/true);
-  return places.from_rows(
-      fold_into(Fold::kSum, places.as_rows(x), places.rows(), places.as_rows(terms)), x.sizes());
+  return places.from_rows(fold_into(Fold::kSum, places.as_rows(x), places.rows(),
+                                    places.as_rows(terms), places.planes()),
+                          x.sizes());
 }
 
 Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
@@ -254,8 +260,14 @@ Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const T
   const Tensor rows = places.as_rows(x);
   Tensor terms = places.as_rows(covered(kOp, source, x, index));
   if (include_self && (reduce == "amax" || reduce == "amin")) {
+    return places.from_rows(fold_into(reduce == "amax" ? Fold::kMax : Fold::kMin, rows,
+                                      places.rows(), terms, places.planes()),
+                            x.sizes());
+  }
+  if (include_self && reduce == "prod" && !is_recorded(rows, terms) && !x.is_meta()) {
     return places.from_rows(
-        fold_into(reduce == "amax" ? Fold::kMax : Fold::kMin, rows, places.rows(), terms),
+        Tensor(sparse::fold_into_rows(Fold::kProduct, places.rows(), dense_of(kOp, terms),
+                                      rows.size(0), dense_of(kOp, rows), places.planes())),
         x.sizes());
   }
   Groups groups(places.rows(), rows.size(0));

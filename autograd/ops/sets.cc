@@ -94,7 +94,7 @@ Tensor bincount(const Tensor& x, const Tensor& weights, int64_t minlength) {
       kOp, "the numbers", dense_of(kOp, x.to(promote_types(x.dtype(), kInt))), bins);
   if (!weights.defined()) {
     const DenseTensor counts = dense::zeros(bins, kLong, x.device());
-    return dense::try_add_at(counts, {}, index)
+    return dense::try_fold_at(Fold::kSum, counts, {}, index)
                ? Tensor(counts)
                : put_summed(x.new_ones(x.sizes(), kLong), index, bins);
   }

@@ -105,18 +105,17 @@ Tensor trunc(const Tensor& input) { return rounded_by<fn::Trunc>("trunc", input)
 Tensor round(const Tensor& input, int64_t decimals) {
   if (decimals == 0) return rounded_by<fn::Round>("round", input);
   if (input.is_sparse()) return input.with_values(round(input.values(), decimals));
-  const Tensor x = widened("round", input);
-  const auto scale =
-      checked_fit("round", std::pow(10, std::abs(static_cast<double>(decimals))), x.dtype())
-          .to<double>();
-  // A number that overflows when it is scaled has no such decimals.
-  const Tensor rounded = decimals > 0 ? round(x * scale) / scale : round(x / scale) * scale;
-  return (decimals > 0 ? where(rounded.isfinite(), rounded, round(x)) : rounded).to(input.dtype());
+  check_floating("round", input);
+  const auto scale = checked_fit("round", std::pow(10, std::abs(static_cast<double>(decimals))),
+                                 compute_dtype(input.dtype()))
+                         .to<double>();
+  return unary<fn::RoundScaled, Uses::kNothing>("round", input, kFlat, decimals > 0 ? scale : 1,
+                                                decimals > 0 ? 1 : scale);
 }
 
 Tensor frac(const Tensor& input) {
   check_floating("frac", input);
-  return input - trunc(constant("frac", input));
+  return unary<fn::Frac, Uses::kNothing>("frac", input, kHandOn);
 }
 
 Tensor nan_to_num(const Tensor& input, std::optional<double> nan, std::optional<double> posinf,
@@ -128,9 +127,11 @@ Tensor nan_to_num(const Tensor& input, std::optional<double> nan, std::optional<
   const auto fitted = [&](double number) { return checked_fit(kOp, number, dtype); };
   const double high = posinf.value_or(largest_finite(dtype));
   const double low = neginf.value_or(-largest_finite(dtype));
-  Tensor y(
+  const Tensor y(
       map<fn::NanToNum>(kOp, input, *Operand(fitted(nan.value_or(0))), *Operand(fitted(high))));
-  if (low != -high) y = where(input == -HUGE_VAL, fitted(low), y);
+  if (low != -high)
+    dense::map_into<fn::WhereMasked>(kOp, dense_of(kOp, y), dense_of(kOp, input),
+                                     dense::number(fitted(low)), dense_of(kOp, y));
   return record(kOp, dense_of(kOp, y),
                 wrt(input, [](Grad g, Saved x) { return where(x.isfinite(), g, 0); }, input));
 }

@@ -105,13 +105,15 @@ DenseTensor fold_groups(Fold fold, const Groups& groups, const DenseTensor& x) {
 }
 
 DenseTensor fold_into_rows(Fold fold, const DenseTensor& index, const DenseTensor& x, int64_t rows,
-                           const DenseTensor& start) {
-  if (fold == Fold::kSum && x.device().is_cpu() && x.numel() == index.numel()) {
-    const DType wide = compute_dtype(x.dtype());
-    const DenseTensor sums = start.defined()
-                                 ? dense::clone(start, wide)
-                                 : dense::zeros(concat(rows, x.sizes().slice(1)), wide, x.device());
-    if (dense::try_add_at(sums, x, index)) return dense::narrowed("index_add", sums, x.dtype());
+                           const DenseTensor& start, int64_t planes) {
+  if ((fold == Fold::kSum || start.defined()) && x.device().is_cpu() &&
+      x.numel() == index.numel()) {
+    const DType dtype = is_floating_point(x.dtype()) ? x.dtype() : kLong;
+    const DenseTensor totals =
+        start.defined() ? dense::clone(start, dtype)
+                        : dense::zeros(concat(rows, x.sizes().slice(1)), dtype, x.device());
+    if (dense::try_fold_at(fold, totals, x, index, planes))
+      return dense::narrowed("index_add", totals, x.dtype());
   }
   const Groups groups(index, rows);
   const auto fold_at = [&](const DenseTensor& offsets, int64_t count, const DenseTensor& first) {

@@ -66,9 +66,10 @@ DenseTensor sample_columns(const Matrix& matrix, const DenseTensor& a, const Den
 DenseTensor fold_groups(Fold fold, const Groups& groups, const DenseTensor& x);
 
 /// Reduces each row of `x` into the row that the index names, among `rows` rows. The other rows are
-/// zero; or if `start` is defined, the results are reduced into a copy of it.
+/// zero; or if `start` is defined, the results are reduced into a copy of it. dense::try_fold_at
+/// explains `planes`.
 DenseTensor fold_into_rows(Fold fold, const DenseTensor& index, const DenseTensor& x, int64_t rows,
-                           const DenseTensor& start = {});
+                           const DenseTensor& start = {}, int64_t planes = 1);
 
 /// For each member, its group's row of `x`, in a new tensor.
 DenseTensor spread(const Groups& groups, const DenseTensor& x);

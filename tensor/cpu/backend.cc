@@ -18,12 +18,15 @@ void CpuBackend::softmax(const SoftmaxArgs& args) {
 
 void CpuBackend::rowwise(const RowwiseArgs& args) {
   const int64_t length = args.members / args.segments;
-  if (!args.gradient.data)
+  const bool standardizes = args.function == RowFunction::kStandardize;
+  if (!args.gradient.data && !standardizes)
     return softmax(
         {args.out, args.in, args.segments, length, args.function == RowFunction::kLogSoftmax});
   visit_floating_dtype(args.in.dtype, [&]<class T>(T) {
     parallel_for(args.segments, grain_for(4 * length + 64), [&](int64_t begin, int64_t end) {
-      dispatch<T>([&]<Isa I>() { softmax_backward_rows<I, T>(args, begin, end); });
+      dispatch<T>([&]<Isa I>() {
+        (standardizes ? standardize_rows<I, T> : softmax_backward_rows<I, T>)(args, begin, end);
+      });
     });
   });
 }

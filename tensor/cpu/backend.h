@@ -18,14 +18,12 @@ class CpuBackend final : public Backend {
   void reduce(const ReduceArgs& args) override;
   bool try_reduce_terms(const ReduceArgs& args, const MapArgs& terms) override;
   void softmax(const SoftmaxArgs& args) override;
-  bool has_rowwise(RowFunction function, bool is_ragged) const override {
-    return function != RowFunction::kStandardize && !is_ragged;
-  }
+  bool has_rowwise(RowFunction /*function*/, bool is_ragged) const override { return !is_ragged; }
   void rowwise(const RowwiseArgs& args) override;
   void top_k(const TopKArgs& args) override;
   void gemm(const GemmArgs& args) override;
   void move_rows(const MoveRowsArgs& args) override;
-  bool try_add_at(const AddAtArgs& args) override;
+  bool try_fold_at(const FoldAtArgs& args) override;
   void uniform(const UniformArgs& args) override;
   void sort(const SortArgs& args) override;
   void update(const UpdateArgs& args) override;

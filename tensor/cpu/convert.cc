@@ -10,6 +10,9 @@
 namespace lacuna::cpu {
 namespace {
 
+// A shorter one is not worth a transpose in registers.
+constexpr int64_t kShortestSide = 4;
+
 template <class To, class From>
 void convert_row(To* out, int64_t out_step, const From* in, int64_t in_step, int64_t count) {
   if (out_step != 1 || in_step > 1) {
@@ -32,11 +35,16 @@ void convert_row(To* out, int64_t out_step, const From* in, int64_t in_step, int
 void convert_tile(Output out, Steps out_steps, Input in, Steps in_steps, int64_t rows,
                   int64_t columns) {
   // A column-major result is the row-major result of the transposes.
-  if (out_steps.row == 1 && out_steps.column > 1 && rows > 1)
+  if (out_steps.row == 1 && out_steps.column > 1 && rows >= kShortestSide)
     return convert_tile(out, {out_steps.column, 1}, in, {in_steps.column, in_steps.row}, columns,
                         rows);
   const bool transposes =
-      in_steps.row == 1 && in_steps.column > 1 && out_steps.column == 1 && rows > 1;
+      in_steps.row == 1 && in_steps.column > 1 && out_steps.column == 1 && rows >= kShortestSide;
+  if (transposes && out.dtype == in.dtype && (in.dtype == kInt || in.dtype == kLong)) {
+    // A transpose only moves bits.
+    const DType real = in.dtype == kInt ? kFloat : kDouble;
+    return convert_tile({out.data, real}, out_steps, {in.data, real}, in_steps, rows, columns);
+  }
   visit_dtype(out.dtype, [&]<class To>(To) {
     visit_dtype(in.dtype, [&]<class From>(From) {
       if constexpr (!std::integral<From> &&

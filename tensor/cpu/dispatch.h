@@ -7,7 +7,7 @@
 namespace lacuna::cpu {
 
 /// Calls `call.operator()<I>()` for the instruction set I in which loops over T are to run.
-/// Only the floating-point loops are built for more than the baseline.
+/// Most loops over integers are built only for the baseline.
 template <class T = float, class Call>
 void dispatch(const Call& call) {
 #ifdef LACUNA_WIDE_ISAS

@@ -3,6 +3,8 @@
 
 #include "lacuna/tensor/cpu/map.h"
 
+#include <utility>
+
 #include "lacuna/tensor/cpu/backend.h"
 #include "lacuna/tensor/cpu/dispatch.h"
 #include "lacuna/tensor/cpu/simd/loops.h"
@@ -81,7 +83,7 @@ void map_staged_part(const MapArgs& args, const Rectangle<T>& whole, int64_t row
   const bool in_place = whole.writes_in_place();
   tile.out = in_place ? out.as<T>() : stages[MapArgs::kMaxInputs];
   tile.out_row_stride = in_place ? whole.out_steps.row : size.columns;
-  dispatch<T>([&]<Isa I>() { map_tile<I>(args.functor, tile); });
+  dispatch([&]<Isa I>() { map_tile<I>(args.functor, tile); });
   if (!in_place)
     convert_tile(out, whole.out_steps, Output::of(tile.out), {size.columns, 1}, size.rows,
                  size.columns);
@@ -170,7 +172,7 @@ void map_rectangle(const MapArgs& args, const Region& place, Output out, Steps o
   whole.out = out;
   whole.out_steps = out_steps;
   MapTile<T> tile;
-  // Integers have no vector loops, so those are copied as bytes.
+  // Integers are copied as bytes.
   bool in_place = whole.writes_in_place() && (std::floating_point<T> || !is_copy(args));
   for (int k = 0; k < args.arity; ++k) {
     const auto& input = whole.inputs[k] = operand(k);
@@ -182,7 +184,7 @@ void map_rectangle(const MapArgs& args, const Region& place, Output out, Steps o
   tile.out_row_stride = out_steps.row;
   tile.rows = place.rows;
   tile.columns = place.columns;
-  dispatch<T>([&]<Isa I>() { map_tile<I>(args.functor, tile); });
+  dispatch([&]<Isa I>() { map_tile<I>(args.functor, tile); });
 }
 
 template void map_rectangle<float>(const MapArgs&, const Region&, Output, Steps);
@@ -190,6 +192,14 @@ template void map_rectangle<double>(const MapArgs&, const Region&, Output, Steps
 template void map_rectangle<int64_t>(const MapArgs&, const Region&, Output, Steps);
 
 void CpuBackend::map(const MapArgs& args) {
+  // Rows of two or three elements would leave a vector nearly empty, so those go column by column.
+  if (args.sizes[0] < 4 && args.sizes[1] >= kTransposedSide) {
+    MapArgs swapped = args;
+    for (int64_t* loops : {swapped.sizes, swapped.out_strides}) std::swap(loops[0], loops[1]);
+    for (int k = 0; k < args.arity; ++k)
+      std::swap(swapped.inputs[k].strides[0], swapped.inputs[k].strides[1]);
+    return map(swapped);
+  }
   visit_compute_dtype(args.compute, [&]<class T>(T) {
     if (args.rank > 2 || args.sizes[0] * args.sizes[1] > kTile) return map_tiles<T>(args);
     Region whole;

@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "lacuna/tensor/cpu/backend.h"
+#include "lacuna/tensor/cpu/convert.h"
 #include "lacuna/tensor/cpu/simd/prefetch.h"
 #include "lacuna/tensor/runtime/host/scratch.h"
 #include "lacuna/tensor/runtime/host/thread_pool.h"
@@ -36,6 +37,30 @@ template <class Bytes>
   }
 }
 
+template <class R, class Total, class T>
+[[gnu::noinline]] void fold_at(Total* totals, int64_t first, const IndexInput index, const T* in,
+                               int64_t begin, int64_t end) {
+  for (int64_t i = begin; i < end; ++i) {
+    Total& total = totals[index[i] - first];
+    total = R::apply(total, Total(in ? in[i] : 1));
+  }
+}
+
+// A flip of the last dimension. The compiler vectorises that, which it cannot do for a gather.
+template <class Element>
+bool try_reverse(const MoveRowsArgs& args) {
+  if (!args.to.is_identity() || args.in_stride != args.width || args.count != args.in_rows)
+    return false;
+  for (int64_t i = 0; i < args.count; ++i) {
+    if (args.from[i] != args.count - 1 - i) return false;
+  }
+  parallel_each(args.planes, args.count, [&, count = args.count](int64_t plane) {
+    const Element* in = args.in.as<Element>() + plane * count;
+    std::reverse_copy(in, in + count, args.out.as<Element>() + plane * count);
+  });
+  return true;
+}
+
 // `bytes` is a constant for the narrowest rows, which makes each copy one instruction.
 template <class Bytes>
 void move_all(const MoveRowsArgs& args, Bytes bytes) {
@@ -57,6 +82,8 @@ void move_all(const MoveRowsArgs& args, Bytes bytes) {
 
 void CpuBackend::move_rows(const MoveRowsArgs& args) {
   const int64_t bytes = args.width * element_size(args.in.dtype);
+  if (args.in.dtype == kFloat && args.width == 1 && try_reverse<float>(args)) return;
+  if (args.in.dtype == kDouble && args.width == 1 && try_reverse<double>(args)) return;
   if (bytes == 2) return move_all(args, std::integral_constant<int64_t, 2>());
   if (bytes == 4) return move_all(args, std::integral_constant<int64_t, 4>());
   if (bytes == 8) return move_all(args, std::integral_constant<int64_t, 8>());
@@ -64,21 +91,23 @@ void CpuBackend::move_rows(const MoveRowsArgs& args) {
 }
 
 // Sums of floats are kept in double, since they may be long.
-bool CpuBackend::try_add_at(const AddAtArgs& args) {
-  visit_compute_dtype(args.out.dtype, [args]<class T>(T) {
-    const auto add_to = [args](LongSum<T>* totals) {
-      const T* in = args.in.as<T>();
-      for (int64_t i = 0; i < args.count; ++i) totals[args.index[i]] += in ? in[i] : 1;
-    };
-    T* out = args.out.as<T>();
-    if constexpr (std::same_as<LongSum<T>, T>) {
-      add_to(out);
-    } else {
-      const Scratch<LongSum<T>> totals(args.size);
-      std::copy_n(out, args.size, totals.data());
-      add_to(totals.data());
-      for (int64_t i = 0; i < args.size; ++i) out[i] = static_cast<T>(totals[i]);
-    }
+bool CpuBackend::try_fold_at(const FoldAtArgs& args) {
+  const int64_t size = args.size / args.planes;
+  const int64_t count = args.count / args.planes;
+  visit_compute_dtype(args.out.dtype, [&]<class T>(T) {
+    visit_fold(args.fold, [&]<class R>(R) {
+      using Total = std::conditional_t<std::same_as<R, fn::Sum>, LongSum<T>, T>;
+      parallel_for(args.planes, grain_for(4 * (size + count)), [=](int64_t begin, int64_t end) {
+        const Output out = args.out + begin * size;
+        const int64_t length = (end - begin) * size;
+        const bool is_staged = out.dtype != kDTypeOf<Total>;
+        const Scratch<Total> stage(is_staged ? length : 0);
+        Total* totals = is_staged ? stage.data() : out.as<Total>();
+        if (is_staged) convert_run(Output::of(totals), out, length);
+        fold_at<R>(totals, begin * size, args.index, args.in.as<T>(), begin * count, end * count);
+        if (is_staged) convert_run(out, Output::of(totals), length);
+      });
+    });
   });
   return true;
 }

@@ -2,22 +2,24 @@
 
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/launch.h"
+#include "lacuna/tensor/dense/views.h"
 
 namespace lacuna::dense {
 
 DenseTensor pick_labels(std::string_view op, const DenseTensor& log_probabilities,
                         const DenseTensor& labels, const DenseTensor& weights) {
   const int64_t rows = labels.numel();
-  const DenseTensor in = contiguous(log_probabilities);
+  const DenseTensor in = reshape(log_probabilities, {rows, log_probabilities.sizes().back()});
   const DenseTensor factors = weights.defined() ? contiguous(weights, in.dtype()) : weights;
   DenseTensor out = in.new_empty({3, rows});
   if (rows == 0 || out.device().is_meta()) return out;
   const Launch launch(op, in.device());
   visit_floating_dtype(in.dtype(), [&]<class T>(T) {
     T* terms = launch.write(out).as<T>();
-    launch->for_each(rows, fn::PickLabel<T>{terms, terms + rows, terms + 2 * rows,
-                                            launch.read(in).as<T>(), launch.read(labels),
-                                            launch.read(factors).as<T>(), in.sizes().back()});
+    launch->for_each(
+        rows, fn::PickLabel<T>{terms, terms + rows, terms + 2 * rows, launch.read(in).as<T>(),
+                               launch.read(labels), launch.read(factors).as<T>(), in.stride(0),
+                               in.stride(1)});
   });
   return out;
 }

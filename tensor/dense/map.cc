@@ -98,6 +98,10 @@ bool are_alike(const DenseTensor& model, Operands inputs) {
   const Launch launch(op, out.device());
   MapArgs args;
   describe_terms(launch, functor, dtype, inputs, args);
+  // Bool converts to Float in vectors, and either type computes with 0 and 1 exactly.
+  if (dtype == kBool && functor.kind != fn::Kind::kInteger &&
+      functor.index != kFunctorId<fn::Copy>.index)
+    args.compute = kFloat;
   args.out = launch.write(out);
   args.writes_trained = out.storage()->is_trained();
   if (out.numel() == 0) return;

@@ -97,16 +97,17 @@ void overwrite_rows(const DenseTensor& out, const DenseTensor& x, const DenseTen
             may_repeat);
 }
 
-bool try_add_at(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index) {
+bool try_fold_at(Fold fold, const DenseTensor& out, const DenseTensor& x, const DenseTensor& index,
+                 int64_t planes) {
   constexpr int64_t kMostPlacesForEachTerm = 16;
   if (out.dim() == 0 || out.numel() != out.size(0) || !out.is_contiguous() ||
-      out.dtype() != compute_dtype(out.dtype()) ||
+      !out.device().is_cpu() || !(is_floating_point(out.dtype()) || out.dtype() == kLong) ||
       out.numel() > kMostPlacesForEachTerm * index.numel())
     return false;
-  const DenseTensor terms = x.defined() ? contiguous(x, out.dtype()) : x;
+  const DenseTensor terms = x.defined() ? contiguous(x, compute_dtype(out.dtype())) : x;
   const Launch launch("index_add", out.device());
-  return launch->try_add_at(
-      {launch.write(out), out.numel(), launch.read(index), launch.read(terms), index.numel()});
+  return launch->try_fold_at({fold, larger(planes, 1), launch.write(out), out.numel(),
+                              launch.read(index), launch.read(terms), index.numel()});
 }
 
 void put_at_places(const DenseTensor& out, const DenseTensor& x, const DenseTensor& places) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "lacuna/tensor/dense/dense_tensor.h"
+#include "lacuna/tensor/kernels/reductions.h"
 
 namespace lacuna::dense {
 
@@ -22,9 +23,11 @@ void put_rows_into(const DenseTensor& out, const DenseTensor& x, const DenseTens
 void overwrite_rows(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index,
                     int64_t dim = 0);
 
-/// Adds the elements of `x`, or ones if it is undefined, to those of a vector, if that is quicker
-/// than sorting the index. Otherwise it returns false.
-bool try_add_at(const DenseTensor& out, const DenseTensor& x, const DenseTensor& index);
+/// Folds the elements of `x`, or ones if it is undefined, into those of a vector, if that is
+/// quicker than sorting the index. Otherwise it returns false. Threads can share the work if each
+/// of `planes` equal parts of the index names only that part of the vector.
+bool try_fold_at(Fold fold, const DenseTensor& out, const DenseTensor& x, const DenseTensor& index,
+                 int64_t planes = 1);
 
 /// All the memory that a tensor spans, as a vector.
 inline DenseTensor span_of(const DenseTensor& x) {

@@ -131,8 +131,12 @@ struct MoveRowsArgs {
   bool may_repeat = false;  // only on the CPU: a row of `out` keeps the last row that it gets
 };
 
-/// out[index[i]] += in[i] for each i below `count`, in a compute dtype. Without data, `in` is ones.
-struct AddAtArgs {
+/// Folds in[i] into out[index[i]] for each i below `count`. `out` is real or Long, and `in` has its
+/// compute dtype; without data, it is ones. Each of `planes` equal parts of the index names only
+/// that part of `out`.
+struct FoldAtArgs {
+  Fold fold;
+  int64_t planes;
   Output out;
   int64_t size;
   IndexInput index;

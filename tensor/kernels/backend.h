@@ -32,9 +32,9 @@ class Backend {
     return false;
   }
 
-  /// Sums single elements into their places without sorting them, or returns false if this back end
-  /// could not do so in a fixed order.
-  virtual bool try_add_at(const AddAtArgs& /*args*/) { return false; }
+  /// Folds single elements into their places without sorting them, or returns false if this back
+  /// end could not do so in a fixed order.
+  virtual bool try_fold_at(const FoldAtArgs& /*args*/) { return false; }
 
   /// Throws for the first bad element: at once, or on CUDA after the next wait.
   virtual void check(const CheckArgs& args) = 0;

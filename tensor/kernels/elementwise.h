@@ -57,6 +57,7 @@ struct Copy : Arithmetic<1> { LACUNA_APPLY(V x) { return x; } };
 struct Neg : Arithmetic<1> { LACUNA_APPLY(V x) { return -x; } };
 struct Abs : Arithmetic<1> { LACUNA_APPLY(V x) { return abs(x); } };
 struct Square : Arithmetic<1> { LACUNA_APPLY(V x) { return x * x; } };
+struct Cube : Floating<1> { LACUNA_APPLY(V x) { return x * x * x; } };
 struct SquareBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return Weigh::apply(g, x + x); } };
 struct Sign : Arithmetic<1> {
   LACUNA_APPLY(V x) { return select(x > V(0), V(1), select(x < V(0), V(-1), V(0))); }
@@ -148,6 +149,15 @@ struct Atanh : Floating<1> {
 
 struct Round : Floating<1> { LACUNA_APPLY(V x) { return rint(x); } };
 struct Trunc : Floating<1> { LACUNA_APPLY(V x) { return copysign(floor(abs(x)), x); } };
+struct Frac : Floating<1> { LACUNA_APPLY(V x) { return x - Trunc::apply(x); } };
+// Rounds to a multiple of down / up, one of which is 1. A number that overflows when it is scaled has no such decimals.
+struct RoundScaled : Floating<3> {
+  LACUNA_APPLY(V x, V up, V down) {
+    const V whole = rint(x * up / down);
+    return select(abs(whole) < V(kInfinity), whole / up * down, x);
+  }
+};
+struct WhereMasked : Floating<3> { LACUNA_APPLY(V x, V a, V b) { return select(x == V(-kInfinity), a, b); } };
 struct NanToNum : Floating<3> { LACUNA_APPLY(V x, V nan, V highest) { return select(is_nan(x), nan, select(abs(x) < V(kInfinity), x, select(x < V(0), -highest, highest))); } };
 // It measures from the nearer end, so that both ends are exact.
 struct Lerp : Floating<3> { LACUNA_APPLY(V a, V b, V weight) { return select(abs(weight) < V(0.5), a + weight * (b - a), b - (b - a) * (V(1) - weight)); } };
@@ -322,7 +332,8 @@ using Elementwise =
              LogisticLoss, LogisticSlope, SquaredDeviation, Drop, Divergence, ShareSlope, Log2, Tan,
              Atan2, Asin, Acos, Sinh, Cosh, Asinh, Acosh, Atanh, Round, Trunc, NanToNum, Lerp,
              LogAddExp, LogAddExpBackward, Fmod, Remainder, TruncDivide, FloorDivide, Quotient,
-             FloorQuotient, BitAnd, BitOr, BitXor, ShiftLeft, ShiftRight, WrapIndex>;
+             FloorQuotient, BitAnd, BitOr, BitXor, ShiftLeft, ShiftRight, WrapIndex, Cube, Frac,
+             RoundScaled, WhereMasked>;
 
 /// Whether a functor is ever asked to compute in T.
 template <class F, class T>

@@ -21,11 +21,12 @@ struct PickLabel {
   const T* log_probabilities;
   IndexInput labels;
   const T* weights;  // of the classes, if any
-  int64_t classes;
+  int64_t row_stride;
+  int64_t class_stride;
 
   LACUNA_PORTABLE void operator()(int64_t i) const {
     const int64_t label = labels[i];
-    const T picked = label < 0 ? 0 : log_probabilities[i * classes + label];
+    const T picked = label < 0 ? 0 : log_probabilities[i * row_stride + label * class_stride];
     const T share = label < 0 ? 0 : weights ? weights[label] : 1;
     terms[i] = label < 0 ? 0 : Weigh::apply(share, -picked);
     shares[i] = share;

@@ -40,9 +40,11 @@ PAGES = [
     "graphs",
     "indexing",
     "numbers",
+    "pruning",
     "sparse",
     "tables",
     "training",
+    "transformers",
 ]
 
 [

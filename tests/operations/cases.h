@@ -95,15 +95,18 @@ inline constexpr int kReorders = 1 << 5;
 inline constexpr int kHasNoMasks = 1 << 6;
 /// It is several operations, between which a half type is rounded.
 inline constexpr int kSeveralSteps = 1 << 7;
+/// Its derivative is a small difference of large terms when the arguments are far from zero, which
+/// even Float cannot resolve.
+inline constexpr int kSaturates = 1 << 8;
 
 // Traits for running beside libtorch.
 
 /// Its sparse matrices are CSR there, since libtorch is at its best with those. Others are COO.
-inline constexpr int kInCsr = 1 << 8;
+inline constexpr int kInCsr = 1 << 9;
 /// It is timed on large graphs too, and not only on one that is small enough to be made dense.
-inline constexpr int kOnGraphs = 1 << 9;
+inline constexpr int kOnGraphs = 1 << 10;
 /// Its result is nearly dense for a graph that has hubs, so it is not timed on those.
-inline constexpr int kFillsIn = 1 << 10;
+inline constexpr int kFillsIn = 1 << 11;
 
 class Plain;
 

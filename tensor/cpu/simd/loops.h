@@ -1,7 +1,8 @@
 #pragma once
 
 // The inner loops, which are compiled once for each instruction set. They run on one thread, over
-// raw memory, in float or double; the baseline has them for int64_t too.
+// raw memory, in float or double; the baseline has them for int64_t too, and every build
+// has map_tile for it.
 //
 // Every function in their sources must be inlined, or have the instruction set in its name.
 // Otherwise the linker would keep one of several copies, perhaps one that this processor cannot
@@ -96,6 +97,10 @@ void softmax_rows(const Block<T>& in, T* out, bool logarithm);
 /// The derivative of that, for a range of equally long rows.
 template <Isa, class T>
 void softmax_backward_rows(const RowwiseArgs& args, int64_t begin, int64_t end);
+
+/// RowFunction::kStandardize or its derivative, for a range of equally long rows.
+template <Isa, class T>
+void standardize_rows(const RowwiseArgs& args, int64_t begin, int64_t end);
 
 /// out[m, n] = a[m, k] × b[k, n].
 template <class T>

@@ -31,6 +31,32 @@ template <class F, class T>
   }
 }
 
+// Integers have no Lanes of their own, so this loop is written for the compiler to vectorise.
+template <class F>
+[[gnu::flatten]] void apply_to_tile(const MapTile<int64_t> tile) {
+  constexpr int64_t kRun = 32;
+  for (int64_t row = 0; row < tile.rows; ++row) {
+    int64_t copies[F::kArity][kRun];
+    for (int k = 0; k < F::kArity; ++k) {
+      const auto& input = tile.inputs[k];
+      for (int64_t j = 0; input.constant && j < smaller(kRun, tile.columns); ++j)
+        copies[k][j] = input.data[row * input.row_stride];
+    }
+    for (int64_t i = 0; i < tile.columns; i += kRun) {
+      const int64_t* from[F::kArity];
+      for (int k = 0; k < F::kArity; ++k) {
+        const auto& input = tile.inputs[k];
+        from[k] = input.constant ? copies[k] : input.data + row * input.row_stride + i;
+      }
+      int64_t* out = tile.out + row * tile.out_row_stride + i;
+      const int64_t count = smaller(kRun, tile.columns - i);
+#pragma GCC unroll 1
+      for (int64_t j = 0; j < count; ++j)
+        out[j] = fn::apply_to<F>([&](int k) { return Lanes<int64_t>(from[k][j]); });
+    }
+  }
+}
+
 #ifdef LACUNA_WIDE
 // The dtypes are tested in the loop, where the processor predicts them. A loop for each mix of
 // dtypes would take many times as long to compile.
@@ -80,7 +106,8 @@ void map_tile(int functor, const MapTile<T>& tile) {
 }
 
 #define INSTANTIATE(T) template void map_tile<kIsa>(int, const MapTile<T>&);
-LACUNA_FOR_COMPUTE_TYPES(INSTANTIATE)
+LACUNA_FOR_FLOATING_TYPES(INSTANTIATE)
+INSTANTIATE(int64_t)
 #undef INSTANTIATE
 
 }  // namespace lacuna::cpu

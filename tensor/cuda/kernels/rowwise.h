@@ -8,6 +8,7 @@
 #include "lacuna/tensor/cuda/kernels/pack.h"
 #include "lacuna/tensor/cuda/kernels/team.h"
 #include "lacuna/tensor/kernels/arguments.h"
+#include "lacuna/tensor/kernels/standardize.h"
 
 namespace lacuna::cuda {
 
@@ -128,7 +129,8 @@ struct Rowwise {
   LACUNA_DEVICE void apply(const Row& row) const {
     if constexpr (!kGathered) {
       if (args.function == RowFunction::kStandardize)
-        return args.gradient.data ? standardize_backward(row) : standardize(row);
+        return args.gradient.data ? fn::standardize_backward<T>(args, row)
+                                  : fn::standardize<T>(args, row);
     }
     const bool logarithm = args.function == RowFunction::kLogSoftmax;
     args.gradient.data ? softmax_backward(row, logarithm) : softmax(row, logarithm);
@@ -153,44 +155,6 @@ struct Rowwise {
       return logarithm ? fn::LogSoftmaxBackward::apply(g, y, total)
                        : fn::SoftmaxBackward::apply(g, y, total);
     });
-  }
-
-  // The row is scaled by a power of two, so that its squares neither overflow nor underflow, and is
-  // measured from its first element, so that a large mean does not cancel.
-  template <class Row>
-  LACUNA_DEVICE void standardize(const Row& row) const {
-    const auto count = static_cast<T>(row.length());
-    const auto eps = static_cast<T>(args.eps);
-    const T largest = row.template fold<fn::Max>([](T x) { return fn::abs(x); });
-    const T shrink = inverse_power_of_two(fn::maximum(largest, fn::sqrt(eps)));
-    const T pivot = row.first() * shrink;
-    const T mean = row.template fold<fn::Sum>([&](T x) { return x * shrink - pivot; }) / count;
-    const T variance = row.template fold<fn::Sum>([&](T x) {
-      return fn::SquaredDeviation::apply(x * shrink, pivot, mean);
-    }) / count;
-    // The scaled eps may have underflowed, which matters only in a constant row.
-    const T scale = 1 / fn::sqrt(variance == 0 ? eps : variance + eps * shrink * shrink);
-    if (row.is_leader()) args.scales.as<T>()[row.number()] = variance == 0 ? scale : scale * shrink;
-    row.write([&](T x) { return fn::Standardize::apply(x * shrink - pivot, mean, scale); });
-  }
-
-  template <class Row>
-  LACUNA_DEVICE void standardize_backward(const Row& row) const {
-    const auto count = static_cast<T>(row.length());
-    const T along =
-        row.template fold<fn::Sum>([](T y, T g) { return fn::Weigh::apply(g, y); }) / count;
-    const T shift = row.template fold<fn::Sum>([](T /*y*/, T g) { return g; }) / count;
-    row.write([&](T y, T g) {
-      return fn::Standardize::apply(fn::SubScaled::apply(g, y, along), shift,
-                                    args.scales.as<T>()[row.number()]);
-    });
-  }
-
-  // A normal power of two that takes `x` near to 1.
-  LACUNA_DEVICE static T inverse_power_of_two(T x) {
-    constexpr int kLimit = std::numeric_limits<T>::max_exponent - 2;
-    const int exponent = x > 0 ? std::ilogb(x) : 0;
-    return std::ldexp(T{1}, exponent > kLimit ? -kLimit : exponent < -kLimit ? kLimit : -exponent);
   }
 };
 
