@@ -65,7 +65,10 @@
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/in_place.h"
 #include "lacuna/autograd/ops/indexing.h"
+#include "lacuna/autograd/ops/iterative.h"
 #include "lacuna/autograd/ops/join.h"
+#include "lacuna/autograd/ops/linalg.h"
+#include "lacuna/autograd/ops/lobpcg.h"
 #include "lacuna/autograd/ops/losses.h"
 #include "lacuna/autograd/ops/margin_losses.h"
 #include "lacuna/autograd/ops/matmul.h"
@@ -118,6 +121,7 @@
 #include "lacuna/train/nn/pruning.h"
 #include "lacuna/train/optim/clip.h"
 #include "lacuna/train/optim/grad_scaler.h"
+#include "lacuna/train/optim/lbfgs.h"
 #include "lacuna/train/optim/methods.h"
 #include "lacuna/train/optim/schedules.h"
 // IWYU pragma: end_exports

@@ -32,11 +32,18 @@ cc_binary(
     deps = [":side"],
 )
 
-cc_binary(
-    name = "time_sparsity",
-    srcs = ["time_sparsity.cc"],
-    deps = ["//:lacuna"],
-)
+[
+    cc_binary(
+        name = "time_" + name,
+        srcs = ["time_%s.cc" % name],
+        deps = [":side"],
+    )
+    for name in [
+        "jacobian",
+        "solve",
+        "sparsity",
+    ]
+]
 
 cc_binary(
     name = "time_hash_embedding",

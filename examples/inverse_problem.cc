@@ -2,6 +2,8 @@
 // voltages solve a sparse system, and the misfit is differentiated through that solve.
 
 #include <iostream>
+#include <stdexcept>
+#include <vector>
 
 #include "examples/support/picture.h"
 #include "examples/support/training.h"
@@ -12,29 +14,33 @@ namespace {
 namespace lc = lacuna;
 using lc::Tensor;
 
-constexpr int64_t kSide = 32;
-constexpr int64_t kCells = kSide * kSide;
 constexpr double kNoise = 1e-3;
 constexpr double kSmoothing = 1e-4;
 
-// Every `step`-th cell of every `step`-th row.
-Tensor spaced_cells(int64_t step) {
-  return lc::arange(kCells)
-      .view({kSide, kSide})
-      .slice(0, step / 2, kSide, step)
-      .slice(1, step / 2, kSide, step)
-      .flatten();
+// The numbers of the cells of a square or a cube.
+Tensor numbered_cells(int64_t dimensions) {
+  if (dimensions != 2 && dimensions != 3)
+    throw std::invalid_argument("--dimensions must be 2 or 3");
+  const std::vector<int64_t> sizes(dimensions, dimensions == 2 ? 32 : 16);
+  return lc::arange(lc::product(sizes)).view(sizes);
+}
+
+// Every `step`-th cell in each direction.
+Tensor spaced(Tensor cells, int64_t step) {
+  for (int64_t dim = 0; dim < cells.dim(); ++dim)
+    cells = cells.slice(dim, step / 2, cells.size(dim), step);
+  return cells.flatten();
 }
 
 // One row for each pair of neighbouring cells, which takes the difference between them.
-Tensor differences() {
-  const Tensor cells = lc::arange(kCells).view({kSide, kSide});
-  const auto pick = [&](int64_t start, int64_t end) {
-    const Tensor chosen =
-        lc::cat({cells.slice(0, start, end).flatten(), cells.slice(1, start, end).flatten()});
-    return lc::sparse_eye(kCells, lc::kDouble).index_select(0, chosen);
+Tensor differences(const Tensor& cells) {
+  const auto pick = [&](int64_t start) {
+    std::vector<Tensor> chosen(cells.dim());
+    for (int64_t dim = 0; dim < cells.dim(); ++dim)
+      chosen[dim] = cells.narrow(dim, start, cells.size(dim) - 1).flatten();
+    return lc::sparse_eye(cells.numel(), lc::kDouble).index_select(0, lc::cat(chosen));
   };
-  return (pick(1, kSide) - pick(0, kSide - 1)).to_sparse_csr();
+  return (pick(1) - pick(0)).to_sparse_csr();
 }
 
 struct Plate {
@@ -50,41 +56,51 @@ struct Plate {
     return voltages.index_select(0, sensors);
   }
 
-  Tensor steps = differences();
-  Tensor rim = lc::sparse_diag(4 - steps.abs().sum(0));
-  Tensor currents = lc::one_hot(spaced_cells(8), kCells).t().to(lc::kDouble);
-  Tensor sensors = spaced_cells(3);
+  Tensor cells;
+  Tensor steps = differences(cells);
+  Tensor rim = lc::sparse_diag(2 * cells.dim() - steps.abs().sum(0));
+  Tensor currents =
+      lc::one_hot(spaced(cells, cells.dim() == 2 ? 8 : 6), cells.numel()).t().to(lc::kDouble);
+  Tensor sensors = spaced(cells, 3);
 };
 
-// A spot that conducts well, and one that conducts badly.
-Tensor true_field() {
-  const Tensor place = (lc::arange(kSide, lc::kDouble) + 0.5) / kSide;
+// A spot that conducts well, and one that conducts badly. In a cube both lie in the middle plane.
+Tensor true_field(const Tensor& cells) {
+  const Tensor place = (lc::arange(cells.size(0), lc::kDouble) + 0.5) / cells.size(0);
+  const Tensor depth =
+      cells.dim() == 2 ? lc::zeros({}, lc::kDouble) : (place - 0.5).view({-1, 1, 1});
   const auto spot = [&](double x, double y) {
-    return (-((place - x).square() + (place.unsqueeze(1) - y).square()) / 0.03).exp();
+    return (-((place - x).square() + (place.unsqueeze(1) - y).square() + depth.square()) / 0.03)
+        .exp();
   };
   return (1.5 * spot(0.3, 0.35) - 1.2 * spot(0.68, 0.66)).flatten();
 }
 
 void train(const examples::Flags& flags) {
-  const Plate plate;
-  const Tensor truth = true_field();
+  const Plate plate = {numbered_cells(flags.count("dimensions"))};
+  const Tensor truth = true_field(plate.cells);
   const Tensor exact = plate.measure(truth);
   const Tensor measured = exact * (1 + kNoise * lc::randn_like(exact));
 
   lc::nn::Module model;
   const Tensor field = model.register_parameter("field", lc::zeros_like(truth));
-  lc::optim::Adam optimizer({field}, {.lr = 0.03});
-  examples::run_epochs(flags, model, optimizer, [&] {
-    optimizer.zero_grad();
+  lc::optim::LBFGS optimizer({field}, {.max_iter = 5});
+  const auto loss_with_gradient = [&] {
     const Tensor misfit = (plate.measure(field) / measured - 1).square().mean();
-    const Tensor loss = misfit + kSmoothing * lc::matmul(plate.steps, field).square().sum();
+    const Tensor loss = misfit + kSmoothing * lc::matmul(plate.steps, field).square().sum() /
+                                     (plate.cells.dim() == 2 ? 1 : 16);
     loss.backward();
-    optimizer.step();
-    return loss.item<double>();
-  });
+    return loss;
+  };
+  examples::run_epochs(flags, model, optimizer,
+                       [&] { return optimizer.step(loss_with_gradient).item<double>(); });
 
-  examples::draw_fields(flags.text("out"), {{"true", truth.view({kSide, kSide})},
-                                            {"recovered", field.view({kSide, kSide})}});
+  const auto middle_plane = [&](const Tensor& x) {
+    const Tensor whole = x.view(plate.cells.sizes());
+    return whole.dim() == 2 ? whole : whole[whole.size(0) / 2];
+  };
+  examples::draw_fields(flags.text("out"),
+                        {{"true", middle_plane(truth)}, {"recovered", middle_plane(field)}});
   std::cout << "wrote " << flags.text("out") << '\n'
             << "relative error: " << ((field - truth).norm() / truth.norm()).item<double>() << '\n';
 }
@@ -97,9 +113,10 @@ int main(int argc, char** argv) {
       .summary =
           "Recovers a plate's conductivity from voltages, by differentiating through a sparse "
           "solve.",
-      .own_flags = {{"out", "FILE", "inverse_problem.svg",
+      .own_flags = {{"dimensions", "N", "2", "2 for a plate, or 3 for a block"},
+                    {"out", "FILE", "inverse_problem.svg",
                      "draw the true and the recovered field there"}},
-      .default_epochs = 200,
+      .default_epochs = 12,
       .train = train,
   }
       .run(argc, argv);

@@ -80,7 +80,7 @@ lacuna_library(
 )
 
 lacuna_library(
-    name = "factorize",
+    name = "minimum_degree",
     srcs = glob(["eigen/*.cc"]),
     hdrs = glob(["eigen/*.h"]),
     implementation_deps = ["@lacuna_eigen"],
@@ -90,13 +90,26 @@ lacuna_library(
 )
 
 lacuna_library(
+    name = "direct",
+    srcs = glob(["direct/*.cc"]),
+    hdrs = glob(["direct/*.h"]),
+    kernels = True,
+    deps = [
+        ":minimum_degree",
+        ":patterns",
+        "//tensor:cpu_headers",
+    ],
+)
+
+lacuna_library(
     name = "sparse",
     srcs = glob(["algebra/*.cc"]),
     hdrs = glob(["algebra/*.h"]),
     deps = [
         ":cpu",
         ":cuda",
-        ":factorize",
+        ":direct",
         ":patterns",
+        "//tensor:decompositions",
     ],
 )

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "lacuna_library", "lacuna_simd_library")
+load("//tools:rules.bzl", "eigen_defines", "lacuna_library", "lacuna_simd_library")
 load("//tools/cuda:rules.bzl", "lacuna_toolkit_library")
 
 # Devices, dtypes, memory and dense kernels. It knows nothing of sparsity or gradients. Each target
@@ -153,4 +153,13 @@ lacuna_library(
         ":cpu",
         ":cuda",
     ],
+)
+
+lacuna_library(
+    name = "decompositions",
+    srcs = glob(["eigen/*.cc"]),
+    hdrs = glob(["eigen/*.h"]),
+    implementation_deps = ["@lacuna_eigen"],
+    local_defines = eigen_defines("solvers"),
+    deps = [":tensor"],
 )

@@ -10,6 +10,7 @@ cc_binary(
         "engine",
         "graphs",
         "operations",
+        "solvers",
         "sparse",
         "tables",
         "tensor",

@@ -43,6 +43,27 @@ bench_beside_eigen() {
   awk -f benchmarks/rank.awk .env/{eigen,lacuna}.csv
 }
 
+# Direct solves of two grids and of the real matrices, beside PARDISO, CHOLMOD and SuperLU.
+bench_solves() {
+  local data=${LACUNA_DATA:-$root/../shared/data}/matrices name file method side cases=(.env/{cube,square}.mtx:{cholesky,lu})
+  for name in torch openblas; do PIP_NO_BUILD_ISOLATION=0 install_environment "peer_$name" "benchmarks/peer/environments/$name.yml"; done
+  build_quietly //benchmarks:time_solve
+  in_python() { env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE {OMP,MKL,OPENBLAS}_NUM_THREADS="$(nproc)" ".env/peer_$1/bin/python" -W ignore benchmarks/peer/solve_side.py "${@:2}"; }
+  in_python openblas .env/cube.mtx 40 3
+  in_python openblas .env/square.mtx 1000 2
+  [[ ! -d $data ]] || cases+=("$data"/bcsstk{09,13}.mtx:cholesky "$data"/{bayer10,cryg2500,west0479}.mtx:lu)
+  echo '| Matrix | Method | Solver | First ms | Again ms | MB | Backward error |'
+  echo '|---|---|---|--:|--:|--:|--:|'
+  for name in "${cases[@]}"; do
+    file=${name%:*} method=${name##*:}
+    side=$([[ $method == lu ]] && echo SuperLU || echo CHOLMOD)
+    name="$(basename "$file" .mtx) $method"
+    echo "$name Lacuna $(bazel-bin/benchmarks/time_solve "$file" "$method")"
+    echo "$name PARDISO $(in_python torch "$file" "$method" PARDISO)"
+    echo "$name $side $(in_python openblas "$file" "$method" "$side")"
+  done | sed 's/ / | /g; s/.*/| & |/'
+}
+
 # Over TCP on the loopback, as Gloo is.
 bench_ranks() {
   local ranks form
@@ -66,12 +87,14 @@ bench() {
     operations) bench_operations "${2:-}" ;;
     eigen) bench_beside_eigen "${2:-}" ;;
     ranks) bench_ranks ;;
+    solves) bench_solves ;;
+    jacobian) build_quietly //benchmarks:time_jacobian && bazel-bin/benchmarks/time_jacobian ;;
     counts) build_quietly //benchmarks:count_launches && bazel-bin/benchmarks/count_launches ;;
     sparsity) build_quietly //benchmarks:time_sparsity && bazel-bin/benchmarks/time_sparsity "${@:2}" ;;
     ids) build_quietly //benchmarks:time_hash_embedding && bazel-bin/benchmarks/time_hash_embedding "${@:2}" ;;
     growth) build_quietly //benchmarks:time_workload && benchmarks/growth.sh bazel-bin/benchmarks/time_workload "$(nproc)" ;;
   esac
-  [[ ${1:-} != @(operations|eigen|ranks|counts|sparsity|ids|growth) ]] || return 0
+  [[ ${1:-} != @(operations|eigen|ranks|solves|jacobian|counts|sparsity|ids|growth) ]] || return 0
   while [[ ${1:-} == --* ]]; do
     case $1 in
       --threads) threads=("${2:?}") ;;

@@ -1,20 +1,20 @@
 #include "lacuna/autograd/internal/linear_system.h"
 
 #include <array>
-#include <cmath>
 #include <string_view>
 #include <utility>
 
+#include "lacuna/autograd/internal/checks.h"
 #include "lacuna/autograd/internal/primitives.h"
 #include "lacuna/autograd/internal/record.h"
 #include "lacuna/autograd/internal/sparse_products.h"
+#include "lacuna/autograd/internal/square_matrices.h"
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/statistics.h"
 #include "lacuna/autograd/ops/views.h"
 #include "lacuna/tensor/dense/copy.h"
-#include "lacuna/tensor/dense/map_reduce.h"
 
 namespace lacuna::internal {
 namespace {
@@ -29,11 +29,6 @@ struct System {
   sparse::Solver solver;
   Stability stability;
 };
-
-bool is_finite(const char* op, const Tensor& x) {
-  return std::isfinite(
-      dense::item(dense::fold_of<fn::Abs>(op, Fold::kMax, {0, 1}, dense_of(op, x))).to<double>());
-}
 
 Tensor ratio(const Tensor& part, const Tensor& whole) { return where(part == 0, 0, part / whole); }
 
@@ -62,10 +57,21 @@ void check_residual(const System& system, const Tensor& values, const Tensor& b,
 
 Tensor checked_solution(const System& system, const Tensor& values, const Tensor& b) {
   if (b.numel() == 0) return zeros_like(b);
-  if (!is_finite(system.op, b)) fail(system.op, "the right side, or its gradient, is not finite");
-  Tensor x(system.solver(dense_of(system.op, b.contiguous()), system.matrix.transposed));
-  if (!is_finite(system.op, x))
+  const auto check_b = [&] {
+    if (!is_finite(system.op, dense_of(system.op, b)))
+      fail(system.op, "the right side, or its gradient, is not finite");
+  };
+  if (system.stability == Stability::kToBeChecked) check_b();
+  Tensor x(system.solver(dense::contiguous(dense_of(system.op, b)), system.matrix.transposed));
+  if (!is_finite(system.op, dense_of(system.op, x))) {
+    check_b();
+    const Tensor diagonal =
+        diagonal_of(make_sparse({Pattern::of(system.matrix.entries), kSparseCsr}, values));
+    if (const auto row = first_row(diagonal == 0); row && system.stability == Stability::kProven)
+      fail(system.op, "the matrix is singular: the diagonal entry of row ", *row,
+           " is zero or not stored");
     fail(system.op, "the matrix is singular, or too close to it: the solution is not finite");
+  }
   if (system.stability == Stability::kToBeChecked) check_residual(system, values, b, x);
   return x;
 }
@@ -92,10 +98,19 @@ Tensor solve_recorded(const System& system, const Tensor& values, const Tensor& 
 
 }  // namespace
 
-Tensor solve_system(const char* op, const Tensor& a, const Tensor& b, sparse::Solver solver,
-                    Stability stability) {
-  return solve_recorded({op, as_matrix(op, a), std::move(solver), stability}, a.values(),
-                        b.to(a.dtype()));
+Tensor LinearSystem::solve(const Tensor& b) const {
+  if (b.size(0) == 0) return b.clone();
+  const Tensor columns = (b.dim() == 1 ? b.unsqueeze(1) : b).to(matrix.dtype());
+  return shaped(
+      solve_recorded({op, as_matrix(op, matrix), solver, stability}, matrix.values(), columns)
+          .to(b.dtype()),
+      b.sizes());
+}
+
+void check_right_side(const char* op, const Tensor& a, const Tensor& b) {
+  check_same_dtype_and_device(op, a, b);
+  if (dense_of(op, b).dim() < 1 || b.dim() > 2 || b.size(0) != a.size(0))
+    fail(op, "a matrix of shape ", a.sizes(), " cannot have a right side of shape ", b.sizes());
 }
 
 }  // namespace lacuna::internal

@@ -9,10 +9,19 @@ namespace lacuna::internal {
 /// checked.
 enum class Stability : uint8_t { kProven, kToBeChecked };
 
-/// The solution of a x = b, recorded. `a` is a square CSR matrix, in the dtype that `solver` takes,
-/// and `b` is a dense matrix. An error if the solver's result is not finite, or has a large
-/// backward error.
-Tensor solve_system(const char* op, const Tensor& a, const Tensor& b, sparse::Solver solver,
-                    Stability stability);
+/// A square CSR matrix that may require a gradient, and a way to solve with it in its dtype.
+struct LinearSystem {
+  /// The solution of matrix·x = b in the dtype of `b`, recorded. An error if the solver's result is
+  /// not finite, or has a large backward error.
+  Tensor solve(const Tensor& b) const;
+
+  const char* op;
+  Tensor matrix;
+  sparse::Solver solver;
+  Stability stability = Stability::kToBeChecked;
+};
+
+/// Throws unless `b` is a dense vector or matrix that fits the square matrix `a`.
+void check_right_side(const char* op, const Tensor& a, const Tensor& b);
 
 }  // namespace lacuna::internal

@@ -1,28 +1,57 @@
 #pragma once
 
 /// \file
-/// Solvers of the linear system a·x = b. The matrix `a` is square, and dense or sparse; `b` is a
-/// dense vector or matrix of the same dtype. Each solver is differentiated by solving the adjoint
-/// system. It throws if the matrix is singular, if the backward error of any row is above 1e-3, or
-/// if it does not converge.
+/// Direct solvers of the linear system a·x = b. The matrix `a` is square, and dense or sparse; `b`
+/// is a dense vector or matrix of the same dtype. Each solver is differentiated by solving the
+/// adjoint system. It throws if the matrix is singular, or if the backward error of any row is
+/// above 1e-3.
 
-#include <functional>
-#include <optional>
+#include <memory>
 
 #include "lacuna/autograd/tensor.h"
 
 namespace lacuna {
 
-/// The options of solve().
+/// \cond INTERNAL
+namespace internal {
+struct LinearSystem;
+}
+/// \endcond
+
+/// The options of solve() and factorize().
 struct SolveOptions {
   /// Whether to factorise by Cholesky instead of LU. The matrix must then be symmetric within
   /// rounding, with both triangles stored.
   bool positive_definite = false;
 };
 
-/// Solves a·x = b by a direct factorisation, on the CPU and in double precision. Backward reuses
-/// the factors.
+/// Solves a·x = b by a direct factorisation in double precision. Backward reuses the factors. A
+/// sparse matrix must be on the CPU, and keeps the analysis of its pattern for the next solve.
+///
+/// A dense `a` may be a batch of shape [..., n, n]. Then `b` is [..., n, columns], and the leading
+/// sizes broadcast; or it is a vector for each matrix or for all. A batch is solved by LU, on the
+/// host.
 Tensor solve(const Tensor& a, const Tensor& b, const SolveOptions& options = {});
+
+/// The factors of a matrix, as factorize() returns them. Copies share them.
+class Factorization {
+ public:
+  /// Solves a·x = b for the values that `a` had when it was factorised. Both `a` and `b` get their
+  /// gradients, however many solves and backward passes there are.
+  Tensor solve(const Tensor& b) const;
+
+ private:
+  friend Factorization factorize(const Tensor& a, const SolveOptions& options);
+
+  Factorization() = default;
+
+  std::shared_ptr<const internal::LinearSystem> system_;
+  Tensor like_;  // has the shape, dtype and device of the matrix
+};
+
+/// Factorises a matrix on the CPU, as solve() does, for many right sides. If the factors would not
+/// fit in memory, it throws before it computes them, and gives their size.
+Factorization factorize(const Tensor& a, const SolveOptions& options = {});
 
 /// The options of solve_triangular().
 struct TriangularSolveOptions {
@@ -36,24 +65,5 @@ struct TriangularSolveOptions {
 /// ignored.
 Tensor solve_triangular(const Tensor& a, const Tensor& b,
                         const TriangularSolveOptions& options = {});
-
-/// The options of conjugate_gradient().
-struct ConjugateGradientOptions {
-  /// The size of the residual, relative to that of `b`, at which to stop. It must be met both by
-  /// the system as given and with each row scaled to size 1. It may be at most 1e-3, and defaults
-  /// to 1e-11 for Double and 1e-6 otherwise.
-  std::optional<double> tolerance = {};
-  /// The number of iterations after which to throw. The default is 10 × unknowns + 100.
-  std::optional<int64_t> max_iterations = {};
-  /// A function that applies a positive definite approximation of the matrix's inverse. Its
-  /// argument has shape [unknowns, columns], and is Float or Double. The default divides by the
-  /// diagonal (Jacobi). Backward calls it too.
-  std::function<Tensor(const Tensor&)> preconditioner = {};
-};
-
-/// Solves a·x = b by preconditioned conjugate gradients, on any device. The matrix must be positive
-/// definite, and symmetric within rounding.
-Tensor conjugate_gradient(const Tensor& a, const Tensor& b,
-                          const ConjugateGradientOptions& options = {});
 
 }  // namespace lacuna

@@ -26,7 +26,7 @@ void continue_epochs(const Flags& flags, History& history, const std::function<d
 /// checkpoint, and draws the learning curve. Several processes need `agree` to give them all one
 /// answer.
 template <class Checkpoint = lacuna::io::Checkpoint>
-void run_epochs(const Flags& flags, lacuna::nn::Module& model, lacuna::optim::Optimizer& optimizer,
+void run_epochs(const Flags& flags, lacuna::nn::Module& model, lacuna::Stateful& optimizer,
                 const std::function<double()>& epoch, Checkpoint checkpoint = {},
                 const std::function<bool(bool)>& agree = std::identity()) {
   History history;

@@ -6,18 +6,21 @@
 
 #include "lacuna/sparse/algebra/launch.h"
 #include "lacuna/sparse/algebra/products.h"
-#include "lacuna/sparse/eigen/factorize.h"
+#include "lacuna/sparse/direct/factorize.h"
 #include "lacuna/tensor/dense/copy.h"
 #include "lacuna/tensor/dense/indices.h"
 #include "lacuna/tensor/dense/launch.h"
 #include "lacuna/tensor/dense/map.h"
-#include "lacuna/tensor/runtime/host/block_cache.h"
 
 namespace lacuna::sparse {
 
 namespace {
 
-constexpr int64_t kLargeSystem = 100'000;
+struct SymmetryPlan final : Plan {
+  explicit SymmetryPlan(const Pattern& pattern) : holds(pattern.equals(pattern.transposed())) {}
+
+  bool holds;
+};
 
 // It must not hold the whole pattern, which owns it: that would be a reference cycle.
 struct TrianglePlan final : Plan {
@@ -41,21 +44,24 @@ struct TrianglePlan final : Plan {
 
 }  // namespace
 
-Solver direct_solver(const Pattern& pattern, const DenseTensor& values, bool positive_definite) {
+Solver direct_solver(const char* op, const Pattern& pattern, const DenseTensor& values,
+                     bool positive_definite) {
   const int64_t size = pattern.sizes()[0];
   for (const int64_t dim : {0, 1}) {
     const DenseTensor& occupied = pattern.groups(dim).keys();
     if (occupied.numel() == size) continue;
     const int64_t empty = first_where(
         occupied.numel(), [&](int64_t i) { return dense::item(occupied, i).to<int64_t>() > i; });
-    fail("solve", "the matrix is singular: ", dim == 0 ? "row " : "column ", empty,
-         " has no entries");
+    fail(op, "the matrix is singular: ", dim == 0 ? "row " : "column ", empty, " has no entries");
   }
-  // Eigen's workspace is hundreds of bytes for each row, and cannot come from our cache of idle
-  // blocks, so release those first.
-  if (size > kLargeSystem) cpu::BlockCache::instance().release_idle(/*forget_peak=*/false);
-  return (positive_definite ? factorize_cholesky : factorize_lu)(pattern,
+  return (positive_definite ? factorize_cholesky : factorize_lu)(op, pattern,
                                                                  dense::contiguous(values));
+}
+
+bool is_symmetric(const Pattern& pattern) {
+  return pattern.plans()
+      .shared_plan({"symmetry"}, [&] { return std::make_shared<SymmetryPlan>(pattern); })
+      ->holds;
 }
 
 Solver triangular_solver(const Pattern& pattern, const DenseTensor& values, bool upper) {

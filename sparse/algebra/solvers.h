@@ -5,8 +5,12 @@
 
 namespace lacuna::sparse {
 
-/// Eigen's sparse LU or, for a symmetric matrix, Cholesky. The values are Double and on the CPU.
-Solver direct_solver(const Pattern& pattern, const DenseTensor& values, bool positive_definite);
+/// Sparse LU or, for a symmetric matrix, Cholesky. The values are finite, Double and on the CPU.
+Solver direct_solver(const char* op, const Pattern& pattern, const DenseTensor& values,
+                     bool positive_definite);
+
+/// Whether a square pattern equals its transpose. That is worked out once, and kept in the pattern.
+bool is_symmetric(const Pattern& pattern);
 
 /// For a triangular matrix that stores its whole diagonal, in Float or Double.
 Solver triangular_solver(const Pattern& pattern, const DenseTensor& values, bool upper);

@@ -14,22 +14,28 @@ Tokens tokens_of(const DenseTensor& x, Along along) {
   return {count, along == Along::kLast || count == 1};
 }
 
-WeightKernel kernel_for(const Matrix& matrix, const DenseTensor& x, Tokens tokens,
+WeightKernel kernel_for(const Matrix& matrix, const DenseTensor& x, Along along,
                         bool is_gradient = false) {
   const EntryList& entries = matrix.entries;
   if (!entries.is_canonical() || !is_floating_point(x.dtype()) || entries.count() == 0 ||
       x.numel() == 0)
     return WeightKernel::kNone;
-  return backend_of(x.device())
-      .weight_kernel({.rows = entries.sizes()[0],
-                      .columns = entries.sizes()[1],
-                      .entries = entries.count(),
-                      .tokens = tokens.count,
-                      .dtype = compute_dtype(x.dtype()),
-                      .tokens_are_rows = tokens.are_rows,
-                      .product = is_gradient         ? WeightProduct::kGradient
-                                 : matrix.transposed ? WeightProduct::kTransposed
-                                                     : WeightProduct::kPlain});
+  const Tokens tokens = tokens_of(x, along);
+  const WeightKernel kernel =
+      backend_of(x.device())
+          .weight_kernel({.rows = entries.sizes()[0],
+                          .columns = entries.sizes()[1],
+                          .entries = entries.count(),
+                          .tokens = tokens.count,
+                          .dtype = compute_dtype(x.dtype()),
+                          .tokens_are_rows = tokens.are_rows,
+                          .product = is_gradient         ? WeightProduct::kGradient
+                                     : matrix.transposed ? WeightProduct::kTransposed
+                                                         : WeightProduct::kPlain});
+  // One column gains nothing from a panel.
+  return along == Along::kFirst && tokens.count == 1 && kernel == WeightKernel::kPanels
+             ? WeightKernel::kNone
+             : kernel;
 }
 
 WeightPattern weight_pattern(const Launch& launch, const EntryList& entries) {
@@ -50,13 +56,13 @@ bool is_all_finite(const DenseTensor& x) {
 }  // namespace
 
 bool has_weight_kernel(const Matrix& matrix, const DenseTensor& x) {
-  return kernel_for(matrix, x, tokens_of(x, Along::kFirst)) != WeightKernel::kNone;
+  return kernel_for(matrix, x, Along::kFirst) != WeightKernel::kNone;
 }
 
 DenseTensor try_weight_product(const Matrix& matrix, const DenseTensor& weights,
                                const DenseTensor& x, Along along) {
   const Tokens tokens = tokens_of(x, along);
-  WeightKernel kernel = kernel_for(matrix, x, tokens);
+  WeightKernel kernel = kernel_for(matrix, x, along);
   if (kernel == WeightKernel::kNone || !weights.defined()) return {};
   // The zeros of a dense strip would turn an infinity that no entry multiplies into NaN.
   if (kernel == WeightKernel::kStrips && !is_all_finite(x)) kernel = WeightKernel::kPanels;
@@ -84,7 +90,7 @@ DenseTensor try_weight_gradient(const Matrix& matrix, const DenseTensor& a, cons
                                 Along along) {
   if (matrix.transposed) return try_weight_gradient(matrix.t(), b, a, along);
   const Tokens tokens = tokens_of(a, along);
-  const WeightKernel kernel = kernel_for(matrix, a, tokens, /*is_gradient=*/true);
+  const WeightKernel kernel = kernel_for(matrix, a, along, /*is_gradient=*/true);
   if (kernel == WeightKernel::kNone) return {};
   const DenseTensor left = readable(a);
   const DenseTensor right = dense::contiguous(b, left.dtype());

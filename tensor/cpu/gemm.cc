@@ -2,6 +2,8 @@
 // and the inner dimension is long, as in a weight's gradient, that dimension is split too (split-K)
 // and the partial products are summed.
 
+#include "lacuna/tensor/cpu/gemm.h"
+
 #include <algorithm>
 #include <concepts>
 #include <tuple>
@@ -144,6 +146,27 @@ MapArgs weighted_rows(const GemmArgs& args) {
 }
 
 }  // namespace
+
+// A triangle is cut into low bands, since each wastes the half of its first square.
+void multiply_into(const PackedProduct<double>& product, Part part) {
+  const auto [m, n, k] = std::tuple(product.m, product.n, product.k);
+  if (m == 0 || n == 0 || k == 0) return;
+  const bool is_triangle = part == Part::kUpperTriangle;
+  const int64_t height = even_step(m, is_triangle ? std::clamp<int64_t>(n / 8, 24, 264) : 264, 6);
+  const int64_t width = even_step(n, 384, 32);
+  const int64_t across = ceil_div(n, width);
+  parallel_each(ceil_div(m, height) * across, height * width * k / 8, [&](int64_t tile) {
+    const int64_t row = tile / across * height;
+    const int64_t column = larger(tile % across * width, is_triangle ? row : 0);
+    PackedProduct<double> piece = product;
+    piece.out += row * product.out_row_stride + column;
+    piece.a = part_of(product.a, 0, row, 0);
+    piece.b = part_of(product.b, 0, 0, column);
+    piece.m = smaller(height, m - row);
+    piece.n = smaller(n, (tile % across + 1) * width) - column;
+    if (piece.n > 0) multiply(Method::kPacked, piece);
+  });
+}
 
 std::atomic<bool>& uses_bfloat16_dots() {
 #ifdef LACUNA_WIDE_ISAS

@@ -7,6 +7,7 @@
 #include "lacuna/tensor/dense/map_reduce.h"
 #include "lacuna/tensor/dense/narrowing.h"
 #include "lacuna/tensor/dense/views.h"
+#include "lacuna/tensor/support/integers.h"
 
 namespace lacuna::dense {
 namespace {
@@ -46,9 +47,14 @@ DenseTensor matmul(const DenseTensor& a, const DenseTensor& b, DType dtype) {
   Dims sizes = a.sizes().dims();
   sizes.back() = b.sizes().back();
   if (a.numel() == 0 || b.numel() == 0) return zeros(sizes, dtype, a.device());
-  const bool keeps_halves = is_half_type(a.dtype()) && a.dtype() == b.dtype();
+  // On the CPU, thin matrices are quicker to convert whole than to pack.
+  constexpr int64_t kThinnestPacked = 16;
+  const bool is_thin =
+      smaller(smaller(a.size(a.dim() - 2), a.sizes().back()), sizes.back()) < kThinnestPacked;
+  const bool keeps_halves =
+      is_half_type(a.dtype()) && a.dtype() == b.dtype() && !(is_thin && a.device().is_cpu());
   // A matrix-vector product reads each element only once, so packing would cost more than it saves.
-  if (a.dim() == 2 && is_half_type(a.dtype()) && (a.device().is_cpu() || !keeps_halves)) {
+  if (a.dim() == 2 && is_half_type(a.dtype()) && !keeps_halves) {
     if (a.size(1) == 1 && dtype == a.dtype()) return map<fn::Mul>("matmul", a, b);
     if (a.size(0) == 1 || b.size(1) == 1) {
       const bool by_row = a.size(0) > 1;

@@ -27,7 +27,7 @@ lacuna_test(
     name = "examples",
     timeout = "long",
     srcs = ["examples_test.cc"],
-    data = ["//examples:" + example for example in EXAMPLES] + ["simulated_" + example for example in EXAMPLES],
+    data = ["//examples:" + example for example in EXAMPLES + ["newton"]] + ["simulated_" + example for example in EXAMPLES],
     every_device = False,
     tags = ["native"],
 )

@@ -98,6 +98,17 @@ TEST(Examples, RecoverAConductivityFieldAndDrawIt) {
   EXPECT_TRUE(svg.starts_with("<svg") && svg.ends_with("</svg>\n") && svg.contains(">recovered<"));
 }
 
+TEST(Examples, RecoverAFieldInThreeDimensions) {
+  EXPECT_LT(
+      run("inverse_problem --dimensions 3 --epochs 4 --out /dev/null").score("relative error"),
+      0.4);
+}
+
+// The continuous problem's solution is 0.797109 there.
+TEST(Examples, SolveTheBratuProblem) {
+  EXPECT_NEAR(run("newton").score("u at the centre"), 0.79711, 2e-5);
+}
+
 TEST(Examples, ScoreTheSameOnASimulatedDevice) {
   const auto expect_same = [](const std::string& command, const std::string& label) {
     EXPECT_NEAR(run(command + " --device cuda:1", "tests/examples/simulated_").score(label),

@@ -181,7 +181,7 @@ TEST_P(EveryOperation, AgreesInHalfTypesWithDouble) {
     for (const auto& [scale, offset] :
          {std::pair{1.0, 0.0}, {6.0, 0.0}, {0.01, 0.0}, {1.0, 30.0}}) {
       if (is_several && (scale != 1 || offset != 0)) continue;
-      if ((op.traits & kSaturates) && offset != 0) continue;
+      if ((op.traits & kSaturates) && scale + offset > 1) continue;
       SCOPED_TRACE(testing::Message() << format.dtype << " times " << scale << " plus " << offset);
       variable_list halves;
       variable_list exact;

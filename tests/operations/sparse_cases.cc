@@ -220,6 +220,8 @@ std::vector<Case> sparse_cases(const Sizes& sizes) {
       {"solve_cholesky", {system, strided({m})}, LACUNA(solve(symmetric(a).cpu(), b.cpu(), {.positive_definite = true})), kNotInTorch, {m}, IS(solved(Part::kSymmetric, a, b, i, 0))},
       {"solve_upper", {system, sides}, LACUNA(solve_triangular(dominant(a), b)), kNotInTorch, {m, w}, IS(solved(Part::kUpper, a, b, i, j))},
       {"solve_unit_lower", {system, strided({m})}, LACUNA(solve_triangular(a, b, {.upper = false, .unitriangular = true})), TORCH(std::get<0>(triangular_solve(b.unsqueeze(1), a, false, false, true)).squeeze(1)), {m}, IS(solved(Part::kUnitLower, a, b, i, 0)), kInCsr},
+      {"factorize", {system, sides}, LACUNA(factorize(dominant(a).cpu()).solve(b.cpu())), kNotInTorch, {m, w}, IS(solved(Part::kWhole, a, b, i, j))},
+      {"gmres", {system, strided({m})}, LACUNA(gmres(dominant(a), b)), kNotInTorch, {m}, IS(solved(Part::kWhole, a, b, i, 0))},
       {"conjugate_gradient", {system, sides}, LACUNA(conjugate_gradient(symmetric(a), b)), kNotInTorch, {m, w}, IS(solved(Part::kSymmetric, a, b, i, j))},
   };
   // clang-format on

@@ -139,7 +139,7 @@ TEST(Solves, RefuseWhatDoesNotFit) {
   EXPECT_ERROR(solve_triangular(a, ones(3)), "right side of shape [3]");
   EXPECT_ERROR(conjugate_gradient(a, full(2, NAN)), "not finite");
   if (a.is_cuda()) {
-    EXPECT_ERROR(solve(a, ones(2)), "use conjugate_gradient or solve_triangular");
+    EXPECT_ERROR(solve(a, ones(2)), "use conjugate_gradient, gmres or solve_triangular");
   }
 }
 

@@ -21,6 +21,9 @@ Tensor leaf(const TensorData& data, Layout layout = kStrided);
 /// A matrix of about `entries` normal numbers, most of them in a few rows and columns.
 Tensor skewed_matrix(int64_t rows, int64_t columns, int64_t entries, DType dtype = kDouble);
 
+/// The Double Laplacian of a grid with these sides, whose edge is held at zero, as CSR.
+Tensor poisson_matrix(IntArrayRef sides);
+
 /// The same elements in memory that is neither contiguous nor aligned.
 Tensor scattered(const Tensor& x);
 

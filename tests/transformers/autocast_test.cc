@@ -17,9 +17,9 @@ TEST(HalfProducts, AreExactSumsRoundedOnceWithAndWithoutDotProducts) {
   const bool before = cpu::uses_bfloat16_dots();
   const bool can_switch = before || cpu::active_isa() != cpu::Isa::kAvx512;
   for (const auto& [m, k, n] : {std::array<int64_t, 3>{2, 1, 3},
-                                {13, 17, 70},
-                                {7, 1031, 19},
-                                {3, 5001, 2},
+                                {19, 17, 70},
+                                {17, 1031, 19},
+                                {16, 5001, 16},
                                 {270, 33, 20}}) {
     const Tensor a = randint(-9, 10, {m, k}, kDouble);
     const Tensor b = randint(-9, 10, {k, n}, kDouble);

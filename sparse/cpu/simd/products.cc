@@ -222,6 +222,21 @@ void fold_columns(RowEntries<T, Stored>& entries, const Operands<T>& to) {
   }
 }
 
+// A plain product with one contiguous column needs none of RowEntries' preparation.
+template <class T>
+[[gnu::flatten, gnu::noinline]] void multiply_vector(const SpmmArgs args, const RowSpan span,
+                                                     T* out) {
+  const T* weights = args.weights.as<T>();
+  const T* x = args.dense.as<T>();
+  int64_t k = span.first_entry;
+  for (int64_t row = span.first_row; row < span.end_row; ++row) {
+    T total = 0;
+    for (const int64_t end = smaller(args.offsets[row + 1], span.end_entry); k < end; ++k)
+      total += weights[k] * x[args.columns.at<int32_t>(k)];
+    *out++ = total;
+  }
+}
+
 template <class T>
 void fold_span(const SpmmArgs& args, const Samples* samples, const RowSpan& span, const T* start,
                T* out) {
@@ -234,6 +249,11 @@ void fold_span(const SpmmArgs& args, const Samples* samples, const RowSpan& span
     if (args.dense.dtype == kHalf) return sum_halves(Half());
     if (args.dense.dtype == kBFloat16) return sum_halves(BFloat16());
   }
+  const bool is_plain = args.fold == Fold::kSum && args.winners.fold < 0 && !samples && !start;
+  if (is_plain && args.dense_stride == 1 && args.out_stride == 1 && args.width == 1 &&
+      args.weights.data && args.weight_order.is_identity() && !args.columns.is_identity() &&
+      !args.columns.is_wide() && args.dense_rows * int64_t{sizeof(T)} <= kSmallestPrefetched)
+    return multiply_vector(args, span, out);
   RowEntries<T, T> entries(args, span);
   const auto fold = [&]<class R>(R) { fold_columns<R, false>(entries, to); };
   if (!samples && args.winners.fold < 0) return visit_fold(args.fold, fold);

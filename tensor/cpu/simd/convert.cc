@@ -9,6 +9,20 @@ template <Isa, class To, class From>
     for_each_vector<float>(count, [&](int64_t i, auto lanes) {
       Lanes<float>::load(in + i, lanes).store(out + i, lanes);
     });
+  } else if constexpr (std::same_as<To, Half> || std::same_as<From, Half>) {
+    // The compiler vectorises the other conversions, but does not know the instructions for Half.
+    constexpr int64_t kRun = 64;
+    for (int64_t i = 0; i < count; i += kRun) {
+      float floats[kRun];
+      const int64_t length = smaller(kRun, count - i);
+      if constexpr (std::same_as<To, Half>) {
+        for (int64_t j = 0; j < length; ++j) floats[j] = convert<float>(in[i + j]);
+        convert_run<kIsa>(out + i, +floats, length);
+      } else {
+        convert_run<kIsa>(+floats, in + i, length);
+        for (int64_t j = 0; j < length; ++j) out[i + j] = convert<To>(floats[j]);
+      }
+    }
   } else if constexpr (std::same_as<From, bool>) {
     for (int64_t i = 0; i < count; ++i) out[i] = reinterpret_cast<const uint8_t*>(in)[i];
   } else if constexpr (HalfType<To>) {

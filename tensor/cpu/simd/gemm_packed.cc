@@ -94,7 +94,7 @@ void multiply_packed_layer(const PackedProduct<T>& p, int64_t k, T* packed) {
                                             .m = p.m,
                                             .n = width,
                                             .k = ceil_div(depth, kTerms)},
-                                           panel, k > 0, next);
+                                           panel, p.adds || k > 0, next);
     });
   }
 }

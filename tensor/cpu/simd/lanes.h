@@ -223,19 +223,8 @@ struct Lanes {
 #endif
     return one_at_a_time(a, b, [](T x, T y) { return fn::modulo(x, y); });
   }
-  // For floats, exp(b · log|a|) in double is accurate to the last bit. Special cases show as NaN,
-  // and go to the C library, which is twice as fast as Eigen's function even one at a time.
+  // The C library's is twice as fast as Eigen's, even one at a time.
   friend Lanes power(Lanes a, Lanes b) {
-    if constexpr (std::same_as<T, float> && kIsa != Isa::kBaseline) {
-      const Lanes size = in_double(abs(a), b, [](auto x, auto y) { return exp(y * log(x)); });
-      const Lanes half = b * Lanes(0.5);
-      const Lanes fractional = select(a < Lanes(0), Lanes(NAN), size);
-      const Lanes result =
-          select(rint(b) == b, select(rint(half) == half, size, copysign(size, a)), fractional);
-      if (!result.has_nan()) return result;
-      return select(is_nan(result), one_at_a_time(a, b, [](T x, T y) { return fn::power(x, y); }),
-                    result);
-    }
     return one_at_a_time(a, b, [](T x, T y) { return fn::power(x, y); });
   }
   friend Lanes rint(Lanes x) { return of(packet::print(x.p)); }
@@ -265,20 +254,6 @@ struct Lanes {
     b.store(right);
     for (int i = 0; i < kCount; ++i) left[i] = function(left[i], right[i]);
     return load(left);
-  }
-
-  template <class Function, class Wide = Lanes<double>>
-  LACUNA_PORTABLE static Lanes in_double(Lanes a, Lanes b, const Function& function) {
-    double left[kCount];
-    double right[kCount];
-    for (int i = 0; i < kCount; ++i) {
-      left[i] = a.p[i];
-      right[i] = b.p[i];
-    }
-    for (int i = 0; i < kCount; i += Wide::kCount)
-      function(Wide::load(left + i), Wide::load(right + i)).store(left + i);
-    for (int i = 0; i < kCount; ++i) a.p[i] = static_cast<T>(left[i]);
-    return a;
   }
 
   LACUNA_PORTABLE Words bfloat16_words() const {

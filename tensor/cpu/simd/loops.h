@@ -130,7 +130,8 @@ struct PackedProduct {
   int64_t m;
   int64_t n;
   int64_t k;
-  bool in_pairs;  // whether to multiply BFloat16 operands by dot products of two terms
+  bool adds = false;      // to what `out` holds
+  bool in_pairs = false;  // whether to multiply BFloat16 operands by dot products of two terms
 };
 
 /// The workspace of multiply_packed has this much for each row of `a`.

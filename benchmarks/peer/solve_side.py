@@ -1,0 +1,85 @@
+"""solve_side.py FILE cholesky|lu PEER: prints what time_solve prints, for PARDISO, CHOLMOD or SuperLU.
+
+With only FILE and SIDE DIMENSIONS, as in `solve_side.py grid.mtx 40 3`, it writes the Laplacian of that grid.
+"""
+
+import ctypes
+import functools
+import re
+import sys
+import time
+
+import numpy as np
+import scipy.io
+import scipy.sparse
+import scipy.sparse.linalg
+
+ANALYSE_FACTOR_SOLVE, FACTOR_SOLVE = 13, 23
+
+
+def pardiso(a, is_cholesky):
+    mkl = ctypes.CDLL(sys.base_prefix + "/lib/libmkl_rt.so")
+    a = scipy.sparse.triu(a, format="csr") if is_cholesky else a.tocsr()
+    kind, handle, options, error = 2 if is_cholesky else 11, np.zeros(64, np.int64), np.zeros(64, np.int32), np.zeros(1, np.int32)
+    mkl.pardisoinit(handle.ctypes, ctypes.byref(ctypes.c_int(kind)), options.ctypes)
+    options[[1, 34]] = 3, 1  # parallel nested dissection; indices from zero
+    phases = [FACTOR_SOLVE, ANALYSE_FACTOR_SOLVE]
+
+    def solve(b):
+        x = np.empty_like(b)
+        arguments = handle, 1, 1, kind, phases.pop(), len(b), a.data, a.indptr, a.indices, 0, 1, options, 0, b, x, error
+        mkl.pardiso(*(ctypes.byref(ctypes.c_int(v)) if isinstance(v, int) else v.ctypes for v in arguments))
+        assert error[0] == 0
+        return x
+
+    return solve
+
+
+def cholmod(a, is_cholesky):
+    """It chooses between AMD and METIS itself."""
+    from sksparse.cholmod import cho_factor
+
+    factors = []
+
+    def solve(b):
+        if factors:
+            factors[0].factorize(a)
+        else:
+            factors.append(cho_factor(a))
+        return factors[0].solve(b)
+
+    return solve
+
+
+def superlu(a, is_cholesky):
+    """SciPy cannot keep an analysis. A symmetric matrix is much faster in SuperLU's mode for those."""
+    is_symmetric = (a != a.T).nnz == 0
+    options = dict(permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}) if is_symmetric else {}
+    return lambda b: scipy.sparse.linalg.splu(a, **options).solve(b)
+
+
+def megabytes(field):
+    with open("/proc/self/status") as status:
+        return int(re.search(field + r":\s*(\d+)", status.read())[1]) / 1024
+
+
+path, method, peer = sys.argv[1:]
+if method.isdigit():
+    line = scipy.sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (int(method),) * 2)
+    scipy.io.mmwrite(path, functools.reduce(scipy.sparse.kronsum, [line] * int(peer)), symmetry="symmetric")
+    sys.exit()
+
+prepare = {"PARDISO": pardiso, "CHOLMOD": cholmod, "SuperLU": superlu}[peer]
+prepare(scipy.sparse.eye_array(2, format="csc"), method == "cholesky")(np.ones(2))  # loads the library
+a = scipy.sparse.csc_array(scipy.io.mmread(path))
+b = a.sum(1)
+solve = prepare(a, method == "cholesky")
+with open("/proc/self/clear_refs", "w") as peak:
+    peak.write("5")  # so that the peak from reading the file does not count
+at_start = megabytes("VmRSS")
+for _ in range(2):
+    start = time.perf_counter()
+    x = solve(b)
+    print(f"{1000 * (time.perf_counter() - start):.1f}", end=" ")
+error = abs(a @ x - b).max() / (abs(a).sum(1).max() * abs(x).max() + abs(b).max())
+print(f"{megabytes('VmHWM') - at_start:.0f} {error:.0e}")
