@@ -42,7 +42,7 @@ struct Adjacency {
 
   /// Calls `visit(vertex, target)` for each pair in turn.
   template <class Visit>
-  void for_each_pair(const Visit& visit) const {
+  void for_each_pair(Visit visit) const {
     for (int32_t vertex = 0; vertex < size(); ++vertex) {
       for (const int32_t target : (*this)[vertex]) visit(vertex, target);
     }

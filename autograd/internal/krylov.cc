@@ -168,13 +168,15 @@ Tensor Krylov::conjugate_gradient(const Tensor& right) const {
     const Tensor direction = zeros_like(residual);
     PerColumn last_overlap(1, enough.size());
     for (int64_t iteration = 0;; ++iteration) {
-      std::valarray<bool> is_done = dot(residual, residual) <= enough;
+      const Tensor z = precondition(op, preconditioner, residual);
+      const PerColumn overlap = dot(residual, z);
+      // The overlap bounds the residual, which usually saves measuring that.
+      std::valarray<bool> is_done = overlap * least_eigenvalue <= enough;
+      if (is_done.max()) is_done &= dot(residual, residual) <= enough;
       if (is_done.max()) is_done &= worst_row(residual) <= enough_in_a_row;
       if (is_done.min()) return x;
       if (iteration >= max_iterations) fail_to_converge(*this);
 
-      const Tensor z = precondition(op, preconditioner, residual);
-      const PerColumn overlap = dot(residual, z);
       PerColumn factors = overlap / last_overlap;
       factors[is_done] = 0;
       update(direction, z, direction, factors);

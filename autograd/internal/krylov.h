@@ -17,6 +17,8 @@ struct Krylov {
   double tolerance;
   int64_t max_iterations;
   Tensor row_scales = {};  // which make each row's size 1, if they are known
+  /// A bound below the eigenvalues of the matrix that the preconditioner inverts.
+  double least_eigenvalue = 0;
 };
 
 /// Calls a user's operator, and checks its result.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "lacuna/autograd/checkpoint.h"
@@ -13,6 +14,7 @@
 #include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
+#include "lacuna/autograd/ops/factories.h"
 #include "lacuna/autograd/ops/join.h"
 #include "lacuna/autograd/ops/matmul.h"
 #include "lacuna/tensor/dense/indices.h"
@@ -45,23 +47,44 @@ Tensor unit_vectors(std::string_view op, const Tensor& given, const NormalizeOpt
   return x.with_values(x.values() / spread(vectors, occupied.norm(p, 1).clamp_min(eps)));
 }
 
-// |a|² + |b|² - 2a·b cancels for rows that nearly agree. Computed in Double, it still has a Float's
-// accuracy. For dense Double rows it gives the derivative only.
+// Every row of `a` beside every row of `b`, as two tensors that broadcast to [..., m, k, n]. The
+// vector loops then run along n, since the rows are often short.
+std::pair<Tensor, Tensor> all_pairs(const Tensor& a, const Tensor& b) {
+  return {a.unsqueeze(-1), b.transpose(-2, -1).contiguous().unsqueeze(-3)};
+}
+
+// |a|² + |b|² - 2a·b. For dense rows it is one product, of rows with two more columns.
+Tensor squared_distances(const Tensor& a, const Tensor& b) {
+  const Tensor of_a = a.square().sum(-1, true);
+  const Tensor of_b = b.square().sum(-1, true);
+  if (a.is_sparse() || b.is_sparse())
+    return sub(of_a + of_b.transpose(-2, -1), matmul(a, b.transpose(-2, -1)), 2);
+  return matmul(cat({-2 * a, of_a, ones_like(of_a)}, -1),
+                cat({b, ones_like(of_b), of_b}, -1).transpose(-2, -1));
+}
+
+// That sum cancels for rows that nearly agree. Computed in Double, it still has a Float's accuracy.
+// For dense Double rows it gives the derivative only.
 Tensor euclidean_distances(const Tensor& a, const Tensor& b) {
   constexpr const char* kOp = "cdist";
-  const Tensor x = a.to(kDouble);
-  const Tensor y = b.to(kDouble);
-  const Tensor lengths = x.square().sum(-1, true) + y.square().sum(-1).unsqueeze(-2);
-  Tensor squares = sub(lengths, matmul(x, y.transpose(-2, -1)), 2);
-  if (a.dtype() == kDouble && !a.is_sparse() && !b.is_sparse()) {
-    const DenseTensor exact = dense::sum_of<fn::SquaredError>(
-        kOp, squares.dim(), 1, dense_of(kOp, x.unsqueeze(-2)), dense_of(kOp, y.unsqueeze(-3)));
-    squares = record(kOp, dense::reshape(exact, squares.sizes()), wrt(squares, kHandOn));
+  const bool is_direct = a.dtype() == kDouble && !a.is_sparse() && !b.is_sparse();
+  Tensor squares;
+  if (!is_direct || is_recorded(a, b)) squares = squared_distances(a.to(kDouble), b.to(kDouble));
+  DenseTensor roots;
+  if (is_direct) {
+    const auto [x, y] = all_pairs(constant(kOp, a), constant(kOp, b));
+    const int64_t dim = larger(a.dim(), b.dim()) - 1;
+    roots = dense_of(kOp, Tensor(dense::sum_of<fn::SquaredError>(kOp, dim, 1, dense_of(kOp, x),
+                                                                 dense_of(kOp, y)))
+                              .squeeze(dim));
+  } else {
+    roots = map<fn::Relu>(kOp, squares);
   }
+  dense::map_into<fn::Sqrt>(kOp, roots, roots);
+  if (!squares.defined()) return Tensor(roots);
   const auto derivative = [](Grad g, Saved distances) {
     return g / where(distances == 0, HUGE_VAL, distances + distances);
   };
-  const DenseTensor roots = dense::map<fn::Sqrt>(kOp, map<fn::Relu>(kOp, squares));
   return record(kOp, roots, wrt(squares, derivative, kResult));
 }
 
@@ -70,7 +93,8 @@ Tensor euclidean_distances(const Tensor& a, const Tensor& b) {
 Tensor minkowski_distances(const Tensor& a, const Tensor& b, double p, int64_t batches) {
   constexpr int64_t kMostDifferences = 1 << 20;
   const autograd::TensorFunction of_rows = [p](const autograd::variable_list& x) {
-    return (x[0].unsqueeze(-2) - x[1].unsqueeze(-3)).norm(p, -1);
+    const auto [first, second] = all_pairs(x[0], x[1]);
+    return (first - second).norm(p, -2);
   };
   const int64_t rows = larger(kMostDifferences / larger(batches * b.size(-2) * b.size(-1), 1), 1);
   if (a.size(-2) <= rows) return of_rows({a, b});

@@ -134,11 +134,15 @@ Tensor conjugate_gradient(const Tensor& a, const Tensor& b,
   check_right_side(kOp, a, b);
   const Tensor matrix = symmetrized(kOp, csr, a.dtype());
   const Tensor diagonal = diagonal_of(matrix);
-  if (const auto row = first_row(~(diagonal > 0)))
-    fail(kOp, "the matrix is not positive definite: the diagonal entry of row ", *row,
-         " is not positive");
+  const double least = a.size(0) > 0 ? diagonal.min().item<double>() : 1;
+  if (!(least > 0))
+    fail(kOp, "the matrix is not positive definite: the diagonal entry of row ",
+         first_row(~(diagonal > 0)).value_or(0), " is not positive");
   Krylov krylov = with_matrix(krylov_for(kOp, b, options), matrix, /*transposed=*/false);
-  if (!krylov.preconditioner) krylov.preconditioner = dividing_by(diagonal);
+  if (!krylov.preconditioner) {
+    krylov.preconditioner = dividing_by(diagonal);
+    krylov.least_eigenvalue = least;
+  }
   const auto solver = [krylov](const DenseTensor& right, bool /*transposed*/) {
     return dense_of(krylov.op, krylov.conjugate_gradient(Tensor(right)));
   };

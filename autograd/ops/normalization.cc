@@ -230,7 +230,8 @@ Tensor batch_norm(const Tensor& x, const Tensor& weight, const Tensor& bias,
   dims.erase(1);
   const Dims per_channel = concat({1, channels}, Dims(x.dim() - 2, 1));
   if (!training) {
-    const Tensor centred = widened(kOp, x) - running_mean.reshape(per_channel);
+    check_floating(kOp, x);
+    const Tensor centred = x - unrounded(running_mean).reshape(per_channel);
     const Tensor scale = (unrounded(running_var) + eps).rsqrt();
     return scale_and_shift(kOp, centred, weight.defined() ? scale * weight : scale, bias,
                            per_channel, x.dtype());

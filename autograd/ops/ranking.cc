@@ -64,10 +64,7 @@ std::tuple<Tensor, Tensor> with_elements(std::string_view op, const Tensor& x, i
 
 // The positions of the elements of a rank along `dim`, which stays with size 1.
 Tensor position_of_rank(std::string_view op, const Tensor& x, int64_t dim, int64_t rank) {
-  const DenseTensor& elements = dense_of(op, x);
-  const Tensor order(
-      dense::top_k(elements, rank + 1, wrap_dim(op, dim, x.dim()), /*largest=*/false));
-  return x.dim() == 0 ? order : order.narrow(dim, rank, 1).clone();
+  return Tensor(dense::kth_smallest(dense_of(op, x), rank + 1, wrap_dim(op, dim, x.dim())));
 }
 
 }  // namespace

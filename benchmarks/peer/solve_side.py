@@ -36,19 +36,11 @@ def pardiso(a, is_cholesky):
 
 
 def cholmod(a, is_cholesky):
-    """It chooses between AMD and METIS itself."""
+    """It chooses between AMD and METIS itself. It starts afresh each time: scikit-sparse's
+    `factorize` on a kept analysis took ten times as long as that."""
     from sksparse.cholmod import cho_factor
 
-    factors = []
-
-    def solve(b):
-        if factors:
-            factors[0].factorize(a)
-        else:
-            factors.append(cho_factor(a))
-        return factors[0].solve(b)
-
-    return solve
+    return lambda b: cho_factor(a).solve(b)
 
 
 def superlu(a, is_cholesky):

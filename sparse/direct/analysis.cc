@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <ranges>
 #include <utility>
 
 #include "lacuna/tensor/runtime/error.h"
-#include "lacuna/tensor/runtime/host/memory_limit.h"
+#include "lacuna/tensor/runtime/host/limits.h"
 #include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::sparse {
@@ -35,9 +36,11 @@ Adjacency undirected_graph(const Adjacency& matrix, std::span<const int32_t> row
 }
 
 void check_fill(std::string_view op, const EliminationTree& tree, Factors factors) {
+  constexpr double kSurelyFits = 16e6;  // reading the limits would slow a small solve
   const double entries = tree.entries() * (factors == Factors::kLu ? 2 : 1);
   const double largest_front = std::pow(std::ranges::max(tree.column_count), 2);
   const double needed = (entries + largest_front) * sizeof(double);
+  if (needed < kSurelyFits) return;
   if (const auto there_is = static_cast<double>(cpu::memory_limit()); needed > there_is) {
     fail(op, "the factors would have ", std::llround(entries), " entries and need ",
          std::llround(needed / 1e6), " MB, but there are ", std::llround(there_is / 1e6),
@@ -108,20 +111,18 @@ void Analysis::find_supernodes(const EliminationTree& tree) {
 // An entry belongs to the front of the earlier of its row and its column.
 void Analysis::list_entries(const Adjacency& matrix, std::span<const int32_t> row_numbers,
                             std::span<const int32_t> column_numbers, Factors factors) {
-  std::vector<Entry> numbered;
-  numbered.reserve(matrix.targets.size());
-  int32_t value = 0;
-  matrix.for_each_pair([&](int32_t row, int32_t column) {
-    const Entry entry = {value++, row_numbers[row], column_numbers[column]};
-    if (factors == Factors::kLu || entry.row <= entry.column) numbered.push_back(entry);
-  });
-  Adjacency by_front = Adjacency::of_pairs(children.size(), [&](const auto& add) {
-    for (int64_t i = 0; const Entry& entry : numbered)
-      add(front_of_[std::min(entry.row, entry.column)], i++);
-  });
-  entries_.reserve(numbered.size());
-  for (const int32_t i : by_front.targets) entries_.push_back(numbered[i]);
-  entry_starts_ = std::move(by_front.offsets);
+  const auto for_each_entry = [&](const auto& visit) {
+    matrix.for_each_pair([&, value = 0](int32_t row, int32_t column) mutable {
+      const Entry entry = {value++, row_numbers[row], column_numbers[column]};
+      if (factors == Factors::kLu || entry.row <= entry.column)
+        visit(entry, front_of_[std::min(entry.row, entry.column)]);
+    });
+  };
+  entry_starts_.assign(children.size() + 2, 0);
+  for_each_entry([&](Entry, int32_t front) { ++entry_starts_[front + 2]; });
+  std::partial_sum(entry_starts_.begin(), entry_starts_.end(), entry_starts_.begin());
+  entries_.resize(entry_starts_.back());
+  for_each_entry([&](Entry entry, int32_t front) { entries_[entry_starts_[front + 1]++] = entry; });
 }
 
 // It also turns the unknowns of each entry, and of each child's border, into positions in the

@@ -23,25 +23,25 @@ class Lu {
  public:
   Lu(const char* op, const Pattern& pattern, const DenseTensor& values)
       : matrix_(Adjacency::of_rows(op, pattern)),
-        values_(values.data<double>(), values.data<double>() + values.numel()),
-        matching_(Matching::of(op, matrix_, values_.data())) {
+        values_(values),
+        matching_(Matching::of(op, matrix_, values.data<double>())) {
     const Plan::Key key = {.purpose = "lu"};
     analysis_ = std::static_pointer_cast<Analysis>(pattern.plans().find(key));
     if (!analysis_ || analysis_->column_of_row != matching_.column_of_row)
       pattern.plans().keep(key, analysis_ = std::make_shared<Analysis>(op, matrix_, Factors::kLu,
                                                                        matching_.column_of_row));
 
-    std::vector<double> scaled;
-    scaled.reserve(values_.size());
-    matrix_.for_each_pair([&](int32_t row, int32_t column) {
-      scaled.push_back(std::ldexp(values_[scaled.size()], matching_.row_exponents[row] +
-                                                              matching_.column_exponents[column]));
+    const cpu::Scratch<double> scaled(values.numel());
+    matrix_.for_each_pair([&, from = values.data<double>(), to = scaled.data()](
+                              int32_t row, int32_t column) mutable {
+      *to++ =
+          std::ldexp(*from++, matching_.row_exponents[row] + matching_.column_exponents[column]);
     });
     fronts_.resize(analysis_->front_count());
-    analysis_->for_each_front([&](int32_t front) { factor_front(op, front, scaled); });
+    analysis_->for_each_front([&](int32_t front) { factor_front(op, front, scaled.data()); });
   }
 
-  int64_t entries() const { return std::ssize(values_); }
+  int64_t entries() const { return values_.numel(); }
 
   // Iterative refinement goes on for as long as it halves the componentwise backward error.
   void solve(std::span<double> x, bool transposed) const {
@@ -75,7 +75,7 @@ class Lu {
   };
 
   // What the children have delayed goes between the front's own unknowns and its border.
-  void factor_front(const char* op, int32_t number, const std::vector<double>& values) {
+  void factor_front(const char* op, int32_t number, const double* values) {
     const Analysis& plan = *analysis_;
     Front& front = fronts_[number];
     const int64_t width = plan.width(number);
@@ -185,7 +185,7 @@ class Lu {
   double subtract_product(std::span<const double> x, std::span<double> b, bool transposed) const {
     std::vector<double> sizes(
         std::from_range, b | std::views::transform([](double each) { return std::abs(each); }));
-    const double* value = values_.data();
+    const double* value = values_.data<double>();
     matrix_.for_each_pair([&](int32_t row, int32_t column) {
       if (transposed) std::swap(row, column);
       const double term = *value++ * x[column];
@@ -199,7 +199,7 @@ class Lu {
   }
 
   Adjacency matrix_;
-  std::vector<double> values_;
+  DenseTensor values_;
   Matching matching_;
   std::shared_ptr<Analysis> analysis_;
   std::vector<Front> fronts_;

@@ -21,6 +21,7 @@ class CpuBackend final : public Backend {
   bool has_rowwise(RowFunction /*function*/, bool is_ragged) const override { return !is_ragged; }
   void rowwise(const RowwiseArgs& args) override;
   void top_k(const TopKArgs& args) override;
+  bool try_select(const TopKArgs& args) override;
   void gemm(const GemmArgs& args) override;
   void move_rows(const MoveRowsArgs& args) override;
   bool try_fold_at(const FoldAtArgs& args) override;

@@ -34,6 +34,9 @@ void convert_row(To* out, int64_t out_step, const From* in, int64_t in_step, int
 
 void convert_tile(Output out, Steps out_steps, Input in, Steps in_steps, int64_t rows,
                   int64_t columns) {
+  if (rows > 1 && out_steps.row == columns * out_steps.column &&
+      in_steps.row == columns * in_steps.column)
+    return convert_tile(out, out_steps, in, in_steps, 1, rows * columns);
   // A column-major result is the row-major result of the transposes.
   if (out_steps.row == 1 && out_steps.column > 1 && rows >= kShortestSide)
     return convert_tile(out, {out_steps.column, 1}, in, {in_steps.column, in_steps.row}, columns,

@@ -15,6 +15,7 @@ namespace {
 
 constexpr int64_t kTermTile = 4096;
 constexpr int64_t kColumnPiece = 32;
+constexpr int64_t kWideRow = 32;
 
 template <class T>
 class TiledFold {
@@ -23,7 +24,9 @@ class TiledFold {
       : args_(args),
         terms_(terms),
         by_row_(args.inner == 1),
-        pieces_(ceil_div(args.length, by_row_ ? kTermTile : kColumnPiece)) {}
+        is_narrow_(args.inner <= kWideRow / 2),
+        piece_(smaller(args.length, is_narrow_ ? kTermTile / args.inner : kColumnPiece)),
+        pieces_(ceil_div(args.length, piece_)) {}
 
   void run() const {
     if (pieces_ == 1) return fold_pieces(args_.out.as<T>());
@@ -63,15 +66,14 @@ class TiledFold {
   }
 
   void fold_row_pieces(T* out) const {
-    const int64_t piece = smaller(args_.length, kTermTile);
-    const int64_t tile_rows = kTermTile / piece;
+    const int64_t tile_rows = kTermTile / piece_;
     parallel_each(
-        ceil_div(args_.outer, tile_rows) * pieces_, tile_rows * (piece + 16), [&](int64_t tile) {
+        ceil_div(args_.outer, tile_rows) * pieces_, tile_rows * (piece_ + 16), [&](int64_t tile) {
           const int64_t row = tile / pieces_ * tile_rows;
-          const int64_t column = tile % pieces_ * piece;
+          const int64_t column = tile % pieces_ * piece_;
           alignas(kCacheLine) T stage[kTermTile];
           const Block<T> block = read(0, row, column, smaller(tile_rows, args_.outer - row),
-                                      smaller(piece, args_.length - column), stage);
+                                      smaller(piece_, args_.length - column), stage);
           T* to = out + row * pieces_ + tile % pieces_;
           dispatch<T>([&]<Isa I>() { fold_each_row<I>(args_.fold, block, to, pieces_); });
         });
@@ -79,30 +81,50 @@ class TiledFold {
 
   // A tile is read a few long rows at a time, which is the fastest order for memory.
   void fold_column_pieces(T* out) const {
-    const int64_t piece = smaller(args_.length, kColumnPiece);
     const int64_t tile_columns = smaller(args_.inner, kTermTile / kFoldedRows);
     const int64_t across = ceil_div(args_.inner, tile_columns);
-    const int64_t step =
-        reads_in_place() ? piece : kTermTile / tile_columns / kFoldedRows * kFoldedRows;
-    parallel_each(args_.outer * pieces_ * across, piece * (tile_columns + 16), [&](int64_t tile) {
+    const int64_t step = reads_in_place() || is_narrow_
+                             ? piece_
+                             : kTermTile / tile_columns / kFoldedRows * kFoldedRows;
+    parallel_each(args_.outer * pieces_ * across, piece_ * (tile_columns + 16), [&](int64_t tile) {
       const int64_t band = tile / across;
-      const int64_t first = band % pieces_ * piece;
-      const int64_t end = smaller(first + piece, args_.length);
+      const int64_t first = band % pieces_ * piece_;
+      const int64_t end = smaller(first + piece_, args_.length);
       const int64_t column = tile % across * tile_columns;
       alignas(kCacheLine) T stage[kTermTile];
       for (int64_t row = first; row < end; row += step) {
         const Block<T> block = read(band / pieces_, row, column, smaller(step, end - row),
                                     smaller(tile_columns, args_.inner - column), stage);
-        dispatch<T>([&]<Isa I>() {
-          fold_each_column<I>(args_.fold, block, out + band * args_.inner + column, row > first);
-        });
+        fold_columns(block, out + band * args_.inner + column, row > first);
       }
+    });
+  }
+
+  // Narrow rows would leave a vector nearly empty. They are adjacent, so several are first taken as
+  // one wide row.
+  void fold_columns(Block<T> block, T* out, bool continues) const {
+    dispatch<T>([&]<Isa I>() {
+      if (const int64_t each = is_narrow_ ? kWideRow / block.columns : 0;
+          each > 0 && block.rows >= 2 * each) {
+        const int64_t width = each * block.columns;
+        T wide[kWideRow];
+        fold_each_column<I, T>(args_.fold, {block.data, width, block.rows / each, width}, wide,
+                               false);
+        fold_each_column<I, T>(args_.fold, {wide, block.columns, each, block.columns}, out,
+                               continues);
+        block.data += block.rows / each * width;
+        block.rows %= each;
+        continues = true;
+      }
+      fold_each_column<I>(args_.fold, block, out, continues);
     });
   }
 
   const ReduceArgs& args_;
   const MapArgs* terms_;
   bool by_row_;
+  bool is_narrow_;
+  int64_t piece_;
   int64_t pieces_;
 };
 

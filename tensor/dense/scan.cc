@@ -18,7 +18,7 @@ DenseTensor scan(const DenseTensor& terms, const DenseTensor& factors, int64_t d
     const int64_t inner = product(x.sizes().slice(dim + 1));
     // The scan is blocked: it reduces each piece, scans those totals, and then scans each piece
     // from its carry. A CPU is fastest on long contiguous pieces, and a GPU needs many short ones.
-    const int64_t piece = x.device().is_cpu() && inner == 1 ? 4096 : 64;
+    const int64_t piece = x.device().is_cpu() ? larger(4096 / inner, 64) : 64;
     Dims pieces = x.sizes().dims();
     pieces[dim] = ceil_div(x.size(dim), piece);
     fn::ScanPiece<T> kernel = {launch.read(added).as<T>(),

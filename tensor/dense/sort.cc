@@ -33,6 +33,19 @@ DenseTensor top_k(const DenseTensor& x, int64_t k, int64_t dim, bool largest) {
   return contiguous(transpose(out, dim, -1));
 }
 
+DenseTensor kth_smallest(const DenseTensor& x, int64_t k, int64_t dim) {
+  if (x.dim() == 0) return zeros({}, kLong, x.device());
+  const DenseTensor rows = as_rows(x, dim);
+  const DenseTensor out =
+      DenseTensor::empty(concat(rows.sizes().slice(0, x.dim() - 1), 1), kLong, x.device());
+  const Launch launch("kthvalue", x.device());
+  const bool is_done = launch->try_select({launch.write(out).as<int64_t>(), launch.read(rows),
+                                           out.numel(), x.size(dim), k, /*largest=*/false});
+  return clone(transpose(
+      is_done ? out : slice(top_k(rows, k, x.dim() - 1, /*largest=*/false), x.dim() - 1, k - 1, 1),
+      dim, -1));
+}
+
 DenseTensor sorted_order(const DenseTensor& x, int64_t dim, bool descending) {
   if (x.numel() <= 1) return zeros(x.sizes(), kLong, x.device());
   if (x.size(dim) <= kLargestCheapHeap && x.numel() < kShortestRadixSort)

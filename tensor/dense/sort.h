@@ -11,6 +11,9 @@ namespace lacuna::dense {
 /// The positions along `dim` of the k largest or smallest elements, best first.
 DenseTensor top_k(const DenseTensor& x, int64_t k, int64_t dim, bool largest);
 
+/// The position along `dim`, which stays with size 1, of the kth smallest element.
+DenseTensor kth_smallest(const DenseTensor& x, int64_t k, int64_t dim);
+
 /// The positions along `dim` in the order of their elements. It is stable, and NaN is the largest.
 DenseTensor sorted_order(const DenseTensor& x, int64_t dim, bool descending);
 

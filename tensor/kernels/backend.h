@@ -18,6 +18,8 @@ class Backend {
   virtual void reduce(const ReduceArgs& args) = 0;
   virtual void softmax(const SoftmaxArgs& args) = 0;
   virtual void top_k(const TopKArgs& args) = 0;
+  /// Writes only the last of each row's k positions, if that is faster than finding them all.
+  virtual bool try_select(const TopKArgs& /*args*/) { return false; }
   virtual void gemm(const GemmArgs& args) = 0;
   virtual void move_rows(const MoveRowsArgs& args) = 0;
   virtual void uniform(const UniformArgs& args) = 0;

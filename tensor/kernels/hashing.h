@@ -24,11 +24,14 @@ struct HashWords {
 
   LACUNA_PORTABLE void operator()(int64_t number) const {
     uint64_t total = 0;
-    for (int64_t i = number * run; i < smaller(ceil_div(bytes, 8), (number + 1) * run); ++i) {
+    const auto add = [&](int64_t i, size_t size) {
       uint64_t word = 0;
-      i < bytes / 8 ? memcpy(&word, data + 8 * i, 8) : memcpy(&word, data + 8 * i, bytes % 8);
+      memcpy(&word, data + 8 * i, size);
       total += hash(word, i);
-    }
+    };
+    const int64_t end = smaller(bytes / 8, (number + 1) * run);
+    for (int64_t i = number * run; i < end; ++i) add(i, 8);
+    if (end < (number + 1) * run && bytes % 8 != 0) add(end, bytes % 8);
     out[number] = static_cast<int64_t>(total);
   }
 };

@@ -41,6 +41,7 @@ PAGES = [
     "indexing",
     "numbers",
     "pruning",
+    "solvers",
     "sparse",
     "tables",
     "training",

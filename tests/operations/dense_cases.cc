@@ -18,6 +18,11 @@ Tensor signs_by_id(const Tensor& ids, const Tensor& like) {
   return (ids % 2 * 2 - 1).type_as(like);
 }
 
+// a·aᵀ + I, for each matrix of a batch.
+Tensor definite(const Tensor& a) {
+  return matmul(a, a.transpose(-2, -1)) + eye(a.size(-2), a.options().requires_grad(false));
+}
+
 #ifdef LACUNA_PEER
 
 namespace F = torch::nn::functional;
@@ -63,6 +68,25 @@ double cosine(const Plain& a, int i, const Plain& b, int j) {
   return SUM(t, 4, a(i, t) * b(j, t)) /
          std::sqrt(SUM(t, 4, a(i, t) * a(i, t)) * SUM(t, 4, b(j, t) * b(j, t)));
 }
+
+// One matrix of definite(a), [[p, q], [q, r]], whose decompositions have closed forms.
+struct TwoByTwo {
+  TwoByTwo(const Plain& a, int i)
+      : p(1 + SUM(t, 2, a(i, 0, t) * a(i, 0, t))),
+        q(SUM(t, 2, a(i, 0, t) * a(i, 1, t))),
+        r(1 + SUM(t, 2, a(i, 1, t) * a(i, 1, t))) {}
+
+  double determinant() const { return p * r - q * q; }
+  double inverse(int j, int k) const { return (j != k ? -q : j == 0 ? r : p) / determinant(); }
+  double cholesky(int j, int k) const {
+    return k > j ? 0 : (j == 0 ? p : k == 0 ? q : std::sqrt(determinant())) / std::sqrt(p);
+  }
+  double eigenvalue(int j) const { return (p + r) / 2 + (2 * j - 1) * std::hypot((p - r) / 2, q); }
+
+  double p;
+  double q;
+  double r;
+};
 
 bool is_in_bag(int position, int bag) { return bag == (position < 3 ? 0 : 2); }
 
@@ -312,6 +336,11 @@ std::vector<Case> dense_cases(const Sizes& sizes) {
       {"matmul_batches", {cube, strided({2, 1, 2, 2})}, OP(matmul(a, b)), {2, m, h, 2}, IS(SUM(t, 2, a(j, k, t) * b(i, 0, t, l))), kHasNoMasks},
       {"matmul_transposed", {d, d}, OP(mm(a, b.t())), {m, m}, IS(SUM(t, 4, a(i, t) * b(j, t))), kHasNoMasks},
       {"bmm", {strided({m, 2 * w, w}), strided({m, w, w})}, OP(bmm(a, b)), {m, 2 * w, w}, IS(SUM(t, 2, a(i, j, t) * b(i, t, k))), kHasNoMasks},
+      {"cholesky", {strided({m, w, w})}, LACUNA(cholesky(definite(a))), TORCH(linalg_cholesky(definite(a))), {m, w, w}, IS(TwoByTwo(a, i).cholesky(j, k)), kSeveralSteps | kHasNoMasks},
+      {"inverse", {strided({m, w, w})}, OP(inverse(definite(a))), {m, w, w}, IS(TwoByTwo(a, i).inverse(j, k)), kSeveralSteps | kHasNoMasks},
+      {"logdet", {strided({m, w, w})}, OP(logdet(definite(a))), {m}, IS(std::log(TwoByTwo(a, i).determinant())), kSeveralSteps | kHasNoMasks},
+      {"eigh", {strided({m, w, w})}, LACUNA(std::get<0>(eigh(definite(a)))), TORCH(std::get<0>(linalg_eigh(definite(a)))), {m, w}, IS(TwoByTwo(a, i).eigenvalue(j)), kSeveralSteps | kHasNoMasks},
+      {"solve_batch", {strided({m, w, w}), strided({m, w, 1})}, LACUNA(solve(definite(a), b)), TORCH(linalg_solve(definite(a), b)), {m, w, 1}, IS(SUM(t, 2, TwoByTwo(a, i).inverse(j, t) * b(i, t, 0))), kSeveralSteps | kHasNoMasks},
       {"addmm", {strided({q}), d, strided({n, q})}, OP(addmm(a, b, c, 0.5, 2)), {m, q}, IS(a / 2 + 2 * SUM(t, 4, b(i, t) * c(t, j))), kHasNoMasks},
       {"outer", {strided({m}), row}, OP(outer(a, b)), same, IS(a(i) * b(j))},
       {"kron", {strided({m, h}), strided({2, 2})}, OP(kron(a.contiguous(), b)), {2 * m, 2 * h}, IS(a(i / 2, j / 2) * b(i % 2, j % 2))},

@@ -12,6 +12,7 @@
 
 #include <gtest/gtest.h>
 
+#include "lacuna/tensor/runtime/host/limits.h"
 #include "lacuna/tensor/runtime/host/processors.h"
 #include "tests/safety/child.h"
 #include "tests/safety/models.h"
@@ -114,18 +115,34 @@ TEST(Processors, FollowTheAffinity) {
   EXPECT_EQ(status_of(start_child(pin)), 0);
 }
 
+using Files = std::vector<std::pair<std::string, std::string>>;
+
+// A folder that stands for the root of a system with these control groups.
+std::filesystem::path system_with(const std::string& groups, Files files) {
+  const std::filesystem::path root = testing::TempDir() + "root";
+  std::filesystem::remove_all(root);
+  for (auto& [name, text] : files) name.insert(0, "sys/fs/cgroup/");
+  files.emplace_back("proc/self/cgroup", groups);
+  for (const auto& [name, text] : files) {
+    std::filesystem::create_directories((root / name).parent_path());
+    std::ofstream(root / name) << text << '\n';
+  }
+  return root;
+}
+
+TEST(Memory, FollowsTheTightestLimit) {
+  EXPECT_GT(cpu::memory_limit(system_with("0::/", {{"memory.max", "max"}})), 1 << 28);
+  EXPECT_EQ(cpu::memory_limit(system_with(
+                "0::/pods/a", {{"pods/memory.max", "5000"}, {"pods/a/memory.max", "max"}})),
+            5000);
+  EXPECT_EQ(cpu::memory_limit(
+                system_with("4:memory:/unseen", {{"memory/memory.limit_in_bytes", "7000"}})),
+            7000);
+}
+
 TEST(Processors, FollowTheTightestQuota) {
-  using Files = std::vector<std::pair<std::string, std::string>>;
-  const auto quota = [](const std::string& groups, Files files) {
-    const std::filesystem::path root = testing::TempDir() + "root";
-    std::filesystem::remove_all(root);
-    for (auto& [name, text] : files) name.insert(0, "sys/fs/cgroup/");
-    files.emplace_back("proc/self/cgroup", groups);
-    for (const auto& [name, text] : files) {
-      std::filesystem::create_directories((root / name).parent_path());
-      std::ofstream(root / name) << text << '\n';
-    }
-    return cpu::processor_quota(root);
+  const auto quota = [](const std::string& groups, const Files& files) {
+    return cpu::processor_quota(system_with(groups, files));
   };
   EXPECT_EQ(quota("0::/", {{"cpu.max", "max 100000"}}), std::nullopt);
   EXPECT_EQ(quota("0::/", {{"cpu.max", "50000 100000"}}), 1);

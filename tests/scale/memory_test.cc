@@ -93,6 +93,7 @@ TEST_P(AMillionSquared, EverySparseOperationFitsInAGigabyte) {
 }
 
 TEST_P(AMillionSquared, BandedSolvesFitInAGigabyte) {
+  empty_cache();  // of what the tests before have left
   const Tensor band = full(kSize - 1, -1.0).to_sparse();
   const Tensor a = in_layout(diag(band, -1) + 3 * sparse_eye(kSize) + diag(band, 1), GetParam())
                        .requires_grad_();
