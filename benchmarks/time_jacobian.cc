@@ -2,6 +2,7 @@
 // of 100,352 unknowns, and prints the passes and the time that each takes.
 
 #include <chrono>
+#include <iostream>
 #include <print>
 
 #include "lacuna/lacuna.h"
@@ -28,6 +29,6 @@ int main() try {
                      .count());
   }
 } catch (const std::exception& error) {
-  std::println(stderr, "{}", error.what());
+  std::cerr << error.what() << '\n';
   return 1;
 }

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <fstream>
+#include <iostream>
 #include <print>
 #include <string_view>
 
@@ -33,6 +34,6 @@ int main(int argc, char** argv) try {
       (lc::matmul(a, x) - b).abs().max() / (a.abs().sum(1).max() * x.abs().max() + b.abs().max());
   std::println("{:.0f} {:.0e}", megabytes, error.item<double>());
 } catch (const std::exception& error) {
-  std::println(stderr, "{}", error.what());
+  std::cerr << error.what() << '\n';
   return 1;
 }

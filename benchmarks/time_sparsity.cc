@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <iostream>
 #include <print>
 #include <string>
 #include <vector>
@@ -75,6 +76,6 @@ int main(int argc, char** argv) try {
   }
   std::println();
 } catch (const std::exception& error) {
-  std::println(stderr, "{}", error.what());
+  std::cerr << error.what() << '\n';
   return 1;
 }

@@ -21,7 +21,7 @@ Adjacency Adjacency::of_rows(std::string_view op, const EntryList& matrix) {
 
 Adjacency Adjacency::transposed(int64_t target_count) const {
   return of_pairs(target_count, [&](const auto& add) {
-    for_each_pair([&](int32_t vertex, int32_t target) { add(target, vertex); });
+    this->for_each_pair([&](int32_t from, int32_t to) { add(to, from); });
   });
 }
 

@@ -141,7 +141,8 @@ Tensor apply_operator(const char* op, const LinearOperator& f, const Tensor& x) 
   if (dense_of(op, y).sizes() != x.sizes())
     fail(op, "an operator or a preconditioner turned shape ", x.sizes(), " into ", y.sizes());
   check_same_device(op, x.device(), y.device());
-  return y.dtype() == x.dtype() ? y : y.to(x.dtype());
+  if (y.dtype() != x.dtype()) y = y.to(x.dtype());
+  return y;
 }
 
 // The residual must be small both as it is and with each row scaled to size 1, so that rows of

@@ -5,6 +5,7 @@
 #include "lacuna/autograd/internal/checks.h"
 #include "lacuna/autograd/internal/sparse_structure.h"
 #include "lacuna/autograd/ops/arithmetic.h"
+#include "lacuna/autograd/ops/bitwise.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/engine/variable_state.h"
 
@@ -20,6 +21,11 @@ Tensor weigh(const Tensor& weight, const Tensor& x) {
     return weight.with_values(weigh(weight.values(), at_entries_of(weight, x)));
   if (is_recorded(weight, x)) return weight * defused(weight, x);
   return Tensor(map<fn::Weigh>("mul", weight, x));
+}
+
+Tensor weigh_inversely(const Tensor& weight, const Tensor& x) {
+  if (is_recorded(weight, x)) return weight / where((weight == 0) & (x == 0), 1, x);
+  return Tensor(map<fn::DivideWeight>("div", weight, x));
 }
 
 Tensor unmasked(const Tensor& g, const Tensor& x) {

@@ -18,6 +18,9 @@ Tensor defused(const Tensor& weight, const Tensor& x);
 /// weight × x, where zero times infinity is zero. A sparse weight has the shape of the result.
 Tensor weigh(const Tensor& weight, const Tensor& x);
 
+/// weight / x for a dense weight, where zero over zero is zero.
+Tensor weigh_inversely(const Tensor& weight, const Tensor& x);
+
 /// The gradient `g`, with zeros where `x` is masked (is −∞).
 Tensor unmasked(const Tensor& g, const Tensor& x);
 

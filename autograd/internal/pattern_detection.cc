@@ -15,6 +15,7 @@
 #include "lacuna/autograd/generator.h"
 #include "lacuna/autograd/grad_mode.h"
 #include "lacuna/autograd/internal/jacobian_products.h"
+#include "lacuna/autograd/internal/square_matrices.h"
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/factories.h"
@@ -129,6 +130,10 @@ Tensor detect_pattern(JacobianProducts& jacobian, uint64_t seed) {
   const auto all = [](int64_t count) {
     return Lines(std::from_range, std::views::iota(0, static_cast<int32_t>(count)));
   };
+  // Every row would seem to reach such a column, and the search would fill it.
+  const Tensor of_nothing = jacobian.multiply(Side::kLeft, jacobian.point().new_zeros(sizes[0]));
+  if (const auto column = internal::first_row(of_nothing.isnan()))
+    fail(jacobian.op(), "the derivative with respect to element ", *column, " is NaN");
   Detector detector(jacobian, seed);
   if (product(sizes) > 0) detector.detect(Side::kLeft, all(sizes[0]), all(sizes[1]), kFirstLimit);
   const Tensor entries = jacobian.is_hessian()

@@ -103,7 +103,9 @@ Tensor mul(const Operand& a, const Operand& b) {
 Tensor div(const Operand& a, const Operand& b) {
   if (a->is_sparse() || b->is_sparse()) return div_sparse(*a, *b);
   DenseTensor quotient = map<fn::Div>("div", *a, *b);
-  const auto by_dividend = [](Grad g, Saved b_) { return g / b_; };
+  const auto by_dividend = [](Grad g, Saved b_) {
+    return g.is_sparse() || is_number(b_) ? g / b_ : weigh_inversely(g, b_);
+  };
   const auto by_divisor = [is_summed = b->numel() < quotient.numel()](Grad g, Saved a_, Saved b_) {
     const auto composed = [](Grad g_, Saved x, Saved y) { return weigh(-g_, x / y / y); };
     return fused<fn::DivisorBackward>(composed, g, is_summed ? unrounded(a_) : a_, b_);
@@ -121,7 +123,7 @@ Tensor pow(const Operand& base, const Operand& exponent) {
   };
   const auto by_exponent = [](Grad g, Saved x, Saved n, Saved y) {
     const Tensor real = y.new_ones({}) * x;  // which may be a C++ number, on no device
-    return g * y * where((real == 0) & (n >= 0), 1, real).log();
+    return weigh(weigh(g, y), where((real == 0) & (n >= 0), 1, real).log());
   };
   return record("pow", map<fn::Pow>("pow", *base, *exponent),
                 wrt(*base, in_steps(by_base), *base, *exponent),

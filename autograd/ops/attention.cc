@@ -1,6 +1,7 @@
 #include "lacuna/autograd/ops/attention.h"
 
 #include <cmath>
+#include <utility>
 
 #include "lacuna/autograd/internal/attention.h"
 #include "lacuna/autograd/internal/checks.h"
@@ -23,9 +24,9 @@ namespace {
 
 // Queries, keys and values that have been checked, and the leading sizes to which they broadcast.
 struct AttentionOperands {
-  AttentionOperands(const char* op, const Tensor& query, const Tensor& key, const Tensor& value,
+  AttentionOperands(const char* op, Tensor query, Tensor key, Tensor value,
                     const AttentionOptions& options)
-      : q(query), k(key), v(value) {
+      : q(std::move(query)), k(std::move(key)), v(std::move(value)) {
     for (const Tensor& x : {q, k, v}) {
       check_floating(op, x);
       check_same_dtype_and_device(op, q, x);

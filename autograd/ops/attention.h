@@ -23,8 +23,7 @@ struct AttentionOptions {
 };
 
 /// Computes softmax(scale · query · keyᵀ + mask) · value. The shapes are [..., L, E], [..., S, E]
-/// and
-/// [..., S, V], where the leading dimensions, such as batches and heads, broadcast.
+/// and [..., S, V], where the leading dimensions, such as batches and heads, broadcast.
 ///
 /// The mask is optional, and broadcasts to [..., L, S]. A Bool mask says which keys each query may
 /// see, and a floating-point one is added to the scores and can be trained. A sparse mask also

@@ -49,28 +49,33 @@ Tensor smallest_pairs(const Tensor& a, int64_t k, double tolerance, const Lobpcg
   if (side <= 5 * block)
     return Tensor(dense::eigenpairs(kLobpcg, dense_of(kLobpcg, a.to_dense()))).slice(1, 0, k);
 
-  const double enough = tolerance * a.abs().sum(1).amax().item<double>();
+  // In units of the matrix's norm, no sum of squares overflows.
+  const auto norm = a.abs().sum(1).amax().item<double>();
+  const double unit = norm > 0 ? norm : 1;
+  const Tensor scaled = a / unit;
   const int64_t most_iterations = options.max_iterations.value_or(side + 1000);
   Tensor x = orthonormalized(randn({side, block}, Generator(), dtype(kDouble).device(a.device())));
   Tensor search = x.new_empty({side, 0});
   for (int64_t iteration = 0;; ++iteration) {
     // Rayleigh-Ritz: the best vectors in the span of the present ones and the search directions.
     const Tensor basis = cat({x, search}, 1);
-    const Tensor image = matmul(a, basis);
+    const Tensor image = matmul(scaled, basis);
     const auto [all_values, all_weights] = small_eigenpairs(matmul(basis.t(), image));
     const Tensor values = all_values.slice(0, 0, block);
     const Tensor weights = all_weights.slice(1, 0, block);
     x = matmul(basis, weights);
     const Tensor residuals = matmul(image, weights) - x * values;
-    if (residuals.norm(2, 0).slice(0, 0, k).amax().item<double>() <= enough)
-      return cat({values.unsqueeze(0), x}).slice(1, 0, k);
+    if (residuals.norm(2, 0).slice(0, 0, k).amax().item<double>() <= tolerance)
+      return cat({values.unsqueeze(0) * unit, x}).slice(1, 0, k);
     if (iteration >= most_iterations)
       fail(kLobpcg, "it has not converged after ", iteration,
            " iterations; it may need a preconditioner");
 
-    search = cat({precondition(kLobpcg, options.preconditioner, residuals),
-                  matmul(search, weights.slice(0, block))},
-                 1);
+    search = cat(
+        {options.preconditioner ? apply_operator(kLobpcg, options.preconditioner, residuals * unit)
+                                : residuals,
+         matmul(search, weights.slice(0, block))},
+        1);
     for (int round = 0; round < 2; ++round) search = orthonormalized(apart_from_span(search, x));
   }
 }

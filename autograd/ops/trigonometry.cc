@@ -27,12 +27,14 @@ Tensor tan(const Tensor& input) {
 }
 
 Tensor asin(const Tensor& input) {
-  const auto slope = [](Grad g, Saved x) { return g * ((1 - x) * (1 + x)).rsqrt(); };
+  const auto slope = [](Grad g, Saved x) { return weigh_inversely(g, ((1 - x) * (1 + x)).sqrt()); };
   return unary<fn::Asin, Uses::kInput>("asin", input, in_steps(slope));
 }
 
 Tensor acos(const Tensor& input) {
-  const auto slope = [](Grad g, Saved x) { return -g * ((1 - x) * (1 + x)).rsqrt(); };
+  const auto slope = [](Grad g, Saved x) {
+    return weigh_inversely(-g, ((1 - x) * (1 + x)).sqrt());
+  };
   return unary<fn::Acos, Uses::kInput>("acos", input, in_steps(slope));
 }
 
@@ -57,12 +59,12 @@ Tensor asinh(const Tensor& input) {
 }
 
 Tensor acosh(const Tensor& input) {
-  const auto slope = [](Grad g, Saved x) { return g * ((x - 1) * (x + 1)).rsqrt(); };
+  const auto slope = [](Grad g, Saved x) { return weigh_inversely(g, ((x - 1) * (x + 1)).sqrt()); };
   return unary<fn::Acosh, Uses::kInput>("acosh", input, in_steps(slope));
 }
 
 Tensor atanh(const Tensor& input) {
-  const auto slope = [](Grad g, Saved x) { return g / ((1 - x) * (1 + x)); };
+  const auto slope = [](Grad g, Saved x) { return weigh_inversely(g, (1 - x) * (1 + x)); };
   return unary<fn::Atanh, Uses::kInput>("atanh", input, in_steps(slope));
 }
 

@@ -26,9 +26,8 @@ Tensor rounded_by(const char* op, const Tensor& x) {
 
 // The derivative of factor · log(x).
 auto slope_of_logarithm(double factor) {
-  const auto composed = [](Grad g, Saved x) { return g / where((g == 0) & (x == 0), 1, x); };
   return [=](Grad g, Saved x) {
-    return fused<fn::LogBackward>(composed, factor == 1 ? g : unrounded(g) * factor, x);
+    return fused<fn::DivideWeight>(weigh_inversely, factor == 1 ? g : unrounded(g) * factor, x);
   };
 }
 
@@ -61,13 +60,14 @@ Tensor square(const Tensor& input) {
 
 Tensor sqrt(const Tensor& input) {
   return unary<fn::Sqrt, Uses::kOutput>(
-      "sqrt", input, by_functor<fn::SqrtBackward>([](Grad g, Saved y) { return g / (y + y); }));
+      "sqrt", input,
+      by_functor<fn::SqrtBackward>([](Grad g, Saved y) { return weigh_inversely(g, y + y); }));
 }
 
 Tensor rsqrt(const Tensor& input) {
   return unary<fn::Rsqrt, Uses::kOutput>(
       "rsqrt", input,
-      by_functor<fn::RsqrtBackward>([](Grad g, Saved y) { return g * -0.5 * pow(y, 3); }));
+      by_functor<fn::RsqrtBackward>([](Grad g, Saved y) { return weigh(g * -0.5, pow(y, 3)); }));
 }
 
 Tensor exp(const Tensor& input) { return unary<fn::Exp, Uses::kOutput>("exp", input, weigh); }
@@ -82,12 +82,12 @@ Tensor log2(const Tensor& input) {
 
 Tensor expm1(const Tensor& input) {
   return unary<fn::Expm1, Uses::kInput>("expm1", input,
-                                        in_steps([](Grad g, Saved x) { return g * exp(x); }));
+                                        in_steps([](Grad g, Saved x) { return weigh(g, exp(x)); }));
 }
 
 Tensor log1p(const Tensor& input) {
-  return unary<fn::Log1p, Uses::kInput>("log1p", input,
-                                        in_steps([](Grad g, Saved x) { return g / (x + 1); }));
+  return unary<fn::Log1p, Uses::kInput>(
+      "log1p", input, in_steps([](Grad g, Saved x) { return weigh_inversely(g, x + 1); }));
 }
 
 Tensor erf(const Tensor& input) {

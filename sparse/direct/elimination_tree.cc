@@ -22,9 +22,9 @@ EliminationTree EliminationTree::of(const Adjacency& graph) {
     if (auto order = i == 0 ? minimum_degree_order(graph) : dissection_order(graph))
       trees[i].emplace(graph, *std::move(order));
   });
-  return std::move(std::ranges::min_element(trees, {}, [](const auto& tree) {
-                     return tree ? tree->work() : HUGE_VAL;
-                   })->value());
+  auto& [by_degree, dissected] = trees;
+  if (by_degree && dissected && dissected->work() < by_degree->work()) return *std::move(dissected);
+  return *std::move(by_degree);  // NOLINT(bugprone-unchecked-optional-access): it never fails
 }
 
 EliminationTree::EliminationTree(const Adjacency& graph, std::vector<int32_t> given)

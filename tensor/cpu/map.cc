@@ -90,6 +90,10 @@ void map_staged_part(const MapArgs& args, const Rectangle<T>& whole, int64_t row
 }
 
 // Computes as many columns as the loop for half types can, and returns their number.
+template <class T>
+int64_t map_mixed(const MapArgs& /*args*/, const Rectangle<T>& /*whole*/) {
+  return 0;
+}
 int64_t map_mixed(const MapArgs& args, const Rectangle<float>& whole) {
   const auto fits_float = [](DType dtype) { return compute_dtype(dtype) == kFloat; };
   MixedTile tile = {
@@ -119,8 +123,7 @@ template <class T>
   if (is_copy(args))
     return convert_tile(whole.out, whole.out_steps, whole.inputs[0].elements, whole.inputs[0].steps,
                         rows, columns);
-  int64_t done = 0;
-  if constexpr (std::same_as<T, float>) done = map_mixed(args, whole);
+  const int64_t done = map_mixed(args, whole);
   if (done == columns) return;
   const TileSize part =
       part_of({rows, columns - done}, kStage, is_transposed(args) ? kTransposedSide : 1);

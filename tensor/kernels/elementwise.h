@@ -92,7 +92,8 @@ struct LessEqual : Predicate { LACUNA_APPLY(V a, V b) { return select(a <= b, V(
 struct Exp : Floating<1> { LACUNA_APPLY(V x) { return exp(x); } };
 struct Log : Floating<1> { LACUNA_APPLY(V x) { return log(x); } };
 struct Log2 : Floating<1> { LACUNA_APPLY(V x) { return log2(x); } };
-struct LogBackward : Floating<2> { LACUNA_APPLY(V g, V x) { return g / select(g == V(0), select(x == V(0), V(1), x), x); } };
+// g / x, where zero over zero is zero.
+struct DivideWeight : Floating<2> { LACUNA_APPLY(V g, V x) { return g / select(g == V(0), select(x == V(0), V(1), x), x); } };
 struct Expm1 : Floating<1> { LACUNA_APPLY(V x) { return expm1(x); } };
 struct Log1p : Floating<1> { LACUNA_APPLY(V x) { return log1p(x); } };
 struct Erf : Floating<1> { LACUNA_APPLY(V x) { return erf(x); } };
@@ -100,8 +101,8 @@ struct Floor : Floating<1> { LACUNA_APPLY(V x) { return floor(x); } };
 struct Ceil : Floating<1> { LACUNA_APPLY(V x) { return -floor(-x); } };
 struct Sqrt : Floating<1> { LACUNA_APPLY(V x) { return sqrt(x); } };
 struct Rsqrt : Floating<1> { LACUNA_APPLY(V x) { return V(1) / sqrt(x); } };
-struct SqrtBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return g / (y + y); } };
-struct RsqrtBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return g * V(-0.5) * (y * y * y); } };
+struct SqrtBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return DivideWeight::apply(g, y + y); } };
+struct RsqrtBackward : Floating<2> { LACUNA_APPLY(V g, V y) { return Weigh::apply(g * V(-0.5), y * y * y); } };
 struct DivisorBackward : Floating<3> { LACUNA_APPLY(V g, V a, V b) { return Weigh::apply(-g, a / b / b); } };
 struct Sin : Floating<1> { LACUNA_APPLY(V x) { return sin(x); } };
 struct Cos : Floating<1> { LACUNA_APPLY(V x) { return cos(x); } };
@@ -328,7 +329,7 @@ using Elementwise =
              GeluBackward, SquaredError, SquaredErrorBackward, HuberSlope, Huber, TanhGelu,
              TanhGeluBackward, SubScaled, Standardize, AbsoluteError, AbsoluteErrorBackward,
              AbsBackward, SqrtBackward, RsqrtBackward, DivisorBackward, Weigh, CancelsInfinity,
-             Unmasked, ShareUnmasked, FiniteOrZero, LogBackward, AbsMul, SigmoidBackwardFromInput,
+             Unmasked, ShareUnmasked, FiniteOrZero, DivideWeight, AbsMul, SigmoidBackwardFromInput,
              LogisticLoss, LogisticSlope, SquaredDeviation, Drop, Divergence, ShareSlope, Log2, Tan,
              Atan2, Asin, Acos, Sinh, Cosh, Asinh, Acosh, Atanh, Round, Trunc, NanToNum, Lerp,
              LogAddExp, LogAddExpBackward, Fmod, Remainder, TruncDivide, FloorDivide, Quotient,

@@ -60,6 +60,32 @@ TEST(Masks, SurviveDropoutAndCertainLogits) {
       holds(binary_cross_entropy_with_logits(tensor({kMask, -kMask}), tensor({0.0, 1.0})), 0));
 }
 
+TEST(Masks, AGradientOfZeroStaysZeroWhereASlopeIsInfinite) {
+  const std::vector<std::pair<double, Tensor (*)(const Tensor&)>> poles = {
+      {0, [](const Tensor& x) { return x.sqrt(); }},
+      {0, [](const Tensor& x) { return x.rsqrt(); }},
+      {0, [](const Tensor& x) { return x.log(); }},
+      {0, [](const Tensor& x) { return x.pow(0.3); }},
+      {0, [](const Tensor& x) { return 1 / x; }},
+      {0, [](const Tensor& x) { return (x + 1) / x; }},
+      {-1, [](const Tensor& x) { return x.log1p(); }},
+      {1, [](const Tensor& x) { return x.asin(); }},
+      {1, [](const Tensor& x) { return x.acos(); }},
+      {1, [](const Tensor& x) { return x.acosh(); }},
+      {1, [](const Tensor& x) { return x.atanh(); }},
+      {1e4, [](const Tensor& x) { return x.exp(); }},
+      {1e4, [](const Tensor& x) { return x.expm1(); }},
+      {1e4, [](const Tensor& x) { return pow(2, x); }}};
+  for (int number = 0; const auto& [place, f] : poles) {
+    for (const bool create_graph : {false, true}) {
+      const Tensor x = full(1, place, requires_grad());
+      const Tensor slope = autograd::grad({f(x)}, {x}, {zeros(1)}, true, create_graph)[0];
+      EXPECT_EQ(slope.item<double>(), 0) << "function " << number;
+    }
+    ++number;
+  }
+}
+
 TEST(Masks, AnElementThatOverflowedTakesTheWholeGradient) {
   const Tensor x = leaf({{1, INFINITY}, {3, 4}});
   EXPECT_TRUE(holds(autograd::grad({x.norm(2, 1).sum()}, {x})[0], {{0, 1}, {0.6, 0.8}}, 1e-6));

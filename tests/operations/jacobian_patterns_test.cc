@@ -112,6 +112,13 @@ TEST(Detection, DoesWithoutProductsFromTheRightIfAFunctionHasNone) {
   EXPECT_TRUE(near(autograd::sparse_jacobian(f, x), dense_jacobian(f, x)));
 }
 
+TEST(Detection, KeepsAnInfiniteSlopeInItsPlaceAndRefusesNaN) {
+  const auto root = [](const Tensor& x) { return x.sqrt(); };
+  EXPECT_TRUE(holds(autograd::sparse_jacobian(root, tensor({4.0, 0.0, 1.0})).values(),
+                    {0.25, HUGE_VALF, 0.5}));
+  EXPECT_ERROR(autograd::jacobian_pattern(root, tensor({4.0, -1.0})), "element 1 is NaN");
+}
+
 TEST(StarColouring, RecoversRandomHessiansAndSavesColours) {
   for (int trial = 0; trial < (default_device().is_cpu() ? 60 : 3); ++trial) {
     const Tensor a = skewed_matrix(30, 30, 5 + 2 * trial);

@@ -71,6 +71,16 @@ Training linear_systems() {
   });
 }
 
+Training pruned_transformer() {
+  const Tensor x = randn({2, 7, 8}, kDouble);
+  const Tensor mask = skewed_matrix(7, 7, 20);
+  const std::vector p = {skewed_matrix(8, 8, 30).to_sparse_csr().requires_grad_(), parameter(8)};
+  return train<optim::SGD>(p, optim::SGDOptions(), [=] {
+    const Tensor h = rms_norm(linear(x, p[0]), 8, p[1]);
+    return (scaled_dot_product_attention(h, h, x, mask) * x).sum();
+  });
+}
+
 // A gradient penalty through a checkpoint and a user's function, of a parameter that has many
 // dimensions and is not contiguous.
 Training second_order() {
@@ -111,6 +121,7 @@ std::vector<Model> all_models() {
           {"recommender", recommender},
           {"graph_network", graph_network},
           {"linear_systems", linear_systems},
+          {"pruned_transformer", pruned_transformer},
           {"second_order", second_order}};
 }
 

@@ -80,6 +80,8 @@ TEST(Lobpcg, FindsBothEndsOfAKnownSpectrum) {
   EXPECT_TRUE(near(matmul(vectors.t(), vectors), eye(3, kDouble)));
   EXPECT_TRUE(near(std::get<0>(lobpcg(a.to(kFloat), 2)), exact.flip(0).slice(0, 0, 2), 1e-6));
   EXPECT_TRUE(holds(std::get<0>(lobpcg(sparse_eye(40), 2)), {1, 1}, 1e-6));
+  for (const double scale : {1e-200, 1e200})
+    EXPECT_TRUE(near(std::get<0>(lobpcg(a * scale, 1)) / scale, exact.slice(0, -1), 1e-12));
   EXPECT_ERROR(lobpcg(a, 2, {.max_iterations = 1}), "not converged");
   EXPECT_ERROR(lobpcg(convection(3), 1), "not symmetric");
 }

@@ -37,6 +37,8 @@ TEST(Sort, IsStableWithNaNLastInEveryDTypeAndLength) {
         }
         EXPECT_TRUE(near(numbers(x.argsort(1, descending)), expected, 0)) << dtype;
       }
+      for (const int k : {1, length / 2, length})
+        EXPECT_TRUE(equal(std::get<1>(x.kthvalue(k)), x.argsort(1).select(1, k - 1))) << dtype;
     }
   }
 }

@@ -22,8 +22,8 @@ std::vector<Numbers> lines_of(const Tensor& x) {
   return lines;
 }
 
-const Dims kShapes[] = {{1, 1, 1},    {3, 5, 1},    {1, 20'011, 1}, {700, 33, 1},
-                        {2, 9000, 1}, {1, 1500, 7}, {3, 40, 130},   {2, 1, 5}};
+const Dims kShapes[] = {{1, 1, 1},    {3, 5, 1},    {1, 20'011, 1}, {700, 33, 1}, {2, 9000, 1},
+                        {1, 1500, 7}, {3, 40, 130}, {2, 1, 5},      {3, 2100, 2}, {2, 35, 16}};
 
 TEST(Reduce, MatchesPlainLoops) {
   for (const Dims& shape : kShapes) {

@@ -174,7 +174,7 @@ TEST(MultiheadAttention, AttendsWithEachHeadsPartOfTheProjections) {
 }
 
 TEST(RMSNorm, KeepsHugeAndTinyRowsInRange) {
-  nn::RMSNorm layer(2, {.eps = 0});
+  const nn::RMSNorm layer(2, {.eps = 0});
   EXPECT_TRUE(
       holds(layer(tensor({{1e30F, -7e30F}, {1e-30F, 7e-30F}})), {{0.2, -1.4}, {0.2, 1.4}}, 1e-6));
   EXPECT_TRUE(holds(rms_norm(zeros(2), 2), {0, 0}));

@@ -87,7 +87,7 @@ TEST(Pruning, KeepsTheOptimizersStateForTheEntriesThatStay) {
 
 TEST(Regrowth, SetChoosesEachFreePlaceEquallyOften) {
   const Tensor start = tensor({{0, 5, 0}, {1, 0, 0}, {-2, 0, 4}}, kFloat);
-  Tensor counts = zeros({3, 3});
+  const Tensor counts = zeros({3, 3});
   for (int trial = 0; trial < 200; ++trial) {
     const Tensor w = start.to_sparse();
     pruning::set_step({w}, 0.5);

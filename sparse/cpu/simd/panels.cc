@@ -35,12 +35,13 @@ void multiply_segment(const Segment segment, const uint16_t* columns, const T* v
       for (int v = 0; v < kStep; ++v) sums[way][r][v] = multiply_add(weight, x[v], sums[way][r][v]);
     }
   };
+  const int64_t count = segment.count;
   int64_t k = 0;
-  for (; k + kWays <= segment.count; k += kWays) {
+  for (; k + kWays <= count; k += kWays) {
     add(0, k);
     if constexpr (kWays > 1) add(1, k + 1);
   }
-  if (k < segment.count) add(0, k);
+  if (k < count) add(0, k);
 #pragma GCC unroll 16
   for (int i = 0; i < kHeight * kStep; ++i) {
     const int r = i / kStep;
@@ -73,6 +74,16 @@ template <int kHeight, int kVectors, class T>
   }
 }
 
+template <int kVectors, class V>
+V dot_lanes(const V* a, const V* b) {
+  constexpr int kWays = kVectors > 2 ? 2 : 1;
+  V dots[kWays];
+#pragma GCC unroll 8
+  for (int v = 0; v < kVectors; ++v)
+    dots[v % kWays] = v < kWays ? a[v] * b[v] : multiply_add(a[v], b[v], dots[v % kWays]);
+  return kWays > 1 ? dots[0] + dots[kWays - 1] : dots[0];
+}
+
 // Each entry leaves a vector of partial sums, and those are folded a batch at a time.
 template <int kVectors, class T>
 [[gnu::flatten, gnu::noinline]] void sample_segments(const PanelTile<T> tile, T* sums) {
@@ -92,17 +103,9 @@ template <int kVectors, class T>
       V own[kVectors];
 #pragma GCC unroll 8
       for (int v = 0; v < kVectors; ++v) own[v] = rows[(segment->row + r) * kVectors + v];
-      for (int64_t first = 0; first < segment->count; first += kBatch) {
-        for (int64_t k = first, end = smaller(segment->count, first + kBatch); k < end; ++k) {
-          const V* x = in + int64_t{columns[k]} * kVectors;
-          constexpr int kWays = kVectors > 2 ? 2 : 1;
-          V dots[kWays];
-#pragma GCC unroll 8
-          for (int v = 0; v < kVectors; ++v)
-            dots[v % kWays] =
-                v < kWays ? own[v] * x[v] : multiply_add(own[v], x[v], dots[v % kWays]);
-          partial[pending++] = kWays > 1 ? dots[0] + dots[kWays - 1] : dots[0];
-        }
+      for (int64_t first = 0, count = segment->count; first < count; first += kBatch) {
+        for (int64_t k = first, end = smaller(count, first + kBatch); k < end; ++k)
+          partial[pending++] = dot_lanes<kVectors>(own, in + int64_t{columns[k]} * kVectors);
         if (pending < kBatch) continue;
         for_each_vector<T>(kBatch, fold);
         sums += kBatch;

@@ -55,8 +55,8 @@ struct Lanes {
   };
 
   /// The register's bits, as 32-bit integers.
-  typedef uint32_t Words
-      __attribute__((vector_size(sizeof(Packet))));  // NOLINT(modernize-use-using)
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops a dependent attribute from an alias
+  typedef uint32_t Words __attribute__((vector_size(sizeof(Packet))));
 
   Lanes() = default;
   template <class Number>
