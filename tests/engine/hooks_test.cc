@@ -91,7 +91,7 @@ TEST(Anomalies, NameTheOperationThatMadeTheFirstNaN) {
   const autograd::DetectAnomalyGuard detecting;
   EXPECT_ERROR((-x).log().exp(), "log: it made the first NaN");
   EXPECT_ERROR(x.detach().clone().div_(0), "div_: it made");
-  EXPECT_ERROR((x.sqrt() * 0).sum().backward(), "sqrt: its derivative made the first NaN");
+  EXPECT_ERROR(x.square().sqrt().sum().backward(), "square: its derivative made the first NaN");
   EXPECT_ERROR(Implicit::apply(x + HUGE_VAL), "Implicit: it made");
   EXPECT_NO_THROW((x + full(2, NAN)).exp().sum());
 }

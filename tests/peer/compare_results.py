@@ -44,7 +44,7 @@ MEANT = [
     (
         "norm norm_3 logsumexp in_place copy_ gelu gelu_tanh silu prod_rows scatter_prod scatter_amax"
         " scatter_amax_rows scatter_amin embedding_of_product embedding_of_quotient atan2 cumprod"
-        " cumprod_zeros cdist cdist_1 pairwise_distance triplet_margin_loss margin_ranking_loss",
+        " cumprod_zeros cdist cdist_1 pairwise_distance triplet_margin_loss margin_ranking_loss pow",
         lambda d: is_gradient(d) and isnan(d.theirs),
     ),
     ("bce_with_logits_weighted", lambda d: inf in d.x and isnan(d.theirs) and d.ours == 0),
@@ -59,7 +59,10 @@ MEANT = [
     ("bag_max", lambda d: any(map(isnan, d.y))),
     # The arithmetic is in another order.
     ("var var_columns layer_norm acosh", lambda d: is_gradient(d) and neither_is_finite(d)),
-    ("gelu batch_norm batch_norm_grid batch_norm_evaluating cdist einsum_chain", neither_is_finite),
+    ("gelu batch_norm batch_norm_grid batch_norm_evaluating cdist einsum_chain solve_batch", neither_is_finite),
+    ("attention_dense attention_causal", lambda d: not all(map(isfinite, d.x)) and not isfinite(d.ours + d.theirs)),
+    # With scores in the tens of thousands, a float keeps three digits of an attention weight.
+    ("attention_dense", lambda d: 200 in map(abs, d.x) and abs(d.ours - d.theirs) < 1e-3),
     # Logarithms stop at -100 in the gradient too, and 1e-12 is a double and not a float.
     ("bce", lambda d: d.part == "b" and abs(d.theirs) > abs(d.ours) and (min(d.x) < 1e-43 or max(d.x) == 1)),
     ("bce", lambda d: d.part == "a" and abs(d.ours - d.theirs) < 1e-8 * abs(d.theirs)),
@@ -75,7 +78,7 @@ MEANT = [
     ("bce_with_logits_weighted batch_norm_evaluating", lambda d: d.part == "c"),
 ]
 
-# Where only one library refuses an empty tensor.
+# Where only one library refuses an empty tensor, or a matrix that is not finite.
 REFUSALS = {
     ("bag_sum", "no rows"): "libtorch",
     ("batch_norm", "no columns"): "libtorch",
@@ -83,6 +86,10 @@ REFUSALS = {
     ("median", "no columns"): "Lacuna",
     ("index_add", "no columns"): "Lacuna",
     ("index_add_rows", "no columns"): "Lacuna",
+} | {
+    (row, data): "Lacuna"
+    for row in ["inverse", "logdet", "eigh", "solve_batch"]
+    for data in ["masked", "not finite", "masked and not finite"]
 }
 
 

@@ -228,11 +228,17 @@ template <class T>
                                                      T* out) {
   const T* weights = args.weights.as<T>();
   const T* x = args.dense.as<T>();
+  const auto term = [&](int64_t k) { return weights[k] * x[args.columns.at<int32_t>(k)]; };
   int64_t k = span.first_entry;
   for (int64_t row = span.first_row; row < span.end_row; ++row) {
     T total = 0;
-    for (const int64_t end = smaller(args.offsets[row + 1], span.end_entry); k < end; ++k)
-      total += weights[k] * x[args.columns.at<int32_t>(k)];
+    // Four terms at a time shorten the chain of sums. As a loop of their own the compiler would
+    // vectorise them, which slows short rows.
+    for (const int64_t end = smaller(args.offsets[row + 1], span.end_entry); k < end;) {
+      const bool has_four = k + 4 <= end;
+      total += has_four ? (term(k) + term(k + 1)) + (term(k + 2) + term(k + 3)) : term(k);
+      k += has_four ? 4 : 1;
+    }
     *out++ = total;
   }
 }
