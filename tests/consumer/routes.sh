@@ -53,7 +53,7 @@ END
   done
 
   # In the user's default compilation mode, the kernels must still be optimised.
-  expect ' -O3 ' bazel aquery "${QUIET[@]}" "${flags[@]}" 'inputs(".*cpu/simd/gemm_packed.cc", mnemonic(CppCompile, deps(//:readme)))'
+  expect ' -O3 ' bazel aquery "${QUIET[@]}" "${flags[@]}" 'outputs(".*tensor/.*simd_baseline.*", mnemonic(CppCompile, deps(//:readme)))'
   expect_failure "$PRIVATE_HEADER: No such file" bazel build "${flags[@]}" --output_groups=compilation_outputs //:trespass
   bazel build "${QUIET[@]}" "${flags[@]}" --output_groups=compilation_outputs //:readme
   bazel build "${QUIET[@]}" "${flags[@]}" --check_visibility=false @lacuna//tensor:api # has sources
