@@ -52,8 +52,8 @@ bench_solves() {
   in_python openblas .env/cube.mtx 40 3
   in_python openblas .env/square.mtx 1000 2
   [[ ! -d $data ]] || cases+=("$data"/bcsstk{09,13}.mtx:cholesky "$data"/{bayer10,cryg2500,west0479}.mtx:lu)
-  echo '| Matrix | Method | Solver | First ms | Again ms | MB | Backward error |'
-  echo '|---|---|---|--:|--:|--:|--:|'
+  echo '| Matrix | Method | Solver | First ms | Again ms | 32 sides ms | MB | Backward error |'
+  echo '|---|---|---|--:|--:|--:|--:|--:|'
   for name in "${cases[@]}"; do
     file=${name%:*} method=${name##*:}
     side=$([[ $method == lu ]] && echo SuperLU || echo CHOLMOD)

@@ -15,6 +15,7 @@
 #include "lacuna/autograd/ops/statistics.h"
 #include "lacuna/autograd/ops/views.h"
 #include "lacuna/tensor/dense/copy.h"
+#include "lacuna/tensor/dense/map_reduce.h"
 
 namespace lacuna::internal {
 namespace {
@@ -33,13 +34,19 @@ struct System {
 Tensor ratio(const Tensor& part, const Tensor& whole) { return where(part == 0, 0, part / whole); }
 
 // The backward error of a row is |r| / (‖row‖₁·‖x‖∞ + |b|): by how much that row must change,
-// relative to its own size, for x to be exact.
+// relative to its own size, for x to be exact. With many right sides a temporary is large, so there
+// are only two.
 void check_residual(const System& system, const Tensor& values, const Tensor& b, const Tensor& x) {
+  const auto largest = [&](const Tensor& columns) {
+    return Tensor(dense::fold_of<fn::Abs>(system.op, Fold::kMax, 0, dense_of(system.op, columns)));
+  };
   const Tensor row_norms = spmm(system.matrix, values.abs(), x.new_ones({x.size(0), 1}));
-  const Tensor residual = (b - spmm(system.matrix, values, x)).abs();
-  const Tensor scaled_residual = residual / row_norms;
-  const Tensor scaled_b = b.abs() / row_norms;
-  const auto error = ratio(scaled_residual, x.abs().amax(0, true) + scaled_b).amax().item<double>();
+  const Tensor residual = spmm(system.matrix, values, x).sub_(b);
+  const Tensor plain = ratio(residual.norm(2, 0), b.norm(2, 0));
+  const Tensor sizes = b.abs().div_(row_norms);
+  const Tensor by_row = ratio(largest(residual.div_(row_norms)), largest(sizes));
+  sizes.add_(largest(x)).masked_fill_(residual == 0, 1);
+  const auto error = largest(residual.div_(sizes)).amax().item<double>();
   if (!(error <= kLargestError))
     fail(system.op, "the matrix is singular, or too close to it: the backward error is ", error);
 
@@ -47,8 +54,6 @@ void check_residual(const System& system, const Tensor& values, const Tensor& b,
   // rounding, so the relative residual is tested too. Not in Float, where solvable systems can fail
   // that test.
   if (x.dtype() != kDouble) return;
-  const Tensor plain = ratio(residual.norm(2, 0), b.norm(2, 0));
-  const Tensor by_row = ratio(scaled_residual.amax(0), scaled_b.amax(0));
   if (const auto worst = plain.minimum(by_row).amax().item<double>(); !(worst <= kLargestError)) {
     fail(system.op, "the matrix is singular, or too close to it: the residual is ", worst,
          " of the right side");

@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "lacuna/sparse/direct/analysis.h"
 #include "lacuna/sparse/direct/dense_rows.h"
 #include "lacuna/sparse/direct/factorize.h"
+#include "lacuna/sparse/direct/right_sides.h"
 #include "lacuna/tensor/runtime/error.h"
 
 namespace lacuna::sparse {
@@ -29,13 +31,14 @@ class Cholesky {
 
   int64_t entries() const { return starts_.back(); }
 
-  void solve(std::span<double> b) const {
+  template <class Y>
+  void solve(std::span<Y> b) const {
     const Analysis& plan = *analysis_;
-    const cpu::Scratch<double> x(std::ssize(b));
-    const cpu::Scratch<double> local(std::ssize(b));
+    const cpu::Scratch<Y> x(std::ssize(b));
+    const cpu::Scratch<Y> local(std::ssize(b));
     const auto with_front = [&](int32_t front, bool is_forward) {
       const int64_t width = plan.width(front);
-      double* own = &x[plan.starts[front]];
+      Y* own = &x[plan.starts[front]];
       std::copy_n(own, width, local.data());
       for (int64_t i = width; const int32_t unknown : plan.borders[front]) local[i++] = x[unknown];
       is_forward ? rows_of(front).solve_upper_transposed(width, local.data())
@@ -136,8 +139,7 @@ Solver factorize_cholesky(const char* op, const Pattern& pattern, const DenseTen
   });
   return [factors = std::make_shared<const Cholesky>(op, analysis, values.data<double>())](
              const DenseTensor& right, bool /*transposed*/) {
-    return solve_each_column(right, factors->entries(),
-                             [&](std::span<double> b) { factors->solve(b); });
+    return solve_columns(right, factors->entries(), [&](auto b) { factors->solve(b); });
   };
 }
 

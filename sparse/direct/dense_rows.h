@@ -3,34 +3,30 @@
 // What both factorisations do with the rows of a front, beside its matrix products.
 
 #include <array>
-#include <functional>
 #include <memory>
-#include <numeric>
-#include <span>
 
 #include "lacuna/tensor/cpu/gemm.h"
-#include "lacuna/tensor/dense/copy.h"
-#include "lacuna/tensor/dense/views.h"
 #include "lacuna/tensor/runtime/host/scratch.h"
-#include "lacuna/tensor/runtime/host/thread_pool.h"
 
 namespace lacuna::sparse {
 
-/// y += factor · x.
-inline void add_multiple(double* __restrict y, const double* __restrict x, double factor,
-                         int64_t count) {
+/// y += factor · x. Here and below, a `Y` is a double or the Sides of several right sides.
+template <class Y>
+void add_multiple(Y* __restrict y, const double* __restrict x, const Y factor, int64_t count) {
   for (int64_t i = 0; i < count; ++i) y[i] += factor * x[i];
 }
 
-inline double dot_product(const double* x, const double* y, int64_t count) {
-  constexpr int64_t kWays = 8;
-  std::array<double, kWays> sums = {};
+template <class Y>
+Y dot_product(const double* x, const Y* y, int64_t count) {
+  constexpr int64_t kWays = sizeof(Y) == sizeof(double) ? 8 : 2;
+  std::array<Y, kWays> sums = {};
   int64_t i = 0;
   for (; i + kWays <= count; i += kWays) {
-    for (int64_t way = 0; way < kWays; ++way) sums[way] += x[i + way] * y[i + way];
+    for (int64_t way = 0; way < kWays; ++way) sums[way] += y[i + way] * x[i + way];
   }
-  double total = std::accumulate(sums.begin(), sums.end(), 0.0);
-  for (; i < count; ++i) total += x[i] * y[i];
+  Y total = {};
+  for (const Y& sum : sums) total += sum;
+  for (; i < count; ++i) total += y[i] * x[i];
   return total;
 }
 
@@ -48,14 +44,18 @@ struct DenseRows {
 
   /// The first `count` rows are those of an upper triangular matrix whose other rows are the
   /// identity's. These solve with it, and with its transpose.
-  void solve_upper(int64_t count, double* x) const {
-    for (int64_t k = count - 1; k >= 0; --k)
-      x[k] = (x[k] - dot_product((*this)[k] + k + 1, x + k + 1, length - k - 1)) / (*this)[k][k];
+  template <class Y>
+  void solve_upper(int64_t count, Y* x) const {
+    for (int64_t k = count - 1; k >= 0; --k) {
+      x[k] += dot_product((*this)[k] + k + 1, x + k + 1, length - k - 1) * -1;
+      x[k] = x[k] / (*this)[k][k];
+    }
   }
-  void solve_upper_transposed(int64_t count, double* x) const {
+  template <class Y>
+  void solve_upper_transposed(int64_t count, Y* x) const {
     for (int64_t k = 0; k < count; ++k) {
-      x[k] /= (*this)[k][k];
-      add_multiple(x + k + 1, (*this)[k] + k + 1, -x[k], length - k - 1);
+      x[k] = x[k] / (*this)[k][k];
+      add_multiple(x + k + 1, (*this)[k] + k + 1, x[k] * -1, length - k - 1);
     }
   }
 
@@ -67,16 +67,6 @@ struct DenseRows {
 using Doubles = std::unique_ptr<const cpu::Scratch<double>>;
 inline Doubles new_doubles(int64_t count) {
   return std::make_unique<const cpu::Scratch<double>>(count);
-}
-
-/// Calls `solve(x)` to turn each column of a Double matrix into its solution, in a new matrix.
-inline DenseTensor solve_each_column(const DenseTensor& right, int64_t work,
-                                     const std::function<void(std::span<double>)>& solve) {
-  const DenseTensor columns = dense::clone(dense::transpose(right, 0, 1));
-  cpu::parallel_each(columns.size(0), work, [&, all = columns.data<double>()](int64_t i) {
-    solve(std::span(all + i * right.size(0), right.size(0)));
-  });
-  return dense::contiguous(dense::transpose(columns, 0, 1));
 }
 
 }  // namespace lacuna::sparse

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <ranges>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -14,6 +16,7 @@
 #include "lacuna/sparse/direct/factorize.h"
 #include "lacuna/sparse/direct/lu_front.h"
 #include "lacuna/sparse/direct/matching.h"
+#include "lacuna/sparse/direct/right_sides.h"
 #include "lacuna/tensor/runtime/error.h"
 
 namespace lacuna::sparse {
@@ -43,19 +46,28 @@ class Lu {
 
   int64_t entries() const { return values_.numel(); }
 
-  // Iterative refinement goes on for as long as it halves the componentwise backward error.
-  void solve(std::span<double> x, bool transposed) const {
+  // Iterative refinement goes on for as long as it halves the componentwise backward error of any
+  // right side.
+  template <class Y>
+  void solve(std::span<Y> x, bool transposed) const {
     constexpr int kMostRefinements = 8;
-    const std::vector<double> b(std::from_range, x);
+    const auto improves = [](double error, double last) {
+      return error > 2 * std::numeric_limits<double>::epsilon() && error < last / 2;
+    };
+    const cpu::Scratch<Y> b(std::ssize(x));
+    const cpu::Scratch<Y> storage(std::ssize(x));
+    const std::span residual(storage.data(), x.size());
+    std::ranges::copy(x, b.data());
     substitute(x, transposed);
-    double last_error = HUGE_VAL;
+    Y last_errors;
+    last_errors.fill(HUGE_VAL);
     for (int step = 0; step < kMostRefinements; ++step) {
-      std::vector<double> residual = b;
-      const double error = subtract_product(x, residual, transposed);
-      if (!(error > 2 * std::numeric_limits<double>::epsilon() && error < last_error / 2)) return;
-      last_error = error;
+      std::copy_n(b.data(), x.size(), residual.data());
+      const Y errors = subtract_product<Y>(x, residual, transposed);
+      if (std::ranges::equal(errors, last_errors, std::not_fn(improves))) return;
+      last_errors = errors;
       substitute(residual, transposed);
-      add_multiple(x.data(), residual.data(), 1, std::ssize(x));
+      for (size_t i = 0; i < x.size(); ++i) x[i] += residual[i];
     }
   }
 
@@ -131,24 +143,30 @@ class Lu {
     child.whole.reset();
   }
 
-  static void solve_lower(const Front& front, double* x) {
+  template <class Y>
+  static void solve_lower(const Front& front, Y* x) {
     for (int64_t k = 1; k < front.pivots; ++k) x[k] += dot_product(front.pivot_rows()[k], x, k);
     for (int64_t k = front.pivots; k < front.size(); ++k)
       x[k] += dot_product(front.multipliers()[k - front.pivots], x, front.pivots);
   }
 
-  static void solve_lower_transposed(const Front& front, double* x) {
+  template <class Y>
+  static void solve_lower_transposed(const Front& front, Y* x) {
     for (int64_t k = front.pivots; k < front.size(); ++k)
       add_multiple(x, front.multipliers()[k - front.pivots], x[k], front.pivots);
     for (int64_t k = front.pivots - 1; k > 0; --k) add_multiple(x, front.pivot_rows()[k], x[k], k);
   }
 
   // In a transposed system the rows and the columns change roles, and so do L and U.
-  void substitute(std::span<double> b, bool transposed) const {
+  template <class Y>
+  void substitute(std::span<Y> b, bool transposed) const {
     const auto size = std::ssize(b);
-    const cpu::Scratch<double> y(size);
-    const cpu::Scratch<double> x(size);
-    const cpu::Scratch<double> local(size);
+    const cpu::Scratch<Y> y(size);
+    const cpu::Scratch<Y> x(size);
+    const cpu::Scratch<Y> local(size);
+    const auto scaled = [](const Y& sides, int exponent) {
+      return sides.map([=](double each) { return std::ldexp(each, exponent); });
+    };
     const auto line_of = [&](int64_t unknown, bool is_column) {
       const int32_t row = analysis_->order[unknown];
       const int32_t column = matching_.column_of_row[row];
@@ -157,7 +175,7 @@ class Lu {
     };
     for (int64_t i = 0; i < size; ++i) {
       const auto [line, exponent] = line_of(i, transposed);
-      y[i] = std::ldexp(b[line], exponent);
+      y[i] = scaled(b[line], exponent);
     }
     for (const Front& front : fronts_) {
       const auto equations = transposed ? front.columns() : front.rows();
@@ -177,25 +195,32 @@ class Lu {
     }
     for (int64_t i = 0; i < size; ++i) {
       const auto [line, exponent] = line_of(i, !transposed);
-      b[line] = std::ldexp(x[i], exponent);
+      b[line] = scaled(x[i], exponent);
     }
   }
 
   // Turns b into the residual, and returns the largest |residual| / (|matrix|·|x| + |b|).
-  double subtract_product(std::span<const double> x, std::span<double> b, bool transposed) const {
-    std::vector<double> sizes(
-        std::from_range, b | std::views::transform([](double each) { return std::abs(each); }));
+  template <class Y>
+  Y subtract_product(std::span<const Y> x, std::span<Y> b, bool transposed) const {
+    const auto magnitudes = [](const Y& sides) {
+      return sides.map([](double each) { return std::abs(each); });
+    };
+    const cpu::Scratch<Y> sizes(std::ssize(b));
+    std::ranges::transform(b, sizes.data(), magnitudes);
     const double* value = values_.data<double>();
     matrix_.for_each_pair([&](int32_t row, int32_t column) {
       if (transposed) std::swap(row, column);
-      const double term = *value++ * x[column];
-      b[row] -= term;
-      sizes[row] += std::abs(term);
+      const Y term = x[column] * -*value++;
+      b[row] += term;
+      sizes[row] += magnitudes(term);
     });
-    double error = 0;
-    for (size_t i = 0; i < b.size(); ++i)
-      error = b[i] == 0 ? error : std::max(error, std::abs(b[i]) / sizes[i]);
-    return error;
+    Y errors = {};
+    for (int64_t row = 0; row < std::ssize(b); ++row) {
+      for (size_t i = 0; i < errors.size(); ++i) {
+        if (b[row][i] != 0) errors[i] = std::max(errors[i], std::abs(b[row][i]) / sizes[row][i]);
+      }
+    }
+    return errors;
   }
 
   Adjacency matrix_;
@@ -210,8 +235,8 @@ class Lu {
 Solver factorize_lu(const char* op, const Pattern& pattern, const DenseTensor& values) {
   return [factors = std::make_shared<const Lu>(op, pattern, values)](const DenseTensor& right,
                                                                      bool transposed) {
-    return solve_each_column(right, 16 * factors->entries(),
-                             [&](std::span<double> b) { factors->solve(b, transposed); });
+    return solve_columns(right, 16 * factors->entries(),
+                         [&](auto b) { factors->solve(b, transposed); });
   };
 }
 

@@ -21,13 +21,19 @@ class Direct : public testing::Test {
 // The largest componentwise backward error, of the system and of its transpose, which backward
 // solves.
 double backward_error(const Tensor& a, const SolveOptions& options = {}) {
-  const Tensor b = matmul(a, randn({a.size(0), 2}, kDouble)).requires_grad_();
-  const Tensor g = matmul(a.t(), randn({a.size(0), 2}, kDouble));
-  const Tensor x = solve(a, b, options);
   const auto error = [](const Tensor& m, const Tensor& y, const Tensor& right) {
     return ((matmul(m, y) - right).abs() / (matmul(m.abs(), y.abs()) + right.abs())).amax();
   };
-  return maximum(error(a, x, b), error(a.t(), autograd::grad({x}, {b}, {g})[0], g)).item<double>();
+  const Factorization factors = factorize(a, options);
+  Tensor worst = zeros({}, kDouble);
+  for (const int64_t columns : {1, 5}) {  // alone, and as a group
+    const Tensor b = matmul(a, randn({a.size(0), columns}, kDouble)).requires_grad_();
+    const Tensor g = matmul(a.t(), randn({a.size(0), columns}, kDouble));
+    const Tensor x = factors.solve(b);
+    worst =
+        maximum(worst, maximum(error(a, x, b), error(a.t(), autograd::grad({x}, {b}, {g})[0], g)));
+  }
+  return worst.item<double>();
 }
 
 Tensor shuffled_rows(const Tensor& a) { return a.index_select(0, randperm(a.size(0))); }
@@ -93,7 +99,7 @@ TEST_F(Direct, FactorsServeManySolvesAndBackwardPasses) {
     const Tensor original = a.detach().clone().requires_grad_();
     const Factorization factors = factorize(a, {positive_definite});
     a.detach().mul_(2);
-    for (int64_t columns = 1; columns <= 3; ++columns) {
+    for (const int64_t columns : {1, 3, 5, 8, 19}) {
       const Tensor b = randn({12, columns}, kDouble);
       factors.solve(b).sin().sum().backward();
       matmul(inverse((positive_definite ? (original + original.t()) / 2 : original).to_dense()), b)
