@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <utility>
+#include <vector>
 
 #include "lacuna/autograd/internal/attention.h"
 #include "lacuna/autograd/internal/checks.h"
@@ -12,6 +13,7 @@
 #include "lacuna/autograd/ops/arithmetic.h"
 #include "lacuna/autograd/ops/compare.h"
 #include "lacuna/autograd/ops/division.h"
+#include "lacuna/autograd/ops/join.h"
 #include "lacuna/autograd/ops/matmul.h"
 #include "lacuna/autograd/ops/random.h"
 #include "lacuna/tensor/runtime/internal/trace.h"
@@ -85,15 +87,37 @@ Tensor dense_attention(const AttentionOperands& x, const Tensor& mask, const Ten
                        const AttentionOptions& options) {
   const DType dtype = compute_dtype(x.q.dtype());
   const auto operand = [](const Tensor& y) { return autocasts(y.dtype()) ? y : unrounded(y); };
+  const auto attend_to = [&](const Tensor& queries, const Tensor& keys, const Tensor& values,
+                             const Tensor& bias) {
+    const Tensor scores = sum_of_defined(matmul(queries, keys.transpose(-2, -1)), bias);
+    return matmul(dropout(scores.softmax(-1), options.dropout_p), values);
+  };
   Tensor bias;
-  if (options.is_causal)
-    bias = x.q.new_full({x.q.size(-2), x.k.size(-2)}, -HUGE_VAL, dtype).triu(1);
   for (const Tensor& each : {mask, key_mask}) {
     if (each.defined()) bias = sum_of_defined(bias, as_bias(each, dtype));
   }
-  const Tensor scores =
-      sum_of_defined(matmul(unrounded(x.q) * x.scale, operand(x.k).transpose(-2, -1)), bias);
-  return matmul(dropout(scores.softmax(-1), options.dropout_p), operand(x.v));
+  const Tensor queries = unrounded(x.q) * x.scale;
+  const Tensor keys = operand(x.k);
+  const Tensor values = operand(x.v);
+  if (!options.is_causal) return attend_to(queries, keys, values, bias);
+
+  // A band of queries needs no keys after its last position, which saves up to 3/8 of the scores.
+  constexpr int64_t kMostBands = 4;
+  constexpr int64_t kNarrowestBand = 64;
+  const int64_t height = larger(ceil_div(queries.size(-2), kMostBands), kNarrowestBand);
+  if (bias.defined())
+    bias =
+        bias.expand(broadcast_sizes("attention", bias.sizes(), {queries.size(-2), keys.size(-2)}));
+  std::vector<Tensor> bands = queries.split(height, -2);
+  for (int64_t first = 0; Tensor& band : bands) {
+    const int64_t end = first + band.size(-2);
+    const Tensor seen = keys.slice(-2, 0, end);
+    const Tensor later = band.new_full({band.size(-2), seen.size(-2)}, -HUGE_VAL).triu(first + 1);
+    band = attend_to(band, seen, values.slice(-2, 0, end),
+                     bias.defined() ? later + bias.slice(-2, first, end).slice(-1, 0, end) : later);
+    first = end;
+  }
+  return bands.size() == 1 ? bands[0] : cat(bands, -2);
 }
 
 // A mask's values as a bias, or undefined if they are known to hide nothing.

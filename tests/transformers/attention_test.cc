@@ -61,6 +61,20 @@ TEST(Attention, TakesAMaskOfAnyKindAndShape) {
   }
 }
 
+TEST(Attention, IsCausalAtAnyLength) {
+  for (const auto& [queries, keys] : {std::array<int64_t, 2>{0, 3}, {3, 0}, {130, 70}, {70, 90}}) {
+    const Tensor q = trained({2, queries, 3});
+    const Tensor k = trained({keys, 3});
+    const Tensor v = trained({2, keys, 2});
+    const Tensor added = trained(keys);
+    const Tensor later = hiding(ones({queries, keys}, kBool).tril());
+    expect_same_slopes(scaled_dot_product_attention(q, k, v, {}, {.is_causal = true}),
+                       plain_attention(q, k, v, later), {q, k, v});
+    expect_same_slopes(scaled_dot_product_attention(q, k, v, added, {.is_causal = true}),
+                       plain_attention(q, k, v, later + added), {q, k, v, added});
+  }
+}
+
 TEST(Attention, HandlesLongEmptyAndWideRows) {
   for (const auto& [queries, keys, width] :
        {std::array<int64_t, 3>{5, 1300, 3}, {1300, 5, 9}, {7, 9, 150}}) {
