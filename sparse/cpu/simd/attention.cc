@@ -157,17 +157,32 @@ class AttentionChunk {
     });
   }
 
-  // Calls `body(vectors, column, lanes)` for strips of a row that fit in the registers. The last
-  // vector of a strip has `lanes` lanes.
+  // Columns of a row that fit in the registers. Each strip costs a walk over the entries, so one
+  // that would pass the end of the row has its second half moved back over its first.
+  template <int kCount, class LaneCount = std::integral_constant<int64_t, V::kCount>>
+  struct Strip {
+    static constexpr int kVectors = kCount;
+
+    int64_t size() const { return kVectors * V::kCount - overlap; }
+    int64_t place(int v) const { return v * V::kCount - (v < kVectors / 2 ? 0 : overlap); }
+    V load(const T* from, int v) const { return V::load(from + place(v), lanes); }
+
+    int64_t column;
+    int64_t overlap = 0;
+    LaneCount lanes = {};
+  };
+
   template <int kVectors = 8, class Body>
   static void for_each_strip(int64_t column, int64_t width, const Body& body) {
-    for (; column + kVectors * V::kCount <= width; column += kVectors * V::kCount)
-      body(std::integral_constant<int, kVectors>(), column,
-           std::integral_constant<int64_t, V::kCount>());
+    constexpr int64_t kWhole = kVectors * V::kCount;
     if constexpr (kVectors > 1) {
+      for (; width - column > kWhole / 2; column += kWhole)
+        body(Strip<kVectors>{column, larger(column + kWhole - width, 0)});
       for_each_strip<kVectors / 2>(column, width, body);
+    } else if (width - column == kWhole) {
+      body(Strip<1>{column});
     } else if (column < width) {
-      body(std::integral_constant<int, 1>(), column, width - column);
+      body(Strip<1, int64_t>{column, 0, width - column});
     }
   }
 
@@ -176,22 +191,30 @@ class AttentionChunk {
                                                 int64_t width, T scale, T* out) const {
     if (width == 0) return void(__builtin_memset(out, 0, kPadded * sizeof(T)));
     const bool prefetches = is_scattered_;
+    T numbers[V::kCount];
+    for (int i = 0; i < V::kCount; ++i) numbers[i] = static_cast<T>(i);
+    const V lane = V::load(numbers);
     V partial[kPadded];
-    for_each_strip(0, width, [&](auto vectors, int64_t column, auto lanes) {
-      const T* table = other.row<T>(plane_, 0) + column;
+    for_each_strip(0, width, [&]<class S>(const S strip) {
+      const T* table = other.row<T>(plane_, 0) + strip.column;
+      const auto without_repeats = [&](V x, int v) {
+        if (S::kVectors == 1 || v < S::kVectors / 2) return x;
+        return select(lane < V(static_cast<T>(S::kVectors / 2 * V::kCount - strip.place(v))), V(0),
+                      x);
+      };
       for (const Part* part = parts_; part < parts_ + part_count_; ++part) {
-        V row[vectors()];
+        V row[S::kVectors];
 #pragma GCC unroll 8
-        for (int v = 0; v < vectors; ++v)
-          row[v] = V::load(own.row<T>(plane_, part->row) + column + v * V::kCount, lanes);
+        for (int v = 0; v < S::kVectors; ++v)
+          row[v] = without_repeats(strip.load(own.row<T>(plane_, part->row) + strip.column, v), v);
         for (int64_t k = part->begin, end = part->end; k < end; ++k) {
           if (prefetches)
-            prefetch_row(table + others_[k + kAhead] * other.row_stride, vectors * V::kCount);
+            prefetch_row(table + others_[k + kAhead] * other.row_stride, strip.size());
           const T* x = table + others_[k] * other.row_stride;
-          V dot = column == 0 ? V(0) : partial[k];
+          V dot = strip.column == 0 ? V(0) : partial[k];
 #pragma GCC unroll 8
-          for (int v = 0; v < vectors; ++v)
-            dot = multiply_add(row[v], V::load(x + v * V::kCount, lanes), dot);
+          for (int v = 0; v < S::kVectors; ++v)
+            dot = multiply_add(row[v], without_repeats(strip.load(x, v), v), dot);
           partial[k] = dot;
         }
       }
@@ -205,27 +228,28 @@ class AttentionChunk {
   [[gnu::flatten, gnu::noinline]] void sum_rows(const T* weights, const ByHead<Input> other,
                                                 int64_t width, const ByHead<Output> out,
                                                 bool prefetches) const {
-    for_each_strip(0, width, [&](auto vectors, int64_t column, auto lanes) {
-      const T* table = other.row<T>(plane_, 0) + column;
+    for_each_strip(0, width, [&]<class S>(const S strip) {
+      const T* table = other.row<T>(plane_, 0) + strip.column;
       for (const Part* part = parts_; part < parts_ + part_count_; ++part) {
-        V sums[vectors()];
+        V sums[S::kVectors];
 #pragma GCC unroll 8
         for (V& sum : sums) sum = V(0);
         for (int64_t k = part->begin, end = part->end; k < end; ++k) {
           if (prefetches)
-            prefetch_row(table + others_[k + kAhead] * other.row_stride, vectors * V::kCount);
+            prefetch_row(table + others_[k + kAhead] * other.row_stride, strip.size());
           const T* x = table + others_[k] * other.row_stride;
 #pragma GCC unroll 8
-          for (int v = 0; v < vectors; ++v)
-            sums[v] = multiply_add(V(weights[k]), V::load(x + v * V::kCount, lanes), sums[v]);
+          for (int v = 0; v < S::kVectors; ++v)
+            sums[v] = multiply_add(V(weights[k]), strip.load(x, v), sums[v]);
         }
-        T* to = out.row<T>(plane_, part->row) + column;
+        T* to = out.row<T>(plane_, part->row) + strip.column;
 #pragma GCC unroll 8
-        for (int v = 0; v < vectors; ++v) {
-          const V old =
-              part->continues ? V::load(to + v * V::kCount, lanes) * V(part->old_factor) : V(0);
-          multiply_add(sums[v], V(part->factor), old).store(to + v * V::kCount, lanes);
+        for (int v = 0; v < S::kVectors; ++v) {
+          const V old = part->continues ? strip.load(to, v) * V(part->old_factor) : V(0);
+          sums[v] = multiply_add(sums[v], V(part->factor), old);
         }
+#pragma GCC unroll 8
+        for (int v = 0; v < S::kVectors; ++v) sums[v].store(to + strip.place(v), strip.lanes);
       }
     });
   }
