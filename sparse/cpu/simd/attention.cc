@@ -199,8 +199,8 @@ class AttentionChunk {
       const T* table = other.row<T>(plane_, 0) + strip.column;
       const auto without_repeats = [&](V x, int v) {
         if (S::kVectors == 1 || v < S::kVectors / 2) return x;
-        return select(lane < V(static_cast<T>(S::kVectors / 2 * V::kCount - strip.place(v))), V(0),
-                      x);
+        const int64_t repeats = S::kVectors / 2 * V::kCount - strip.place(v);
+        return select(lane < V(static_cast<T>(repeats)), V(0), x);
       };
       for (const Part* part = parts_; part < parts_ + part_count_; ++part) {
         V row[S::kVectors];
