@@ -4,6 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "lacuna/tensor/runtime/host/thread_pool.h"
+#include "lacuna/tensor/support/integers.h"
+
 namespace lacuna::sparse {
 namespace {
 
