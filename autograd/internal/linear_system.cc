@@ -34,8 +34,8 @@ struct System {
 Tensor ratio(const Tensor& part, const Tensor& whole) { return where(part == 0, 0, part / whole); }
 
 // The backward error of a row is |r| / (‖row‖₁·‖x‖∞ + |b|): by how much that row must change,
-// relative to its own size, for x to be exact. With many right sides a temporary is large, so there
-// are only two.
+// relative to its own size, for x to be exact. It works in place, since temporaries are large
+// with many right sides.
 void check_residual(const System& system, const Tensor& values, const Tensor& b, const Tensor& x) {
   const auto largest = [&](const Tensor& columns) {
     return Tensor(dense::fold_of<fn::Abs>(system.op, Fold::kMax, 0, dense_of(system.op, columns)));

@@ -55,6 +55,7 @@ DenseTensor solve_columns(const DenseTensor& right, int64_t work, const Solve& s
       }
     });
   };
+  // A few columns go singly, since their group would be largely padding.
   columns <= 4 ? in_groups_of.template operator()<1>() : in_groups_of.template operator()<8>();
   return solutions;
 }
